@@ -143,10 +143,17 @@ impl Line {
 
     /// One of its shapes for a reader: `[texture, {x, y}]`.
     pub fn spelt(&self, shape: &Shape) -> String {
-        let all = |shapes: &[Shape], separator| shapes.iter().map(|part| self.spelt(part)).join(separator);
+        self.spelt_with(shape, "", None)
+    }
+
+    /// A shape with `mark` before the name of each register. A temporary one is called `temporary`, or else by its type.
+    pub fn spelt_with(&self, shape: &Shape, mark: &str, temporary: Option<&str>) -> String {
+        let all = |shapes: &[Shape], separator| {
+            shapes.iter().map(|part| self.spelt_with(part, mark, temporary)).join(separator)
+        };
         match shape {
-            Shape::Operand { index, selector } => format!("{}{}", self.operand(*index).name, all(selector, "")),
-            Shape::Temporary(ty) => ty.to_string(),
+            Shape::Operand { index, selector } => format!("{mark}{}{}", self.operand(*index).name, all(selector, "")),
+            Shape::Temporary(ty) => format!("{mark}{}", temporary.unwrap_or(ty)),
             Shape::Fixed(text) => text.to_string(),
             Shape::Constant(value) => value.to_string(),
             Shape::Group { grouping, parts, suffix } => match grouping {

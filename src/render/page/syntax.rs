@@ -6,7 +6,7 @@ use itertools::Itertools as _;
 use minijinja::{Value, context};
 
 use crate::database::Database;
-use crate::model::{Fact, FactKind, Grouping, Line, Role, Shape, Spelling, Text};
+use crate::model::{Fact, FactKind, Line, Role, Shape, Spelling, Text};
 use crate::names;
 use crate::render::object::{ToValue, distinct, list};
 
@@ -156,7 +156,8 @@ impl OperandList {
         let suffixes = line.positions.iter().filter(|position| position.is_suffix);
         let suffix = suffixes.map(|position| names::of_opcode(&position.spellings[0].text, None)).join("");
         let shapes = line.shapes.iter().enumerate();
-        let operands = shapes.map(|(place, shape)| spelt(line, shape, TEMPORARIES[place.min(1)])).join(", ");
+        let operands =
+            shapes.map(|(place, shape)| line.spelt_with(shape, "$", Some(TEMPORARIES[place.min(1)]))).join(", ");
         let updated = signature.inputs.iter().filter(|input| input.role == Role::Updated);
         let written = signature.outputs.iter().chain(updated).map(|operand| operand.name.clone());
         let own = operands.contains(&format!("${}", TEMPORARIES[0])).then(|| TEMPORARIES[0].into());
@@ -171,25 +172,6 @@ impl OperandList {
             adds_to_statement: line.adds_to_statement(),
             has_wrappers: line.has_wrappers,
         }
-    }
-}
-
-/// As in a statement, with `$` before the name of each operand.
-fn spelt(line: &Line, shape: &Shape, temporary: &str) -> String {
-    let all = |shapes: &[Shape], separator| shapes.iter().map(|shape| spelt(line, shape, temporary)).join(separator);
-    match shape {
-        Shape::Operand { index, selector } => format!("${}{}", line.operand(*index).name, all(selector, "")),
-        Shape::Temporary(_) => format!("${temporary}"),
-        Shape::Fixed(text) => text.to_string(),
-        Shape::Constant(value) => value.to_string(),
-        Shape::Group { grouping, parts, suffix } => match grouping {
-            Grouping::Not => format!("!{}", all(parts, "")),
-            Grouping::Negated => format!("-{}", all(parts, "")),
-            Grouping::Pair => all(parts, "|"),
-            Grouping::Vector => format!("{{{}}}", all(parts, ", ")),
-            Grouping::Address => format!("[{}]{suffix}", all(parts, ", ")),
-            Grouping::Offset | Grouping::Other => all(parts, "+"),
-        },
     }
 }
 

@@ -6,7 +6,7 @@ use crate::database::Database;
 use crate::isa::{Declared, Fault, Spelt};
 use crate::names;
 use crate::names::GUARD_SUFFIX;
-use crate::ptx::{self, Item, Module, Statement};
+use crate::ptx::{self, Module, Statement};
 
 /// Why a spelling stands for nothing.
 #[derive(Default)]
@@ -87,8 +87,9 @@ pub fn available<'a>(database: &Database, variants: Vec<Spelt<'a>>) -> Result<Ve
 fn fitting<'a>(database: &'a Database, statement: &Statement, module: &Module) -> Result<Vec<Spelt<'a>>, Reason> {
     let isa = database.isa();
     let resolve = |declared: &dyn Fn(&str) -> Option<Declared<'static>>| {
-        let resolved =
-            isa.resolve(statement, &database.selection, &|name| declaration(module, name).or_else(|| declared(name)));
+        let resolved = isa.resolve(statement, &database.selection, &|name| {
+            module.declaration(name).and_then(Declared::of).or_else(|| declared(name))
+        });
         resolved.map(|resolved| {
             [resolved.variant].into_iter().chain(resolved.others).map(|variant| variant.name()).collect_vec()
         })
@@ -103,15 +104,6 @@ fn fitting<'a>(database: &'a Database, statement: &Statement, module: &Module) -
     let names = outcome.map_err(|refusal| Reason::of_valid_opcode(refusal.message))?;
     let guarded = |name: &str| statement.guard.as_ref().and_then(|_| isa.named(&format!("{name}_{GUARD_SUFFIX}")));
     Ok(names.iter().filter_map(|name| guarded(name).or_else(|| isa.named(name))).collect())
-}
-
-fn declaration<'t>(module: &Module<'t>, name: &str) -> Option<Declared<'t>> {
-    module.items.iter().find_map(|item| match item {
-        Item::Declaration(found) if found.variables.iter().any(|variable| variable.declares(name)) => {
-            Declared::of(found)
-        }
-        _ => None,
-    })
 }
 
 /// The type of a register that is named as nvcc and LLVM name theirs.

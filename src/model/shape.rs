@@ -1,7 +1,7 @@
 //! How an instruction's operands are written, as a tree that statements are matched against.
 
 use super::{Signature, Text};
-use crate::ptx::{self, Item, OperandKind};
+use crate::ptx::{self, OperandKind};
 
 /// Stands on both sides of an operand's name while the parser reads a signature. A table's own PTX cannot have it.
 const MARK: char = '$';
@@ -100,10 +100,5 @@ impl Shape {
 }
 
 fn declared_type(module: &ptx::Module, name: &str) -> Option<Text> {
-    module.items.iter().find_map(|item| match item {
-        Item::Declaration(found) if found.variables.iter().any(|variable| variable.declares(name)) => {
-            Some(found.modifiers.last()?.text.into())
-        }
-        _ => None,
-    })
+    Some(module.declaration(name)?.modifiers.last()?.text.into())
 }

@@ -21,6 +21,14 @@ impl<'t> Module<'t> {
     pub fn statements(&self) -> impl Iterator<Item = &Statement<'t>> {
         self.items.iter().filter_map(|item| if let Item::Statement(statement) = item { Some(statement) } else { None })
     }
+
+    /// The first declaration of `name`, in any block.
+    pub(crate) fn declaration(&self, name: &str) -> Option<&Declaration<'t>> {
+        self.items.iter().find_map(|item| match item {
+            Item::Declaration(found) if found.variables.iter().any(|variable| variable.declares(name)) => Some(found),
+            _ => None,
+        })
+    }
 }
 
 /// A place where the text is not PTX.

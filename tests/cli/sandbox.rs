@@ -6,11 +6,16 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use nvgen::{Database, Generator};
+use nvgen::{Database, File, Generator};
 use tempfile::TempDir;
 
 /// The whole built-in database.
 pub static DATABASE: LazyLock<Database> = LazyLock::new(|| Generator::new().load().unwrap());
+
+pub const OUTPUTS: [&str; 6] = ["docs", "headers", "python", "rust", "tables", "tests"];
+
+/// The files of all outputs, from the built-in tables and templates.
+pub static GENERATED: LazyLock<Vec<File>> = LazyLock::new(|| Generator::new().render(&OUTPUTS).unwrap());
 
 /// A small family of eight instructions, each with an intrinsic and a builtin.
 pub const TOY: &str = r#"doc = "Toys."

@@ -4,9 +4,7 @@ use nvgen::{File, Generator};
 use pretty_assertions::assert_eq;
 use similar::{ChangeTag, TextDiff};
 
-use crate::sandbox::{Sandbox, TOY, checkout, tree};
-
-const OUTPUTS: [&str; 6] = ["docs", "headers", "python", "rust", "tables", "tests"];
+use crate::sandbox::{GENERATED, OUTPUTS, Sandbox, TOY, checkout, tree};
 
 fn render(generator: &Generator) -> Vec<File> {
     generator.render(&OUTPUTS).unwrap()
@@ -44,7 +42,7 @@ fn windows_files_change_no_byte() {
         }
     }
     let resaved = render(&sandbox.generator().templates(sandbox.path("templates")));
-    assert_eq!(changed(&render(&Generator::new()), &resaved), [""; 0]);
+    assert_eq!(changed(&GENERATED, &resaved), [""; 0]);
 }
 
 #[test]
@@ -53,8 +51,7 @@ fn comments_and_the_order_of_tables_change_no_byte() {
     for (path, text) in tree(&checkout("defs")) {
         sandbox.write(&format!("defs/{path}"), &reversed(&text));
     }
-    let [old, new] = [Generator::new(), sandbox.generator()].map(|generator| render(&generator));
-    assert_eq!(changed(&old, &new), [""; 0]);
+    assert_eq!(changed(&GENERATED, &render(&sandbox.generator())), [""; 0]);
 }
 
 #[test]

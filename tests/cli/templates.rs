@@ -90,9 +90,9 @@ fn an_include_may_lie_beside_the_rendered_file() {
 
 #[test]
 fn copies_of_the_built_in_templates_give_the_same_files() {
-    let (templates, generated) = (checkout("templates"), checkout("generated"));
-    let mut command = Sandbox::new().command("all --check --templates");
-    exits(command.arg(templates).arg("--out").arg(generated).current_dir(checkout("")), 0);
+    let sandbox = Sandbox::new();
+    sandbox.run("all --family ldg,mma --out out");
+    exits(sandbox.command("all --family ldg,mma --out out --check --templates").arg(checkout("templates")), 0);
 }
 
 #[test]

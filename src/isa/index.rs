@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use crate::model::{Fact, FactKind, Line, Shape, Spelling, Targets, Text, Type, Variant, Words};
+use crate::model::{Fact, FactKind, Line, Spelling, Targets, Text, Type, Variant, Words};
 use crate::names;
 
 /// Every valid variant of the loaded tables, in syntax lines like those of the PTX manual.
@@ -25,7 +25,7 @@ impl Isa {
         let mut isa = Self { words, types, ..Self::default() };
         for (index, line) in lines.iter().enumerate() {
             isa.by_mnemonic.entry(names::mnemonic(&line.head).into()).or_default().push(index);
-            if let [Shape::Operand { .. }, Shape::Fixed(register)] = &line.shapes[..] {
+            if let Some(register) = line.special_register() {
                 isa.special_registers.entry(register.clone()).or_insert(index);
             }
         }

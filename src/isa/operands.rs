@@ -3,14 +3,14 @@
 use super::index::{Isa, Spelt};
 use super::refusal::{Fault, Refusal};
 use crate::model::{FactKind, Grouping, Operand, Role, Shape};
+use crate::names::PREDICATE;
 use crate::ptx::{self, OperandKind};
 
 const SINK: &str = "_";
-const PREDICATE: &str = "pred";
-/// What may follow the name of a vector register to pick an element.
+/// The suffixes that pick an element of a vector register.
 const ELEMENTS: [&str; 8] = [".x", ".y", ".z", ".w", ".r", ".g", ".b", ".a"];
 
-/// What the text around a statement says about a name in it.
+/// The declaration of a name that a statement uses.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Declared<'a> {
@@ -21,7 +21,7 @@ pub enum Declared<'a> {
 }
 
 impl<'a> Declared<'a> {
-    /// What a declaration says about its names, if they are registers.
+    /// `None` unless it declares registers.
     pub fn of(declaration: &ptx::Declaration<'a>) -> Option<Self> {
         let length = declaration.modifiers.iter().find_map(|word| word.text.strip_prefix('v')?.parse().ok());
         let ty = declaration.modifiers.last().filter(|_| declaration.space.text == "reg")?;
@@ -33,7 +33,7 @@ impl<'a> Declared<'a> {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Binding<'a> {
-    /// What the statement has there.
+    /// The operand as the statement has it.
     pub written: &'a ptx::Operand<'a>,
     /// The name of the instruction's operand. It is empty where a wrapper has a register of its own.
     pub name: &'a str,
@@ -53,7 +53,7 @@ pub struct Binding<'a> {
 
 pub struct Matcher<'a, 'd> {
     isa: &'a Isa,
-    variant: Spelt<'a>,
+    pub variant: Spelt<'a>,
     declared: &'d dyn Fn(&str) -> Option<Declared<'d>>,
     /// The square brackets that the operand being matched is in.
     address: Option<&'a ptx::Operand<'a>>,
@@ -130,7 +130,7 @@ impl<'a, 'd> Matcher<'a, 'd> {
             (Shape::Constant(wanted), OperandKind::Integer(value)) if wanted == value => {}
             (Shape::Constant(wanted), OperandKind::Float { bits, .. }) if *wanted == bits.cast_signed() => {}
             (Shape::Constant(_), _) if self.may_be_any_constant(written) => return Ok(()),
-            (Shape::Constant(_), _) => return Err(wrong(Fault::Immediate)),
+            (&Shape::Constant(wanted), _) => return Err(Refusal { constant: Some(wanted), ..wrong(Fault::Immediate) }),
         }
         self.fixed_operands += 1;
         Ok(())

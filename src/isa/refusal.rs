@@ -6,12 +6,14 @@ use crate::ptx::Span;
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Refusal {
-    /// What kind of thing is wrong.
+    /// The kind of mistake.
     pub fault: Fault,
     /// The word or operand that is wrong.
     pub span: Span,
     /// The reason in words.
     pub message: String,
+    /// The constant that the variant has at `span`, if the statement has another.
+    pub(super) constant: Option<i64>,
 }
 
 /// The part of a statement that is wrong.
@@ -38,6 +40,6 @@ pub enum Fault {
 
 impl Refusal {
     pub(super) fn new(fault: Fault, span: &Span, message: impl Into<String>) -> Self {
-        Self { fault, span: span.clone(), message: message.into() }
+        Self { fault, span: span.clone(), message: message.into(), constant: None }
     }
 }

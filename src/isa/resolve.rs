@@ -8,7 +8,7 @@ use super::index::{Isa, Spelt};
 use super::operands::{Binding, Declared, Matcher};
 use super::refusal::{Fault, Refusal};
 use crate::model::{Effects, Selection};
-use crate::names;
+use crate::names::{self, PREDICATE};
 use crate::ptx::{Opcode, OperandKind, Statement};
 
 /// The instruction that a statement is.
@@ -26,15 +26,33 @@ pub struct Resolved<'a> {
     pub others: Vec<Spelt<'a>>,
 }
 
+/// The variants that fit a statement on some target.
+pub(crate) struct Candidates<'a, 'd> {
+    statement: &'a Statement<'a>,
+    /// All variants with its opcode, whatever their operands.
+    variants: Vec<Spelt<'a>>,
+    /// One match for each meaning that the statement can have, the preferred one first. There is at least one.
+    matches: Vec<Matcher<'a, 'd>>,
+}
+
 impl Isa {
     /// Says which instruction a statement is, on the architecture and PTX version that `target` selects. `declared`
-    /// tells what is known of each name; one of which nothing is known may be any register or constant.
+    /// gives the declaration of each name; a name without one may be any register or constant.
     pub fn resolve<'a, 'd>(
         &'a self,
         statement: &'a Statement<'a>,
         target: &Selection,
         declared: &'d dyn Fn(&str) -> Option<Declared<'d>>,
     ) -> Result<Resolved<'a>, Refusal> {
+        self.candidates(statement, declared)?.resolve(target)
+    }
+
+    /// The part of [`resolve`](Self::resolve) that is the same for every target.
+    pub(crate) fn candidates<'a, 'd>(
+        &'a self,
+        statement: &'a Statement<'a>,
+        declared: &'d dyn Fn(&str) -> Option<Declared<'d>>,
+    ) -> Result<Candidates<'a, 'd>, Refusal> {
         let Statement { opcode, operands, .. } = statement;
         if statement.is_control_flow() {
             let message = format!("`{}` is control flow, which has no wrappers", opcode.mnemonic.text);
@@ -47,7 +65,7 @@ impl Isa {
         }
         let attempts = variants.iter().filter(|variant| variant.line.shapes.len() == operands.len()).map(|variant| {
             let mut matcher = Matcher::new(self, variant.clone(), declared);
-            matcher.all(operands).map(|()| (variant, matcher))
+            matcher.all(operands).map(|()| matcher)
         });
         let (fitting, refusals): (Vec<_>, Vec<_>) = attempts.partition_result();
         if fitting.is_empty() {
@@ -55,49 +73,16 @@ impl Isa {
         }
 
         // Only its braces tell the `{offset}` of `tex.1d` from its `depth`.
-        let fitting = fitting.into_iter().min_set_by_key(|(_, matcher)| matcher.other_braces);
+        let fitting = fitting.into_iter().min_set_by_key(|fit| fit.other_braces);
         // Several wrappers can stand for one statement. The one that adds nothing to it and fixes the most is meant.
         let plainest = fitting
             .into_iter()
-            .min_set_by_key(|(variant, matcher)| (variant.line.adds_to_statement(), Reverse(matcher.fixed_operands)));
-        let is_predicate = |binding: &Binding| binding.ty == "pred";
-        let mut distinct = (plainest.into_iter().sorted_by_key(|(variant, _)| variant.line.has_suffix()))
-            .unique_by(|(variant, matcher)| {
-                (variant.line.constants(), matcher.bindings.iter().map(is_predicate).collect_vec())
-            })
-            .collect_vec();
-        if let Some(lacking) =
-            distinct.extract_if(.., |(variant, _)| !target.admits(&variant.targets())).collect_vec().first()
-            && distinct.is_empty()
-        {
-            let has_opcode = variants.iter().any(|variant| target.admits(&variant.targets()));
-            let condition = if has_opcode { " with these operands" } else { "" };
-            return Err(Refusal::new(
-                Fault::Target,
-                &opcode.span(),
-                format!("`{opcode}`{condition} needs {}", lacking.0.targets()),
-            ));
-        }
-
-        let (variant, Matcher { bindings, special_registers, .. }) = distinct.remove(0);
-        if let Some(lacking) = special_registers.iter().find(|register| !target.admits(&register.targets())) {
-            return Err(Refusal::new(
-                Fault::Target,
-                &statement.span,
-                format!("its special register needs {}", lacking.targets()),
-            ));
-        }
-        let effects =
-            special_registers.iter().chain([variant]).flat_map(|read| read.line.signatures[0].effects.iter()).collect();
-        let is_copy =
-            |register: &&Spelt| bindings.len() == 2 && names::mnemonic(&register.line.head) == opcode.mnemonic.text;
-        let variant = special_registers.iter().find(is_copy).unwrap_or(variant).clone();
-        Ok(Resolved {
-            variant,
-            bindings,
-            effects,
-            others: distinct.into_iter().map(|(other, _)| other.clone()).collect(),
-        })
+            .min_set_by_key(|fit| (fit.variant.line.adds_to_statement(), Reverse(fit.fixed_operands)));
+        let meaning = |fit: &Matcher<'a, 'd>| {
+            (fit.variant.line.constants(), fit.bindings.iter().map(|binding| binding.ty == PREDICATE).collect_vec())
+        };
+        let matches = plainest.into_iter().sorted_by_key(|fit| fit.variant.line.has_suffix()).unique_by(meaning);
+        Ok(Candidates { statement, matches: matches.collect(), variants })
     }
 
     /// Modifiers come in any order, except those that ptxas takes as a part of the mnemonic, like the `.lo` of `mul.lo`.
@@ -114,20 +99,41 @@ impl Isa {
     }
 }
 
+impl<'a> Candidates<'a, '_> {
+    /// The first candidate that `target` has.
+    pub fn resolve(&self, target: &Selection) -> Result<Resolved<'a>, Refusal> {
+        let Statement { opcode, span, .. } = self.statement;
+        let is_available = |variant: &Spelt| target.admits(&variant.targets());
+        let mut available = self.matches.iter().filter(|fit| is_available(&fit.variant));
+        let Some(Matcher { variant, bindings, special_registers, .. }) = available.next() else {
+            let condition = if self.variants.iter().any(is_available) { " with these operands" } else { "" };
+            let message = format!("`{opcode}`{condition} needs {}", self.matches[0].variant.targets());
+            return Err(Refusal::new(Fault::Target, &opcode.span(), message));
+        };
+        if let Some(lacking) = special_registers.iter().find(|register| !is_available(register)) {
+            return Err(Refusal::new(Fault::Target, span, format!("its special register needs {}", lacking.targets())));
+        }
+        let effects = special_registers.iter().chain([variant]).flat_map(|read| read.line.signatures[0].effects.iter());
+        let is_copy =
+            |register: &&Spelt| bindings.len() == 2 && names::mnemonic(&register.line.head) == opcode.mnemonic.text;
+        Ok(Resolved {
+            variant: special_registers.iter().find(is_copy).unwrap_or(variant).clone(),
+            bindings: bindings.clone(),
+            effects: effects.collect(),
+            others: available.map(|other| other.variant.clone()).collect(),
+        })
+    }
+}
+
 /// The refusal of the variant that fits the most operands. If several constants would do there, it names them all.
 fn furthest(refusals: Vec<Refusal>) -> Option<Refusal> {
     let last = refusals.into_iter().max_set_by_key(|refusal| refusal.span.start);
-    let first = last.first()?;
-    let constants = last
-        .iter()
-        .filter(|refusal| refusal.fault == Fault::Immediate)
-        .filter_map(|refusal| refusal.message.strip_prefix("expected "));
-    match constants.unique().collect_vec() {
-        constants if constants.len() > 1 => {
-            Some(Refusal { message: format!("expected {}", constants.join(" or ")), ..first.clone() })
-        }
-        _ => Some(first.clone()),
+    let constants = last.iter().filter_map(|refusal| refusal.constant).unique().collect_vec();
+    let mut first = last.into_iter().next()?;
+    if constants.len() > 1 {
+        first.message = format!("expected `{}`", constants.iter().join("` or `"));
     }
+    Some(first)
 }
 
 fn wrong_count(statement: &Statement, variants: &[Spelt]) -> Refusal {

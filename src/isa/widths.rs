@@ -6,9 +6,9 @@ use super::refusal::Fault;
 use crate::model::Register;
 use crate::ptx::{Operand, OperandKind};
 
-/// What the name of a type says.
+/// The kind of number that a type holds.
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
+enum NumberKind {
     Integer,
     Float,
     /// A 16-bit float or a pair of them, which lie in registers of untyped bits.
@@ -16,12 +16,12 @@ enum Kind {
     Untyped,
 }
 
-fn kind(ty: &str) -> Kind {
+fn kind(ty: &str) -> NumberKind {
     match ty {
-        "f32" | "f64" => Kind::Float,
-        "f16" | "f16x2" | "bf16" | "bf16x2" => Kind::Half,
-        _ if ty.starts_with(['u', 's']) => Kind::Integer,
-        _ => Kind::Untyped,
+        "f32" | "f64" => NumberKind::Float,
+        "f16" | "f16x2" | "bf16" | "bf16x2" => NumberKind::Half,
+        _ if ty.starts_with(['u', 's']) => NumberKind::Integer,
+        _ => NumberKind::Untyped,
     }
 }
 
@@ -42,7 +42,7 @@ impl Isa {
         let refuse = |problem: &str| Some((Fault::Type, problem.to_owned()));
         let (wanted, written) = (self.types.get(binding.ty)?, &binding.written.kind);
         let is_number = matches!(written, OperandKind::Integer(_) | OperandKind::Float { .. });
-        let is_float = matches!(written, OperandKind::Float { .. }) || register.map(kind) == Some(Kind::Float);
+        let is_float = matches!(written, OperandKind::Float { .. }) || register.map(kind) == Some(NumberKind::Float);
         let is_base = address.is_some_and(|address| address.parts().first() == Some(binding.written));
         if is_base && is_number && binding.window != Some("local") {
             return Some((Fault::Lax, "is an address, so it cannot be a number".into()));
@@ -63,21 +63,23 @@ impl Isa {
             let modifiers = variant.spellings.iter().flat_map(|spelling| spelling.modifiers());
             modifiers.filter(|modifier| self.words.ordered_kind(modifier) == Some("type")).map(kind)
         };
-        let is_integer = matches!(written, OperandKind::Integer(_)) || register.map(kind) == Some(Kind::Integer);
+        let is_integer = matches!(written, OperandKind::Integer(_)) || register.map(kind) == Some(NumberKind::Integer);
         let is_immediate = || variant.line.signatures[0].immediates().any(|operand| *operand.name == *binding.name);
         match kind(binding.ty) {
             _ if is_number && variant.is_among(&self.words.registers_only) && !is_immediate() => {
                 refuse("must be a register")
             }
-            Kind::Half if is_number || is_float => {
+            NumberKind::Half if is_number || is_float => {
                 refuse(&format!("needs a register of `.{}` or untyped bits", binding.ty))
             }
-            Kind::Float if is_integer => refuse("must be a float, not an integer"),
-            Kind::Integer if is_float => {
-                let fault = if named().any(|kind| kind == Kind::Integer) { Fault::Type } else { Fault::Lax };
+            NumberKind::Float if is_integer => refuse("must be a float, not an integer"),
+            NumberKind::Integer if is_float => {
+                let fault = if named().any(|kind| kind == NumberKind::Integer) { Fault::Type } else { Fault::Lax };
                 Some((fault, "must be an integer, not a float".into()))
             }
-            Kind::Untyped if is_float && named().next().is_some() && named().all(|kind| kind == Kind::Integer) => {
+            NumberKind::Untyped
+                if is_float && named().next().is_some() && named().all(|kind| kind == NumberKind::Integer) =>
+            {
                 refuse("holds integers, so it cannot be a float")
             }
             _ => None,

@@ -1,9 +1,7 @@
 //! An `asm` statement, in one form for every language.
 
-use std::ops::Range;
-
-/// A stretch of a source file, in bytes.
-pub type Span = Range<usize>;
+use crate::model::Direction;
+use crate::ptx::Span;
 
 /// Stands in the PTX for `%=` and `${:uid}`, which the compiler replaces with a number that is unique to each copy.
 pub const UNIQUE: &str = "__unique";
@@ -45,7 +43,7 @@ impl Language {
 pub struct Promises {
     /// The compiler may merge, move and drop it.
     pub is_pure: bool,
-    /// What it may do to memory. Only Rust can say that, apart from purity.
+    /// A limit on its use of memory. Only Rust can state one for a statement that is not pure.
     pub memory: Option<MemoryUse>,
 }
 
@@ -93,14 +91,7 @@ pub struct AsmOperand {
     pub tied_to: Option<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Direction {
-    In,
-    Out,
-    InOut,
-}
-
-/// What the compiler puts in the place of an operand.
+/// The kind of text with which the compiler replaces an operand.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
     /// A register, with the type that it is declared with: `b32`, `f32`, `pred`.
@@ -138,13 +129,13 @@ impl SourceText {
     }
 
     /// Appends a part of another text.
-    pub fn push_part(&mut self, other: &Self, part: Range<usize>) {
+    pub fn push_part(&mut self, other: &Self, part: Span) {
         self.text.push_str(&other.text[part.clone()]);
         self.offsets.extend(&other.offsets[part]);
     }
 
     /// Where a part of the text stands in the file. An empty part gives the last visible character before it.
-    pub fn locate(&self, part: &Range<usize>) -> Span {
+    pub fn locate(&self, part: &Span) -> Span {
         let end = if part.is_empty() { self.text[..part.end].trim_end().len().max(1) } else { part.end };
         let last = self.offsets[end - 1];
         self.offsets[part.start.min(end - 1)]..last + 1

@@ -15,13 +15,13 @@ pub struct Body<'a> {
     pub steps: Vec<Step<'a>>,
     /// The registers and labels that are declared outside all braces.
     pub unscoped: Vec<&'a Word<'a>>,
-    pub before: Context,
-    pub after: Context,
+    pub before: OpenState,
+    pub after: OpenState,
 }
 
-/// What the `asm` statements of a file leave for the next one.
+/// The state that the earlier `asm` statements of a file leave open for the next one.
 #[derive(Clone, Copy, Default)]
-pub struct Context {
+pub struct OpenState {
     /// How many braces they have left open.
     pub depth: usize,
     /// Whether a pure one has set the carry flag, and nothing has used it up.
@@ -36,10 +36,10 @@ pub struct Step<'a> {
     /// The targets that it is compiled for, and that lack it.
     pub lacking: Vec<(&'a Selection, Refusal)>,
     /// Where it names operands of the `asm` statement.
-    pub uses: Vec<Use<'a>>,
+    pub uses: Vec<OperandUse<'a>>,
 }
 
-pub struct Use<'a> {
+pub struct OperandUse<'a> {
     pub index: usize,
     pub operand: &'a AsmOperand,
     pub span: Span,
@@ -54,7 +54,7 @@ impl<'a> Body<'a> {
         targets: &'a [Selection],
         asm: &'a Asm,
         module: &'a Module<'a>,
-        before: Context,
+        before: OpenState,
     ) -> Self {
         let mut body = Self { database, asm, module, steps: Vec::new(), unscoped: Vec::new(), before, after: before };
         let mut scopes = Scopes::default();
@@ -99,16 +99,17 @@ impl<'a> Body<'a> {
             Some(Class::Constant(_)) => Some(Declared::Constant),
             _ => scopes.get(name),
         };
-        let resolve = |target: &Selection| self.database.isa().resolve(statement, target, &declared);
-        let outcome = resolve(&Selection::default());
+        let candidates = self.database.isa().candidates(statement, &declared);
         let compiled_for = targets.iter().zip(&self.asm.is_compiled_for).filter(|(_, is_compiled)| **is_compiled);
-        let refusals = compiled_for.filter_map(|(target, _)| Some((target, resolve(target).err()?)));
-        let lacking = refusals.filter(|(_, refusal)| refusal.fault == Fault::Target).collect();
+        let lacking =
+            compiled_for.filter_map(|(target, _)| Some((target, candidates.as_ref().ok()?.resolve(target).err()?)));
+        let lacking = lacking.collect();
+        let outcome = candidates.and_then(|candidates| candidates.resolve(&Selection::default()));
 
         let uses_in = |names: Vec<Word<'a>>, is_read, is_written| {
             names.into_iter().filter_map(move |Word { text, span, .. }| {
                 let index = self.asm.operand_index(text)?;
-                Some(Use { index, operand: &self.asm.operands[index], span, is_read, is_written })
+                Some(OperandUse { index, operand: &self.asm.operands[index], span, is_read, is_written })
             })
         };
         let guard = statement.guard.iter().map(|guard| guard.predicate.clone()).collect();
@@ -135,7 +136,7 @@ impl<'a> Body<'a> {
         self.steps.iter().take_while(|step| step.outcome.is_ok())
     }
 
-    pub fn uses(&self) -> impl Iterator<Item = &Use<'a>> {
+    pub fn uses(&self) -> impl Iterator<Item = &OperandUse<'a>> {
         self.steps.iter().flat_map(|step| &step.uses)
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::asm::{Class, Language};
-use super::body::{Body, Context};
+use super::body::{Body, OpenState};
 use super::report::{Finding, Report};
 use super::rules::{Problem, Rule};
 use super::{read, replacement};
@@ -24,15 +24,15 @@ impl Checker<'_> {
         let (statements, silenced) = read::statements(file, self.targets);
         let is_gpu_source = [".cu", ".cuh", ".py"].iter().any(|ending| file.path.ends_with(ending))
             || ["__device__", "__global__", "__CUDA_ARCH__", "nvptx"].iter().any(|word| file.text.contains(word));
-        let (mut report, mut context) = (Report::default(), Context::default());
+        let (mut report, mut state) = (Report::default(), OpenState::default());
         for asm in &statements {
             let Some(text) = &asm.text else {
                 report.skipped.push(file.locate(asm.span.clone()));
                 continue;
             };
             let module = ptx::parse(text.as_str());
-            let body = Body::new(self.database, self.targets, asm, &module, context);
-            context = body.after;
+            let body = Body::new(self.database, self.targets, asm, &module, state);
+            state = body.after;
             // Only NVPTX has Rust's register classes `reg16`, `reg32` and `reg64`.
             let has_ptx_registers = asm.language == Language::Rust
                 && asm.operands.iter().any(|operand| matches!(operand.class, Class::Register(_)));

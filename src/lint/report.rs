@@ -1,11 +1,11 @@
 //! What a run found, as text, JSON or SARIF.
 
-use annotate_snippets::{AnnotationKind, Group, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use itertools::Itertools as _;
 use serde_json::{Value, json};
 
 use super::replacement::Replacement;
-use super::rules::{Level, RULES};
+use super::rules::{RULES, Severity};
 use crate::source::Location;
 
 #[derive(Default)]
@@ -20,7 +20,7 @@ pub struct Report {
 pub struct Finding {
     pub location: Location,
     pub rule: &'static str,
-    pub level: Level,
+    pub level: Severity,
     pub message: String,
     pub fix: String,
     pub replacement: Option<Replacement>,
@@ -37,7 +37,7 @@ impl Report {
         let findings = self.findings.iter().map(|finding| finding.text() + "\n\n");
         let listed = self.skipped.iter().filter(|_| lists_skipped);
         let skipped = listed.map(|location| format!("{location}: skipped: its text is put together elsewhere\n"));
-        let errors = self.findings.iter().filter(|finding| finding.level == Level::Error).count();
+        let errors = self.findings.iter().filter(|finding| finding.level == Severity::Error).count();
         let count = |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
         let summary = format!(
             "{} and {} in {}; {} skipped\n",
@@ -96,11 +96,10 @@ impl Finding {
     }
 
     fn text(&self) -> String {
-        use annotate_snippets::Level as Style;
         // Drawing takes time by the length of the line, and a generated file may be a single one.
         const LONGEST_EXCERPT: usize = 4096;
         let (location @ Location { file, span }, message) = (&self.location, &self.message);
-        let style = if self.level == Level::Error { Style::ERROR } else { Style::WARNING };
+        let style = if self.level == Severity::Error { Level::ERROR } else { Level::WARNING };
         let group = Group::with_title(style.primary_title(message).id(self.rule));
         let (lines, start) = file.lines_around(span);
         let group = if lines.len() <= LONGEST_EXCERPT {
@@ -109,7 +108,7 @@ impl Finding {
         } else {
             group.element(Origin::path(location.file()).line(location.line()).char_column(column(location)))
         };
-        let helps = [self.fix.clone()].into_iter().chain(self.offer()).map(|help| Style::HELP.message(help));
+        let helps = [self.fix.clone()].into_iter().chain(self.offer()).map(|help| Level::HELP.message(help));
         Renderer::plain().render(&[group.elements(helps)])
     }
 }

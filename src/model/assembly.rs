@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools as _;
 use strum::{Display, EnumString, IntoStaticStr, VariantArray};
 
 use super::{Operand, Register, Role, Signature, Temporary, Text};
@@ -9,7 +10,7 @@ use super::{Operand, Register, Role, Signature, Temporary, Text};
 /// A longer operand is left to a macro in the generated code, so that one wrapper serves all lengths.
 const LONGEST_SPELT_OUT: usize = 8;
 /// How many slots those macros can number after such an operand.
-const MOST_SLOTS_AFTER_RUN: usize = 12;
+const MOST_OTHER_SLOTS: usize = 12;
 
 /// Which way a value goes.
 #[derive(
@@ -152,22 +153,18 @@ impl Assembly {
         Self { text: text.into(), run, slots }
     }
 
-    /// The operand that is the statement's [`run`](Self::run): a long one of whole registers that can come first.
+    /// The operand that is left to a macro: a long one of whole registers, which can come first in the statement.
     pub fn run(signature: &Signature) -> Option<&Arc<Operand>> {
         let long = signature.operands().find(|operand| operand.elements() > LONGEST_SPELT_OUT)?;
-        let is_written = |operand: &Arc<Operand>| operand.role == Role::Updated || signature.outputs.contains(operand);
-        let can_come_first = is_written(long) || !signature.operands().any(is_written);
+        let can_come_first = signature.results().contains(long) || signature.results().next().is_none();
         let is_plain = long.ty.fields.is_empty() && long.ty.temporary.is_none() && long.ty.bits >= 16 && !long.distinct;
         let slots: usize =
             signature.operands().map(|operand| operand.elements() * operand.ty.fields.len().max(1)).sum();
-        (can_come_first
-            && is_plain
-            && !signature.has_several_statements()
-            && slots - long.length <= MOST_SLOTS_AFTER_RUN)
+        (can_come_first && is_plain && !signature.has_several_statements() && slots - long.length <= MOST_OTHER_SLOTS)
             .then_some(long)
     }
 
-    /// The length of that operand, or 0 without one.
+    /// The length of the [long operand](Self::run), or 0 without one.
     pub(crate) fn run_length(signature: &Signature) -> usize {
         Self::run(signature).map_or(0, |long| long.length)
     }
@@ -176,7 +173,7 @@ impl Assembly {
 /// A temporary that gives an element a register of its own.
 fn local_copy(parts: &[Arc<Slot>]) -> Option<Temporary> {
     let [slot] = parts else { return None };
-    let register = if slot.register == Register::Address { Register::B64 } else { slot.register };
+    let register = slot.register.in_ptx();
     Some(Temporary {
         declare: format!(".reg .{register} {{t}};").into(),
         load: format!("mov.{register} {{t}}, {{0}};").into(),

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Atomic, Form, Instruction, Recipe, Releases, Rule, Status, Targets, Text};
+use super::{Atomic, Form, Instruction, Prototype, Recipe, Releases, Rule, Status, Targets, Text};
 use crate::Location;
 
 /// One instruction that a builtin can become.
@@ -57,4 +57,11 @@ pub struct Builtin {
     pub clang_calls: Option<Text>,
     /// The table that defines it.
     pub location: Location,
+}
+
+impl Builtin {
+    /// Its [`prototype`](Self::prototype), parsed.
+    pub fn ty(&self) -> Prototype {
+        Prototype::parse(&self.prototype).expect("expansion checks prototypes")
+    }
 }

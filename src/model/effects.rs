@@ -56,6 +56,11 @@ impl Effects {
         self.0 == 0
     }
 
+    /// Whether it reads or writes memory.
+    pub(crate) fn accesses_memory(self) -> bool {
+        self.has(Effect::Read) || self.has(Effect::Write)
+    }
+
     /// Whether memory may look different afterwards, through the instruction's own writes or those that it acquires.
     pub fn changes_memory(self) -> bool {
         self.has(Effect::Write) || self.has(Effect::Orders)

@@ -13,7 +13,7 @@ use super::{Builtin, CudaCall, Descriptor, Enum, Instruction, Intrinsic, Layout,
 pub struct Family {
     /// The file's name without `.toml`.
     pub name: Text,
-    /// What its instructions have in common.
+    /// A description of the whole family.
     pub doc: Text,
     /// Its common instructions, or those that the selection asks for.
     pub instructions: Vec<Arc<Instruction>>,

@@ -12,10 +12,10 @@ use crate::names;
 
 /// Ends the name of a function that takes an ordering and a scope.
 const SCOPED: &str = "scoped";
-/// What the tables call the operand that an instruction loads, stores or exchanges.
+/// The tables' name for the operand that an instruction loads, stores or exchanges.
 const VALUE: &str = "value";
 
-/// What a type parameter stands for. A function has them in this order.
+/// The kinds of type parameter. A function has them in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum ParameterKind {
@@ -48,7 +48,7 @@ pub struct Instance {
 /// Where the type of an operand comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Typing {
-    /// It is the same in all instances.
+    /// The type is the same in all instances.
     Fixed,
     /// Its elements have the type parameter with this index.
     Parameter(usize),
@@ -68,7 +68,7 @@ pub struct GenericFunction {
     pub stand_ins: Vec<(Text, Text)>,
 }
 
-/// What the modifiers of an opcode mean.
+/// The word lists and types that give the modifiers of an opcode their meaning.
 #[derive(Clone, Copy)]
 pub struct Lexicon<'a> {
     pub words: &'a Words,

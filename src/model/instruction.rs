@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools as _;
 
-use super::{Effect, Effects, Form, Fragment, Operand, Role, Targets, Text};
+use super::{Effects, Form, Fragment, Operand, Role, Targets, Text};
 use crate::names::GUARD_SUFFIX;
 use crate::{Location, names};
 
@@ -93,13 +93,13 @@ pub struct Signature {
     pub outputs: Vec<Arc<Operand>>,
     /// The parameters of a wrapper.
     pub inputs: Vec<Arc<Operand>>,
-    /// What comes before the opcode, written as `syntax` is: a guard like `@<guard> `, labels, or other statements.
+    /// The text before the opcode, written as `syntax` is: a guard like `@<guard> `, labels, or other statements.
     pub prefix: Text,
-    /// What follows the opcode, with each operand as `<name>`: ` <old>, [<addr>], <value>;`.
+    /// The text after the opcode, with each operand as `<name>`: ` <old>, [<addr>], <value>;`.
     pub syntax: Text,
-    /// The same for a reader: ` old, [addr], value;`.
+    /// `syntax` without the angle brackets: ` old, [addr], value;`.
     pub named: Text,
-    /// What an optimiser must respect.
+    /// The effects that an optimiser must respect.
     pub effects: Effects,
     /// What a caller must ensure, beyond what follows from the operands and effects.
     pub safety: Option<Text>,
@@ -109,6 +109,11 @@ impl Signature {
     /// The outputs, then the inputs.
     pub fn operands(&self) -> impl Iterator<Item = &Arc<Operand>> {
         self.outputs.iter().chain(&self.inputs)
+    }
+
+    /// The outputs, then the inputs that are updated.
+    pub fn results(&self) -> impl Iterator<Item = &Arc<Operand>> {
+        self.outputs.iter().chain(self.inputs.iter().filter(|input| input.role == Role::Updated))
     }
 
     /// The inputs that must be constants.
@@ -123,8 +128,7 @@ impl Signature {
 
     /// The inputs through which the instruction reads or writes.
     pub fn accessed(&self) -> impl Iterator<Item = &Arc<Operand>> {
-        let touches_memory = self.effects.has(Effect::Read) || self.effects.has(Effect::Write);
-        self.inputs.iter().filter(move |input| touches_memory && input.pointer().is_some())
+        self.inputs.iter().filter(|input| self.effects.accesses_memory() && input.pointer().is_some())
     }
 
     /// Whether no call, with any arguments and from any thread, has undefined behaviour.
@@ -132,7 +136,7 @@ impl Signature {
         self.safety.is_none() && self.accessed().next().is_none() && self.effects.collective().is_none()
     }
 
-    /// The [`prefix`](Self::prefix) for a reader.
+    /// The [`prefix`](Self::prefix) without the angle brackets.
     pub fn named_prefix(&self) -> String {
         self.prefix.replace(['<', '>'], "")
     }

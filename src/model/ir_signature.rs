@@ -5,7 +5,6 @@
 
 use std::sync::Arc;
 
-use super::recipe::results;
 use super::{
     Allowed, Assembly, Cast, Direction, Form, InlineAssembly, InstructionRecipe, IrType, Move, Operand, Register, Role,
     Scalar, Signature, Slot, Text,
@@ -48,7 +47,7 @@ impl IrSignature {
         let long = assembly.run.as_ref().map(|slot| &slot.operand);
         let describe = |operand: &Arc<Operand>| IrOperand::new(operand, long == Some(operand));
         let parameters: Vec<_> = signature.inputs.iter().map(describe).collect();
-        let written: Vec<_> = results(signature).collect();
+        let written: Vec<_> = signature.results().collect();
         let results: Vec<_> = written.iter().copied().map(describe).collect();
 
         let mut recipe = InstructionRecipe::of_assembly(signature, &assembly, carrier);

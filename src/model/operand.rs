@@ -28,6 +28,11 @@ keywords! {
 }
 
 impl Register {
+    /// The type with which PTX declares it, on nvptx64.
+    pub(crate) fn in_ptx(self) -> Self {
+        if self == Self::Address { Self::B64 } else { self }
+    }
+
     /// Its letter in the constraints of inline assembly, on nvptx64.
     pub(crate) fn constraint(self) -> &'static str {
         match self {

@@ -6,7 +6,7 @@
 use std::sync::Arc;
 
 use super::keywords::keywords;
-use super::{Assembly, Direction, Form, IrType, Operand, Operation, Role, Scalar, Signature, Slot, Source, Update};
+use super::{Assembly, Direction, Form, IrType, Operand, Operation, Scalar, Signature, Slot, Source, Update};
 use crate::Diagnostic;
 
 keywords! {
@@ -49,7 +49,7 @@ impl Cast {
     /// The cast for an operand of an instruction, in which an address may be an integer.
     pub(super) fn of_operand(from: IrType, to: IrType, signed: bool) -> Option<Self> {
         match (from.lanes == 1 && to.lanes == 1).then_some((from.scalar, to.scalar)) {
-            // It would go through a generic address, which changes one in another block's shared memory.
+            // Such a cast goes through a generic address, which loses the block of an address in a cluster's memory.
             Some((Scalar::Pointer(1..), Scalar::Pointer(1..))) if from != to => None,
             Some((Scalar::Pointer(_), Scalar::Integer(_)) | (Scalar::Integer(_), Scalar::Pointer(_))) => {
                 Some(Self::Bits)
@@ -158,7 +158,7 @@ impl InstructionRecipe {
             let is_own = |operand: &Arc<Operand>| operand.name == slot.operand.name;
             let read = if slot.direction == Direction::InOut { &mut tied } else { &mut recipe.inputs };
             read.extend(signature.inputs.iter().position(is_own).map(step));
-            recipe.outputs.extend(results(signature).position(is_own).map(step));
+            recipe.outputs.extend(signature.results().position(is_own).map(step));
         }
         recipe.inputs.extend(tied);
         recipe
@@ -179,11 +179,6 @@ impl InstructionRecipe {
         }
         Ok(Self { action, alignment, ..self })
     }
-}
-
-/// The outputs, then the inputs that are updated.
-pub(super) fn results(signature: &Signature) -> impl Iterator<Item = &Arc<Operand>> {
-    signature.outputs.iter().chain(signature.inputs.iter().filter(|input| input.role == Role::Updated))
 }
 
 /// The alignment of the first address that an instruction accesses.

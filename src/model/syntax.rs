@@ -126,6 +126,11 @@ impl Line {
         self.signatures[0].operands().nth(index).expect("shapes and facts index the line's own operands")
     }
 
+    /// The special register that it reads, like `%tid.x`.
+    pub fn special_register(&self) -> Option<&Text> {
+        if let [Shape::Operand { .. }, Shape::Fixed(register)] = &self.shapes[..] { Some(register) } else { None }
+    }
+
     pub fn has_suffix(&self) -> bool {
         self.positions.iter().any(|position| position.is_suffix && !position.spellings[0].text.is_empty())
     }
@@ -169,7 +174,7 @@ impl Line {
     }
 }
 
-/// What PTX's words mean in any instruction. `docs/definitions.md` describes the lists.
+/// Lists of mnemonics and modifiers whose meaning is the same in every instruction. `docs/definitions.md` describes the lists.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Words {
     pub types: Vec<Text>,

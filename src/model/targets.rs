@@ -80,6 +80,11 @@ impl Level {
         Self { architecture: architecture.clone(), ptx }
     }
 
+    /// A key that sorts levels by architecture and then by version, the oldest first.
+    pub(crate) fn age(&self) -> (u16, Reach, Version) {
+        (self.architecture.number, self.architecture.reach, self.ptx)
+    }
+
     /// Whether code that requires `floor` can be compiled for this level.
     pub fn provides(&self, floor: &Self) -> bool {
         self.architecture.provides(&floor.architecture) && self.ptx >= floor.ptx
@@ -141,7 +146,7 @@ impl Catalog {
 
 /// Drops each level that another one makes redundant.
 fn lowest(mut levels: Vec<Level>) -> Vec<Level> {
-    levels.sort_by_key(|level| (level.architecture.number, level.architecture.reach, level.ptx));
+    levels.sort_by_key(Level::age);
     let mut kept: Vec<Level> = Vec::new();
     for level in levels {
         if !kept.iter().any(|lower| level.provides(lower)) {

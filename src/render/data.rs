@@ -284,7 +284,7 @@ object!(Builtin, |builtin| {
     "family": builtin.family,
     "doc": builtin.doc,
     "prototype": builtin.prototype,
-    "type": Arc::new(super::lowering::prototype(builtin)),
+    "type": Arc::new(builtin.ty()),
     "attributes": builtin.attributes,
     "status": builtin.status.as_str(),
     "reason": reason(&builtin.status),

@@ -32,7 +32,7 @@ pub fn of_family(database: &Database, family: &Family) -> Value {
     let selected: FxHashSet<_> = family.instructions.iter().map(Arc::as_ptr).collect();
     let functions = functions.into_iter().map(|whole| Arc::new(SelectedGeneric::new(whole, &selected)));
     let functions = functions.filter(|function| match &database.selection.usage {
-        // It stays even with no instance, so that rustc's error is about the call's arguments.
+        // A named function stays even with no instance, so that rustc's error is about the call's arguments.
         Some(usage) => select::names_generic(usage, &function.whole),
         None => !function.lists.is_empty(),
     });
@@ -116,7 +116,7 @@ impl SelectedGeneric {
 
     fn list(&self, instances: &[Instance]) -> Value {
         let own = immediates(&instances[0]);
-        // What stands for an immediate that these lack: a scale of 1, a flag of 0.
+        // The value to pass for an immediate that these instances lack: a scale of 1, a flag of 0.
         let lacking = |immediate: &Arc<Operand>| {
             let neutral = immediate.allowed.iter().flat_map(|allowed| allowed.values()).find(|value| *value >= 0);
             own.iter().all(|known| known.name != immediate.name).then(|| neutral.unwrap_or_default())

@@ -2,10 +2,8 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write as _;
-use std::hash::Hasher as _;
 use std::sync::{Arc, OnceLock};
 
-use fnv::FnvHasher;
 use itertools::Itertools as _;
 use rustc_hash::FxHashMap;
 
@@ -99,17 +97,10 @@ impl Group {
     fn first(&self) -> &Arc<Instruction> {
         &self.sections[0].0[0]
     }
-
-    /// Ten digits of the shape's FNV-1a hash, which unlike that of `std` is the same everywhere.
-    fn key(&self) -> String {
-        let mut hasher = FnvHasher::default();
-        hasher.write(self.shape.as_bytes());
-        format!("{:010x}", hasher.finish() >> 24)
-    }
 }
 
 object!(Group, |group| {
-    "key": group.key(),
+    "key": names::checksum(&group.shape)[..10],
     "name": group.name,
     "signature": group.first().signature,
     "assembly": group.assembly.get_or_init(|| Arc::new(Assembly::new(&group.first().signature))),

@@ -55,7 +55,7 @@ pub fn modules(family: &Family) -> Value {
     let functions = BTreeMap::from_iter(functions).into_iter();
     let functions = functions.map(|(key, (level, tests))| (level, function(&tests, key.position)));
     let mut functions = functions.collect_vec();
-    functions.sort_by_key(|(Level { architecture, ptx }, _)| (architecture.number, architecture.reach, *ptx));
+    functions.sort_by_key(|(level, _)| level.age());
     list(functions.chunk_by(|a, b| a.0 == b.0).map(|module| {
         context! { level => module[0].0.to_value(), functions => list(module.iter().map(|(_, function)| function)) }
     }))

@@ -68,7 +68,7 @@ pub struct Convention {
 
 impl Convention {
     pub fn of(builtin: &Builtin) -> Self {
-        let prototype = prototype(builtin);
+        let prototype = builtin.ty();
         let mut recipes = recipes(builtin).cloned().collect_vec();
         if recipes.is_empty() {
             recipes.push(Arc::new(Recipe::direct(&prototype)));
@@ -81,10 +81,6 @@ impl Convention {
             recipes,
         }
     }
-}
-
-pub fn prototype(builtin: &Builtin) -> Prototype {
-    Prototype::parse(&builtin.prototype).expect("expansion checks prototypes")
 }
 
 /// The recipes of a builtin's choices, each once.

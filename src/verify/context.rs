@@ -1,4 +1,4 @@
-//! What all checks work from.
+//! The database and the templates that all checks share.
 
 use minijinja::Value;
 

@@ -33,7 +33,7 @@ pub fn findings(database: &Database) -> Result<Vec<Finding>> {
     Ok(findings)
 }
 
-/// Those with its opcode, or else with its mnemonic.
+/// The built-in instructions with the same opcode, or else with the same mnemonic.
 fn most_like(built_in: &Database, instruction: &Instruction) -> Result<Vec<Arc<Instruction>>> {
     let same: Vec<_> = built_in
         .isa()

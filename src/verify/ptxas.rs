@@ -9,7 +9,7 @@ use super::batch::{Attempt, bisect};
 use super::context::Context;
 use super::report::Outcome;
 use super::tool::{Output, Tool, gist};
-use crate::model::{Allowed, Architecture, Assembly, Direction, Instruction, Level, Piece, Register, Slot, Version};
+use crate::model::{Allowed, Architecture, Assembly, Direction, Instruction, Level, Piece, Slot, Version};
 use crate::{Diagnostic, Location, Result};
 
 struct Ptxas {
@@ -30,7 +30,7 @@ impl Assemblers {
             let Some(tool) = Tool::find(path, &["ptxas"])? else { return Ok(None) };
             let help = tool.ask("--help")?;
             let architectures = help.split('\'').filter(|word| word.starts_with("sm_")).map(String::from).collect();
-            // It names its newest version when it refuses a later one.
+            // ptxas names its newest version when it refuses a later one.
             let refusal = tool.compile(&[], ".version 99.0\n.target sm_20\n")?.err().unwrap_or_default();
             let newest = refusal.split('\'').find_map(|word| word.parse().ok());
             let foreign = || format!("{} does not answer as ptxas does", path.unwrap_or("ptxas".as_ref()).display());
@@ -103,9 +103,8 @@ impl Probe {
         let names: Vec<_> = (0..slots.len()).map(|number| format!("r{number}")).collect();
         let registers = slots.iter().zip(&names).filter(|(slot, _)| slot.direction != Direction::Const);
         let registers = registers.map(|(slot, name)| {
-            let register = if slot.register == Register::Address { Register::B64 } else { slot.register };
             let (read, written) = (slot.direction != Direction::Out, slot.direction != Direction::In);
-            context! { name => &**name, type => register.to_string(), read, written }
+            context! { name => &**name, type => slot.register.in_ptx().to_string(), read, written }
         });
 
         // Once with the least value of each immediate, and once with the greatest.

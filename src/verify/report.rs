@@ -7,7 +7,8 @@ use crate::model::{Instruction, Text};
 use crate::{Database, Location};
 
 /// The result of one check.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, strum::EnumDiscriminants)]
+#[strum_discriminants(name(Column))]
 pub enum Outcome {
     /// ptxas takes the instruction at a level that has it.
     Accepted,
@@ -26,22 +27,8 @@ pub enum Outcome {
     Failed(String),
 }
 
+/// The heading under which each kind of [`Outcome`] is counted, in the order of their declaration.
 const COLUMNS: [&str; 8] = ["accepted", "refused", "implied", "llc", "clang", "unconfirmed", "narrower", "failed"];
-
-impl Outcome {
-    fn column(&self) -> usize {
-        match self {
-            Self::Accepted => 0,
-            Self::Refused => 1,
-            Self::Implied => 2,
-            Self::Selected => 3,
-            Self::Compiled => 4,
-            Self::Unconfirmed(_) => 5,
-            Self::Narrower => 6,
-            Self::Failed(_) => 7,
-        }
-    }
-}
 
 #[derive(Clone)]
 pub struct Finding {
@@ -85,7 +72,7 @@ impl Report {
 
     pub(super) fn add(&mut self, findings: Vec<Finding>) {
         for Finding { family, name, location, outcome } in findings {
-            self.counts.entry(family).or_default()[outcome.column()] += 1;
+            self.counts.entry(family).or_default()[Column::from(&outcome) as usize] += 1;
             match outcome {
                 Outcome::Unconfirmed(reason) => *self.doubts.entry(reason).or_default() += 1,
                 Outcome::Failed(message) => {

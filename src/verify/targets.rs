@@ -14,7 +14,7 @@ use crate::model::{Instruction, Level, Reach};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Expected {
-    /// It becomes machine code. That costs a hundred times as much as a check of the text, so one level has to do.
+    /// ptxas makes machine code. That costs a hundred times as much as a check of the text, so only one level is tried.
     Assembled,
     Accepted,
     Refused,

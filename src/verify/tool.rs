@@ -22,7 +22,7 @@ impl Tool {
         }
     }
 
-    /// What it prints for a flag like `--help`.
+    /// Its standard output for a flag like `--help`.
     pub fn ask(&self, flag: &str) -> Result<String> {
         let output =
             Command::new(&self.0).arg(flag).output().map_err(|error| Diagnostic::io("run", &self.0, &error))?;
@@ -68,7 +68,7 @@ impl Tool {
     }
 }
 
-/// The line of a tool's messages that says most.
+/// The first error among a tool's messages, or else their first line.
 pub fn gist(messages: &str) -> String {
     let mut lines = messages.lines();
     let error = lines.clone().find(|line| ["error", "ERROR", "fatal"].iter().any(|word| line.contains(word)));

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::model::{
-    self, Allowed, Assembly, Effect, Effects, InlineAssembly, InstructionRecipe, IrOperand, Lowerings, Role, Text, Use,
+    self, Allowed, Assembly, Effects, InlineAssembly, InstructionRecipe, IrOperand, Lowerings, Role, Text, Use,
 };
 
 /// One PTX opcode with one operand list.
@@ -186,7 +186,6 @@ impl<'a> Form<'a> {
         recipe: Option<Arc<InstructionRecipe>>,
     ) -> Self {
         let memory = model::Memory::of(&Use { instruction: instruction.clone(), form: form.clone() });
-        let touches_memory = memory.effects.has(Effect::Read) || memory.effects.has(Effect::Write);
         Self {
             operation: form.operation.to_string(),
             intrinsic: form.intrinsic(),
@@ -194,7 +193,10 @@ impl<'a> Form<'a> {
             constants: form.constants().collect(),
             recipe,
             target_set: &form.targets.key,
-            memory: touches_memory.then(|| Memory { alignment: memory.alignment(), behaviour: memory }),
+            memory: memory
+                .effects
+                .accesses_memory()
+                .then(|| Memory { alignment: memory.alignment(), behaviour: memory }),
             memory_deviation: form.memory.as_ref(),
         }
     }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::instruction::Call;
-use crate::model::{self, Atomic, CType, IrType, Prototype, Recipe, Rule, Text};
+use crate::model::{self, Atomic, CType, IrType, Recipe, Rule, Text};
 
 /// A builtin of Clang's.
 #[derive(Serialize, JsonSchema)]
@@ -59,7 +59,7 @@ struct Choice<'a> {
 impl<'a> Builtin<'a> {
     pub fn new(builtin: &'a model::Builtin) -> Self {
         let model::Builtin { name, family, prototype, attributes, doc, targets, .. } = builtin;
-        let ty = Prototype::parse(prototype).expect("expansion checks prototypes");
+        let ty = builtin.ty();
         let choices = builtin.choices.iter().map(|choice| Choice {
             key: &choice.key,
             instruction: &choice.instruction.name,

@@ -5,8 +5,8 @@ use super::nesting::Nesting;
 use super::template::{self, Placeholder};
 use super::tokens::{Kind, Token, bracketed, integer, split, starts_with};
 use super::{constraints, strings};
-use crate::lint::asm::{Asm, Direction, Language, Promises};
-use crate::model::Selection;
+use crate::lint::asm::{Asm, Language, Promises};
+use crate::model::{Direction, Selection};
 
 pub fn read(tokens: &[Token], targets: &[Selection]) -> Vec<Asm> {
     let (mut found, mut conditions, mut nesting) = (Vec::new(), Conditions::new(targets), Nesting::default());

@@ -1,13 +1,15 @@
 //! The constraints of GCC's and LLVM's inline assembly, such as `=&r`.
 
-use crate::lint::asm::{AsmOperand, Class, Direction, Language};
+use crate::lint::asm::{AsmOperand, Class, Language};
+use crate::model::Direction;
+use crate::names::PREDICATE;
 
 /// `None` for a constraint that NVPTX does not have, which marks another processor's assembly.
 pub fn operand(constraint: &str, language: Language, value: Option<i64>) -> Option<AsmOperand> {
     let letters = constraint.trim_start_matches(['=', '+', '&']);
     let tied_to = letters.parse().ok();
     let class = match letters {
-        "b" if language != Language::C => Class::Register("pred"),
+        "b" if language != Language::C => Class::Register(PREDICATE),
         "c" if language != Language::C => Class::Register("b16"),
         "h" => Class::Register("b16"),
         "r" => Class::Register("b32"),

@@ -4,7 +4,8 @@ use super::nesting::Nesting;
 use super::strings;
 use super::template::{self, Placeholder};
 use super::tokens::{Kind, Token, bracketed, integer, split, starts_with};
-use crate::lint::asm::{Asm, AsmOperand, Class, Direction, Language, MemoryUse, Promises, SourceText};
+use crate::lint::asm::{Asm, AsmOperand, Class, Language, MemoryUse, Promises, SourceText};
+use crate::model::Direction;
 
 pub fn read(tokens: &[Token], targets: usize) -> Vec<Asm> {
     let (mut found, mut nesting) = (Vec::new(), Nesting::default());

@@ -1,7 +1,7 @@
 //! Comments that silence a rule for one statement: `nvgen: allow(input-written)`.
 
 use super::tokens::Tokens;
-use crate::lint::asm::Span;
+use crate::ptx::Span;
 use crate::source::SourceFile;
 
 const MARKER: &str = "nvgen: allow(";

@@ -2,7 +2,7 @@
 
 use logos::{Lexer, Logos};
 
-use crate::lint::asm::Span;
+use crate::ptx::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {

@@ -16,7 +16,7 @@ mod split_carry;
 mod undeclared_effect;
 mod unscoped_name;
 
-pub use self::rule::{Level, Problem, Rule};
+pub use self::rule::{Problem, Rule, Severity};
 
 pub const RULES: &[Rule] = &[
     invalid_syntax::RULE,

@@ -3,8 +3,8 @@
 use itertools::Itertools as _;
 
 use super::rule::{Problem, Rule};
-use crate::lint::asm::Direction;
 use crate::lint::body::Body;
+use crate::model::Direction;
 
 pub const RULE: Rule = Rule {
     name: "output-read-first",

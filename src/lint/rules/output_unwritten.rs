@@ -1,8 +1,9 @@
 //! Outputs that nothing writes.
 
 use super::rule::{Problem, Rule};
-use crate::lint::asm::{Direction, Language};
+use crate::lint::asm::Language;
 use crate::lint::body::Body;
+use crate::model::Direction;
 
 pub const RULE: Rule = Rule {
     name: "output-unwritten",

@@ -7,7 +7,7 @@ use crate::ptx::Span;
 
 pub struct Rule {
     pub name: &'static str,
-    /// What it finds, and why that matters.
+    /// Why the fault matters.
     pub reason: &'static str,
     /// A statement in CUDA that breaks the rule.
     pub faulty: &'static str,
@@ -18,15 +18,15 @@ pub struct Rule {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Level {
-    /// ptxas refuses it.
+pub enum Severity {
+    /// ptxas refuses the statement.
     Error,
-    /// It can give wrong code, or only the manual forbids it.
+    /// The statement can give wrong code, or only the manual forbids it.
     Warning,
 }
 
 pub struct Problem {
-    pub level: Level,
+    pub level: Severity,
     /// The faulty word in the PTX.
     pub span: Span,
     pub message: String,
@@ -35,10 +35,10 @@ pub struct Problem {
 
 impl Problem {
     pub fn error(span: &Span, message: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { level: Level::Error, span: span.clone(), message: message.into(), fix: fix.into() }
+        Self { level: Severity::Error, span: span.clone(), message: message.into(), fix: fix.into() }
     }
 
     pub fn warning(span: &Span, message: impl Into<String>, fix: impl Into<String>) -> Self {
-        Self { level: Level::Warning, ..Self::error(span, message, fix) }
+        Self { level: Severity::Warning, ..Self::error(span, message, fix) }
     }
 }

@@ -40,7 +40,7 @@ pub fn entries(family: &Family) -> Value {
     }
 }
 
-/// What a name has after its opcode, unless the table gives the whole name.
+/// The part of a name after its opcode, unless the table gives the whole name.
 fn suffix(instruction: &Instruction) -> Option<&str> {
     names::strip_opcode(&instruction.name, &instruction.opcode).filter(|rest| rest.is_empty() || rest.starts_with('_'))
 }
@@ -111,7 +111,7 @@ fn declaration(builtin: &Builtin) -> String {
         }
         _ => ty.to_string(),
     };
-    let prototype = super::lowering::prototype(builtin);
+    let prototype = builtin.ty();
     let parameters = prototype.parameters.iter().map(spelt).chain(prototype.variadic.then(|| "...".into())).join(", ");
     format!("{} {}({parameters})", spelt(&prototype.result), builtin.name).replace("* ", "*")
 }

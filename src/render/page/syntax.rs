@@ -6,15 +6,15 @@ use itertools::Itertools as _;
 use minijinja::{Value, context};
 
 use crate::database::Database;
-use crate::model::{Fact, FactKind, Line, Role, Shape, Spelling, Text};
-use crate::names;
+use crate::model::{Fact, FactKind, Line, Spelling, Text};
+use crate::names::{self, PREDICATE};
 use crate::render::object::{ToValue, distinct, list};
 
 /// The operands that are predicates or vectors, by their names.
-type Kinds = BTreeMap<Text, Kind>;
+type Kinds = BTreeMap<Text, OperandKind>;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-enum Kind {
+enum OperandKind {
     Predicate,
     Vector(usize),
 }
@@ -74,10 +74,7 @@ pub fn syntax(database: &Database) -> Value {
         let versions = list(first_versions.map(|level| level.map_or(0, |level| level.ptx.0)));
         list([targets.to_value(), versions])
     });
-    let registers = lines.iter().filter_map(|line| match &line.shapes[..] {
-        [Shape::Operand { .. }, Shape::Fixed(register)] => Some((register, OperandList::of(line).name?)),
-        _ => None,
-    });
+    let registers = lines.iter().filter_map(|line| Some((line.special_register()?, OperandList::of(line).name?)));
     // Of two instructions that read one register, the one whose name has no further ending stands for it.
     let registers = distinct(registers.sorted(), |(register, _)| *register);
     let words = &database.words;
@@ -141,13 +138,17 @@ fn kinds<'a>(line: &'a Line, value: impl Fn(&'a Fact, FactKind) -> Option<&'a st
     let kinds = in_registers.filter_map(|(operand, facts)| {
         let fact = |kind: FactKind| value(&facts[kind as usize], kind);
         let length = fact(FactKind::Length).and_then(|length| length.parse().ok());
-        let vector = length.filter(|&length| length > 1 || (operand.braced && operand.length == 1)).map(Kind::Vector);
-        Some((operand.name.clone(), vector.or((fact(FactKind::Type) == Some("pred")).then_some(Kind::Predicate))?))
+        let vector =
+            length.filter(|&length| length > 1 || (operand.braced && operand.length == 1)).map(OperandKind::Vector);
+        Some((
+            operand.name.clone(),
+            vector.or((fact(FactKind::Type) == Some(PREDICATE)).then_some(OperandKind::Predicate))?,
+        ))
     });
     kinds.collect()
 }
 
-/// What the page calls a register that a wrapper declares itself, where it is the first operand and elsewhere.
+/// The page's names for a register that a wrapper declares itself: as the first operand, and as any other.
 const TEMPORARIES: [&str; 2] = ["destination", "source"];
 
 impl OperandList {
@@ -158,8 +159,7 @@ impl OperandList {
         let shapes = line.shapes.iter().enumerate();
         let operands =
             shapes.map(|(place, shape)| line.spelt_with(shape, "$", Some(TEMPORARIES[place.min(1)]))).join(", ");
-        let updated = signature.inputs.iter().filter(|input| input.role == Role::Updated);
-        let written = signature.outputs.iter().chain(updated).map(|operand| operand.name.clone());
+        let written = signature.results().map(|operand| operand.name.clone());
         let own = operands.contains(&format!("${}", TEMPORARIES[0])).then(|| TEMPORARIES[0].into());
         let allowed = signature.literals().map(|literal| (literal.name.clone(), literal.allowed.iter().join("")));
         Self {
@@ -176,7 +176,9 @@ impl OperandList {
 }
 
 fn kinds_value(kinds: &Kinds) -> Value {
-    let value = |kind: &Kind| if let Kind::Vector(length) = kind { Value::from(*length) } else { "pred".into() };
+    let value = |kind: &OperandKind| {
+        if let OperandKind::Vector(length) = kind { Value::from(*length) } else { PREDICATE.into() }
+    };
     Value::from(kinds.iter().map(|(name, kind)| (name.to_string(), value(kind))).collect::<BTreeMap<_, _>>())
 }
 

@@ -32,7 +32,7 @@ impl Place {
 /// What an operand holds when the instruction starts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Content {
-    /// What was read from a place.
+    /// The value that was read from a place.
     Read(Place),
     /// A constant.
     Constant(i64),
@@ -79,7 +79,7 @@ const ZERO: Byte = Byte::Constant(0);
 #[derive(Clone, Copy)]
 struct Value {
     bytes: [Byte; 16],
-    /// What has been added to them.
+    /// A constant that has been added to the bytes.
     offset: i64,
 }
 

@@ -54,18 +54,19 @@ pub fn check(families: &[Family], errors: &mut Error) {
 }
 
 /// Refuses two variants of a user's tables with one name, also if they are rare and so were not expanded.
-pub fn check_rare_names(lines: &[Line], tables: &[Table], errors: &mut Error) {
-    let own = lines.iter().filter(|line| !tables[line.table].location.file.is_built_in);
-    let by_first_word = own.into_group_map_by(|line| names::first_word(&line.mnemonic).to_ascii_lowercase());
+pub fn check_rare_names(tables: &[Table], errors: &mut Error) {
+    let own = tables.iter().filter(|table| !table.location.file.is_built_in);
+    let lines = own.flat_map(|table| table.loaded_lines().iter().map(|line| (line, &table.location)));
+    let by_first_word = lines.into_group_map_by(|(line, _)| names::first_word(&line.mnemonic).to_ascii_lowercase());
     let failures: Vec<_> = parallel::map(&Vec::from_iter(by_first_word.into_values()), |lines| {
         // Beyond this limit, two variants with one name are refused when they are asked for.
         let mut budget = limits::RARE_VARIANTS;
-        let within_limit = lines.iter().filter(|line| {
+        let within_limit = lines.iter().filter(|(line, _)| {
             let left = budget.checked_sub(line.size());
             budget = left.unwrap_or(budget);
             left.is_some()
         });
-        let named = within_limit.map(|line| (variant_names(line), &tables[line.table].location)).collect_vec();
+        let named = within_limit.map(|(line, location)| (variant_names(line), *location)).collect_vec();
         let entries = named.iter().flat_map(|(names, location)| names.iter().map(|name| (name, *location)));
         let mut errors = Error::default();
         unique("instruction", SUFFIX_ADVICE, entries, &mut errors);
@@ -74,11 +75,16 @@ pub fn check_rare_names(lines: &[Line], tables: &[Table], errors: &mut Error) {
     failures.into_iter().for_each(|failure| errors.push(failure));
 }
 
-fn variant_names(line: &Line) -> Vec<Text> {
-    line.positions.iter().fold(vec![names::of_opcode(&line.mnemonic, None).into()], |starts, position| {
+fn variant_names(line: &Line) -> Vec<String> {
+    let mut all = vec![names::of_opcode(&line.mnemonic, None)];
+    for position in &line.positions {
         let parts = position.spellings.iter().map(|spelling| names::of_opcode(&spelling.text, None)).collect_vec();
-        starts.iter().cartesian_product(&parts).map(|(start, part)| [start, part.as_str()].concat().into()).collect()
-    })
+        match &parts[..] {
+            [only] => all.iter_mut().for_each(|name| *name += only),
+            _ => all = all.iter().cartesian_product(&parts).map(|(start, part)| [&**start, part].concat()).collect(),
+        }
+    }
+    all
 }
 
 /// Refuses a layout that gives two elements of a fragment one place.
@@ -104,10 +110,15 @@ fn check_layout(layout: &Arc<Layout>, family: &Family) -> Result<(), Diagnostic>
     Err(Diagnostic::new(message).at(&layout.location))
 }
 
-fn unique<'a>(what: &str, advice: &str, entries: impl Iterator<Item = (&'a Text, &'a Location)>, errors: &mut Error) {
+fn unique<'a, N: AsRef<str> + 'a>(
+    what: &str,
+    advice: &str,
+    entries: impl Iterator<Item = (&'a N, &'a Location)>,
+    errors: &mut Error,
+) {
     let mut seen: FxHashMap<&str, &Location> = FxHashMap::default();
     let mut reported = FxHashSet::default();
-    for (name, location) in entries {
+    for (name, location) in entries.map(|(name, location)| (name.as_ref(), location)) {
         let is_first_in_table = |_: &_| reported.insert((location.file(), location.span.start));
         let Some(first) = seen.insert(name, location).filter(is_first_in_table) else { continue };
         let other = if first == location { "twice in this table".into() } else { format!("here and at {first}") };

@@ -2,6 +2,7 @@
 //!
 //! `tests/toolchain/wrappers/own_names.rs` tries each word of the generated code, and so keeps these lists complete.
 
+use std::cell::LazyCell;
 use std::sync::Arc;
 
 use itertools::Itertools as _;
@@ -38,17 +39,20 @@ const IN_RUST_MODULE: &[&str] = &["Convergent", "Copy", "Fields", "From", "Targe
 /// The same for its module of generic functions.
 const IN_GENERIC_MODULE: &[&str] = &["Mnk", "Ordering", "Scope", "Self", "Shape", "Sized", "Transmute", "Type"];
 
-pub fn check(families: &[Family], lines: &[Line], tables: &[Table], lexicon: Lexicon, errors: &mut Error) {
+pub fn check(families: &[Family], tables: &[Table], lexicon: Lexicon, errors: &mut Error) {
     let types: FxHashSet<_> = families.iter().flat_map(declared_types).map(|(name, _)| name).collect();
-    for line in lines.iter().filter(|line| line.has_wrappers && is_own(&tables[line.table].location)) {
-        errors.keep(check_call(line, &types).map_err(|clash| clash.at(&tables[line.table].location)));
+    for table in tables.iter().filter(|table| is_own(&table.location)) {
+        for line in table.loaded_lines().iter().filter(|line| line.has_wrappers) {
+            errors.keep(check_call(line, &types).map_err(|clash| clash.at(&table.location)));
+        }
     }
+    let functions = LazyCell::new(|| families.iter().flat_map(functions).collect());
     for family in families {
         errors.keep(names::check_rust_types(declared_types(family).map(|(name, location)| (name, location.clone()))));
         errors
             .keep(names::check_rust_types(family.layouts.iter().map(|layout| (&layout.name, layout.location.clone()))));
         for (name, location) in declared_types(family).filter(|(_, location)| is_own(location)) {
-            errors.keep(check_type(name, families, lexicon).map_err(|clash| clash.at(location)));
+            errors.keep(check_type(name, &functions, lexicon).map_err(|clash| clash.at(location)));
         }
         let descriptors = family.descriptors.iter().filter_map(|descriptor| field_clash(descriptor));
         errors.push(Error::from_iter(
@@ -91,13 +95,15 @@ fn check_call(line: &Line, types: &FxHashSet<&Text>) -> Result<(), Diagnostic> {
     }
 }
 
-fn check_type(name: &str, families: &[Family], lexicon: Lexicon) -> Result<(), Diagnostic> {
-    let is_function = |family: &Family| {
-        family.extras.iter().any(|(function, _)| **function == *name)
-            || family.instructions.iter().any(|instruction| names::mnemonic(&instruction.opcode) == name)
-    };
+/// The names of a family's functions in the namespace `nvptx`.
+fn functions(family: &Family) -> impl Iterator<Item = &str> {
+    let mnemonics = family.instructions.iter().map(|instruction| names::mnemonic(&instruction.opcode));
+    mnemonics.chain(family.extras.iter().map(|(function, _)| &**function))
+}
+
+fn check_type(name: &str, functions: &FxHashSet<&str>, lexicon: Lexicon) -> Result<(), Diagnostic> {
     let rust = names::of_rust_type(name);
-    if is_in_namespace(name) || families.iter().any(is_function) {
+    if is_in_namespace(name) || functions.contains(name) {
         Err(clash(&format!("nvptx::{name}"), "C++"))
     } else if is_in_rust_module(&rust, lexicon) {
         Err(clash(&rust, "Rust"))

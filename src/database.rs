@@ -1,23 +1,24 @@
 //! The families together, and questions about them.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use crate::error::Result;
 use crate::expand::Table;
 use crate::isa::{Isa, Spelt};
 use crate::model::{
-    Builtin, Catalog, CudaCall, Descriptor, Family, GenericFunction, Instruction, Intrinsic, Layout, Lexicon,
+    Builtin, Catalog, CudaCall, Descriptor, Family, GenericFunction, Instruction, Intrinsic, Layout, Lexicon, Line,
     Selection, Space, Text, Type, Words,
 };
-use crate::names;
+use crate::{names, parallel};
 
 /// The definitions as they were loaded, before any selection narrowed them.
 #[derive(Debug)]
 pub(crate) struct Loaded {
     pub families: Vec<Arc<Family>>,
-    pub isa: Isa,
     /// The tables expand rare variants on demand. A syntax line has the index of its table.
     pub tables: Vec<Table>,
+    /// Its lines take longer to work out than the entries, and many outputs do not read them.
+    pub isa: OnceLock<Isa>,
 }
 
 /// A selection from expanded and checked definitions.
@@ -73,7 +74,11 @@ impl Database {
 
     /// The whole syntax of the loaded families, rare variants included, for any target.
     pub fn isa(&self) -> &Isa {
-        &self.loaded.isa
+        self.loaded.isa.get_or_init(|| {
+            let by_table = parallel::map_under_lock(&self.loaded.tables, Table::lines).into_iter().enumerate();
+            let lines = by_table.flat_map(|(table, lines)| lines.into_iter().map(move |line| Line { table, ..line }));
+            Isa::new(lines.collect(), self.words.clone(), self.types.iter())
+        })
     }
 
     /// The instruction that a variant of the [syntax](Self::isa) is. A rare one is expanded for this.
@@ -85,7 +90,7 @@ impl Database {
 
     /// Each table of instructions, with its syntax lines.
     #[cfg(feature = "cli")]
-    pub(crate) fn tables(&self) -> impl Iterator<Item = (&Table, &[crate::model::Line])> {
+    pub(crate) fn tables(&self) -> impl Iterator<Item = (&Table, &[Line])> {
         let by_table = self.isa().lines().chunk_by(|a, b| a.table == b.table);
         by_table.map(|lines| (&self.loaded.tables[lines[0].table], lines))
     }

@@ -16,9 +16,6 @@ use crate::{lookup, select, write};
 #[path = "../templates/rust/_rustflags.rs.j2"]
 mod rustflags;
 
-/// The built-in templates of these outputs do not read the syntax lines.
-const OUTPUTS_WITHOUT_SYNTAX: [&str; 4] = ["python", "rust", "tables", "tests"];
-
 /// Loads definitions and renders outputs from them.
 #[derive(Clone, Debug, Default)]
 #[must_use]
@@ -100,11 +97,7 @@ impl Generator {
     /// # nvgen::Result::<()>::Ok(())
     /// ```
     pub fn load(&self) -> Result<Database> {
-        self.load_with(false)
-    }
-
-    pub(crate) fn load_with(&self, skips_syntax: bool) -> Result<Database> {
-        self.load_for(&Request { skips_syntax, ..self.request()? })
+        self.load_for(&self.request()?)
     }
 
     /// The selection, with what the sources use.
@@ -122,7 +115,7 @@ impl Generator {
 
     /// Renders outputs, such as `headers`, in memory. Each path starts with the name of its output.
     pub fn render(&self, outputs: &[&str]) -> Result<Vec<File>> {
-        let (database, templates) = self.read(Some(outputs), None)?;
+        let (database, templates) = self.read(None)?;
         let in_folder = |Output { folder, files, .. }| {
             files.into_iter().map(move |file| File { path: format!("{folder}/{}", file.path), ..file })
         };
@@ -135,7 +128,7 @@ impl Generator {
     }
 
     fn write_database(&self, output: &str, folder: &Path) -> Result<Database> {
-        let (database, templates) = self.read(Some(&[output]), None)?;
+        let (database, templates) = self.read(None)?;
         let mut outputs = templates.render(&database, &[output])?;
         outputs[0].folder.clear();
         write::write(folder, &outputs).map(|_| database)
@@ -169,13 +162,10 @@ impl Generator {
         Ok(())
     }
 
-    /// The database and the templates for some `outputs`, or for any. `lone` is a template that is in none of the folders.
-    pub(crate) fn read(&self, outputs: Option<&[&str]>, lone: Option<&Path>) -> Result<(Database, Templates)> {
-        let lists_only_entries =
-            |outputs: &[&str]| outputs.iter().all(|output| OUTPUTS_WITHOUT_SYNTAX.contains(output));
-        let skips_syntax = self.templates.is_empty() && outputs.is_some_and(lists_only_entries);
+    /// The database and the templates. `lone` is a template that is in none of the folders.
+    pub(crate) fn read(&self, lone: Option<&Path>) -> Result<(Database, Templates)> {
         let mut errors = Error::default();
-        let both = errors.keep(self.load_with(skips_syntax)).zip(errors.keep(self.read_templates(lone)));
+        let both = errors.keep(self.load()).zip(errors.keep(self.read_templates(lone)));
         both.ok_or_else(|| errors.tidied())
     }
 

@@ -9,8 +9,7 @@ use crate::database::{Database, Loaded};
 use crate::error::{Diagnostic, Error, Result};
 use crate::expand::{Expansion, Extent};
 use crate::files::{DEFINITIONS, Files};
-use crate::isa::Isa;
-use crate::model::{Catalog, Lexicon, Line, Selection};
+use crate::model::{Catalog, Lexicon, Selection};
 use crate::read::Shared;
 use crate::source::SourceFile;
 use crate::usage::Usage;
@@ -30,8 +29,8 @@ pub struct Request {
     pub usage: Option<Arc<Usage>>,
     /// The names and opcodes that are all that the database is asked for, so that other tables can be left out.
     pub only: Option<Vec<String>>,
-    /// Whether nothing will read the [`Isa`], whose lines take as long to work out as the entries.
-    pub skips_syntax: bool,
+    /// Whether the database is asked only for intrinsics and builtins, so that instructions without any can be left out.
+    pub only_upstream: bool,
 }
 
 /// Of two shared files with an entry of one name, the later one counts.
@@ -51,41 +50,34 @@ pub fn load(files: Files, request: &Request) -> Result<Database> {
 
     let extent = match (&request.usage, &request.only) {
         (_, Some(spellings)) => Extent::Spellings(spellings),
-        (Some(usage), _) => Extent::Used { usage, has_syntax: !request.skips_syntax },
+        (Some(usage), _) => Extent::Used(usage),
+        _ if request.only_upstream => Extent::Upstream,
         _ if request.rare => Extent::All,
-        _ if request.skips_syntax => Extent::Entries,
-        _ => Extent::Syntax,
+        _ => Extent::Common,
     };
     let expansion = Expansion::new(&shared);
     let expanded: Vec<_> = parallel::map(&selected, |(name, files)| {
         let mut errors = Error::default();
         (expansion.family(name, files, extent, &mut errors), errors)
     });
-    let (mut families, mut tables, mut lines) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut families, mut tables) = (Vec::new(), Vec::new());
     for ((family, own_tables), failure) in expanded {
         errors.push(failure);
         families.push(family);
-        for (table, own_lines) in own_tables {
-            lines.extend(own_lines.into_iter().map(|line| Line { table: tables.len(), ..line }));
-            tables.push(table);
-        }
+        tables.extend(own_tables);
     }
     check::let_users_replace(&mut families);
     check::check(&families, &mut errors);
     let types = shared.types.values().cloned().collect_vec();
-    clashes::check(&families, &lines, &tables, Lexicon { words: &shared.words, types: &types }, &mut errors);
+    clashes::check(&families, &tables, Lexicon { words: &shared.words, types: &types }, &mut errors);
     if errors.is_empty() {
-        check::check_rare_names(&lines, &tables, &mut errors);
+        check::check_rare_names(&tables, &mut errors);
     }
 
     let families = families.into_iter().map(Arc::new).collect();
     let mut database = Database {
         families: Vec::new(),
-        loaded: Arc::new(Loaded {
-            families,
-            isa: Isa::new(lines, shared.words.clone(), shared.types.values()),
-            tables,
-        }),
+        loaded: Arc::new(Loaded { families, tables, isa: Default::default() }),
         catalog: shared.catalog.clone(),
         types,
         spaces: shared.spaces.values().cloned().collect(),

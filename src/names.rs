@@ -156,6 +156,10 @@ pub fn in_rust(name: &str) -> String {
 
 /// Prose on one line, so that it stays within a line comment. Compilers refuse the marks that reorder text.
 pub fn prose(text: &str) -> Text {
+    let is_plain = text.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~'));
+    if is_plain && !text.contains("  ") {
+        return text.trim().into();
+    }
     let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let words = text.split(|c: char| c.is_whitespace() || c.is_control() || reorders(c));
     words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").into()
@@ -181,7 +185,7 @@ pub fn is_described(phrase: &str, description: &str) -> bool {
         // A short word has to be whole, or `add` would find `addr`.
         let is_match =
             |own: &str| own.strip_prefix(singular).is_some_and(|rest| singular.len() > 3 || matches!(rest, "" | "s"));
-        description.split(|c: char| !c.is_alphanumeric()).any(is_match)
+        parts(&description).any(is_match)
     })
 }
 
@@ -195,25 +199,36 @@ pub fn words(code: &str) -> impl Iterator<Item = &str> {
     code.split(|c| !is_word(c)).filter(|word| !word.is_empty())
 }
 
+/// The parts of a name, an opcode or a phrase: `ld`, `global` and `u32` for `ld_global_u32` and for `ld.global.u32`.
+pub fn parts(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_alphanumeric()).filter(|part| !part.is_empty())
+}
+
 pub fn is_word(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }
 
 /// `name` without a start that [follows from](of_opcode) a part of an opcode.
 pub fn strip_opcode<'n>(name: &'n str, part: &str) -> Option<&'n str> {
-    part.split("::").enumerate().try_fold(name, |rest, (index, text)| {
-        let (start, rest) = if index > 0 { rest.strip_prefix('_')? } else { rest }.split_at_checked(text.len())?;
-        let is_same = |(found, wanted): (u8, u8)| {
-            found == if b".:".contains(&wanted) { b'_' } else { wanted.to_ascii_lowercase() }
+    let (mut found, mut wanted) = (name.bytes(), part.as_bytes());
+    loop {
+        let (byte, rest) = match wanted {
+            [] => return name.get(name.len() - found.len()..),
+            [b':', b':', rest @ ..] | [b'.' | b':', rest @ ..] => (b'_', rest),
+            [byte, rest @ ..] => (byte.to_ascii_lowercase(), rest),
         };
-        start.bytes().zip(text.bytes()).all(is_same).then_some(rest)
-    })
+        found.next().filter(|&found| found == byte)?;
+        wanted = rest;
+    }
 }
 
 /// The order in which `m64n8k16` comes before `m64n16k16`.
 pub fn natural_order(a: &str, b: &str) -> Ordering {
     // Names share long beginnings, over which natord is slow.
-    let shared = a.bytes().zip(b.bytes()).take_while(|(a, b)| a == b && a.is_ascii()).count();
+    let [a_blocks, b_blocks] = [a, b].map(|name| name.as_bytes().as_chunks::<8>().0);
+    let shared = a.floor_char_boundary(8 * a_blocks.iter().zip(b_blocks).take_while(|(a, b)| a == b).count());
+    let shared =
+        shared + a[shared..].bytes().zip(b[shared..].bytes()).take_while(|(a, b)| a == b && a.is_ascii()).count();
     let start = a[..shared].trim_end_matches(|c: char| c.is_ascii_digit()).len();
     natord::compare(&a[start..], &b[start..]).then_with(|| a.cmp(b))
 }

@@ -6,6 +6,7 @@ use itertools::Itertools as _;
 use rustc_hash::FxHashSet;
 
 use crate::database::Database;
+use crate::expand::Table;
 use crate::model::{Family, GenericFunction, Selection, Status, Text};
 use crate::names;
 use crate::usage::Usage;
@@ -102,8 +103,8 @@ fn keep_used(family: &mut Family, usage: &Usage, generics: &[GenericFunction]) {
 
 /// Whether the sources name a family's header or module, one of its extras, descriptors or layouts, or a generic call of it.
 fn is_named(database: &Database, family: &Family, usage: &Usage) -> bool {
-    let mut mnemonics =
-        database.isa().lines().iter().filter(|line| line.family == family.name).map(|line| &line.mnemonic).dedup();
+    let lines = database.loaded.tables.iter().flat_map(Table::loaded_lines);
+    let mut mnemonics = lines.filter(|line| line.family == family.name).map(|line| &line.mnemonic).dedup();
     mnemonics.any(|mnemonic| usage.has(&names::in_cpp(mnemonic)))
         || usage.has(&family.name)
         || !(family.extras.is_empty() && family.descriptors.is_empty() && family.layouts.is_empty())

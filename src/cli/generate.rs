@@ -19,7 +19,7 @@ const DIFF_LINES: usize = 8;
 /// Writes one output into the destination, or each output into a folder of its name there.
 pub fn outputs(generator: &Generator, only: Option<&str>, to: &Destination) -> Result<ExitCode> {
     super::checkout::check_built_in_files(generator, &to.out)?;
-    let (database, templates) = &*until_exit(generator.read(only.as_ref().map(std::slice::from_ref), None)?);
+    let (database, templates) = &*until_exit(generator.read(None)?);
     explain_selection(database);
     let mut outputs = templates.render(database, &only.map_or_else(|| templates.outputs(), |name| vec![name]))?;
     if only.is_some() {
@@ -31,7 +31,7 @@ pub fn outputs(generator: &Generator, only: Option<&str>, to: &Destination) -> R
 /// Renders the template at `path` to a file, or to standard output.
 pub fn template(generator: &Generator, path: &Path, out: Option<&Path>, check: bool) -> Result<ExitCode> {
     let name = path.display().to_string();
-    let (database, templates) = &*until_exit(generator.read(None, Some(path))?);
+    let (database, templates) = &*until_exit(generator.read(Some(path))?);
     let text = templates.render_one(database, &name, context! {})?;
     let Some(out) = out.filter(|out| *out != "-") else {
         return if check { Err(Diagnostic::new("standard output cannot be checked").into()) } else { print(text) };

@@ -45,7 +45,7 @@ fn run(command: Command, input: Input) -> Result<ExitCode> {
         Command::All(to) => generate::outputs(generator, None, &to),
         Command::Render { template, out, check } => generate::template(generator, &template, out.as_deref(), check),
         Command::List { json } => {
-            let database = until_exit(generator.load_with(true)?);
+            let database = until_exit(generator.load()?);
             explain_selection(&database);
             if json { json::print(&database, &json::Entries::all(&database)) } else { print(list::text(&database)) }
         }

@@ -67,12 +67,14 @@ pub fn moves_a_fragment(old: &Instruction, new: &Instruction) -> bool {
 
 /// Whether some target had the entry and has it no more.
 pub fn narrows(old: &Targets, new: &Targets) -> bool {
-    let catalog = &old.catalog;
-    let mut levels = catalog.architectures.iter().flat_map(|architecture| {
-        let versions = catalog.versions.iter().filter(|&&ptx| ptx >= architecture.ptx);
-        versions.map(|&ptx| Level { architecture: architecture.clone(), ptx })
-    });
-    levels.any(|level| old.contains(&level) && !new.contains(&level))
+    if (&old.floors, &old.ceiling) == (&new.floors, &new.ceiling) {
+        return false;
+    }
+    // On one architecture a set has a range of versions, so the first and the last settle it.
+    old.first_on_each(|_| true).any(|first| {
+        let mut levels = old.catalog.versions.iter().rev().map(|&ptx| Level::new(&first.architecture, ptx));
+        !new.contains(&first) || levels.find(|level| old.contains(level)).is_some_and(|last| !new.contains(&last))
+    })
 }
 
 /// Whether callers must now ensure more, or can rely on less.

@@ -1,8 +1,10 @@
 //! Compares two versions of one entry.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::breaking::{effects_break, exchanges_operands, moves_a_fragment, narrows, takes_old_calls};
 use super::change::{Aspect, Change, Difference, Entry, Kind};
@@ -10,6 +12,9 @@ use crate::model::{
     Builtin, Call, Family, Form, Instruction, Intrinsic, Operand, Releases, Signature, Status, Targets, Text,
 };
 use crate::{names, parallel};
+
+/// How many pairs of entries one task compares. Most are alike, and take less time than starting a task does.
+const PAIRS_PER_TASK: usize = 256;
 
 /// Something that can be compared with its other version.
 pub trait Comparable {
@@ -23,21 +28,26 @@ pub trait Comparable {
 
 /// Pairs the entries of two sides by name, and compares each pair.
 pub fn of_one_kind<'a, T: Comparable + Sync + 'a>(sides: [impl Iterator<Item = &'a Arc<T>>; 2]) -> Vec<Change> {
-    let mut pairs: BTreeMap<Text, [Option<&T>; 2]> = BTreeMap::new();
+    let mut pairs: FxHashMap<Text, [Option<&'a T>; 2]> = FxHashMap::default();
     for (side, entries) in sides.into_iter().enumerate() {
         entries.for_each(|entry| pairs.entry(entry.entry().name).or_default()[side] = Some(entry));
     }
-    let changes: Vec<_> = parallel::map(&Vec::from_iter(pairs.into_values()), |&[old, new]| {
+    let compare = |&[old, new]: &[Option<&'a T>; 2]| {
         let mut differences = Differences::default();
         match (old, new) {
             (Some(old), Some(new)) => old.compare(new, &mut differences),
             (Some(old), None) => differences.whole(Aspect::Removed, old.is_named_in_code()),
             (None, _) => differences.whole(Aspect::Added, false),
         }
-        let entry = || new.or(old).expect("one side has it").entry();
-        Vec::from_iter(differences.0.into_iter().map(|difference| Change { entry: entry(), difference }))
-    });
-    changes.into_iter().flatten().collect()
+        let entry = move || new.or(old).expect("one side has it").entry();
+        differences.0.into_iter().map(move |difference| Change { entry: entry(), difference })
+    };
+    let pairs = Vec::from_iter(pairs.into_values());
+    let tasks = Vec::from_iter(pairs.chunks(PAIRS_PER_TASK));
+    let changes: Vec<_> = parallel::map(&tasks, |pairs| Vec::from_iter(pairs.iter().flat_map(compare)));
+    let mut changes = Vec::from_iter(changes.into_iter().flatten());
+    changes.sort_by(|a, b| a.entry.name.cmp(&b.entry.name));
+    changes
 }
 
 #[derive(Default)]

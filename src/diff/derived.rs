@@ -10,6 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::breaking::narrows;
 use super::change::{Aspect, Change, Difference, Entry};
 use super::compare::Comparable as _;
+use super::expand::both;
+use crate::Result;
 use crate::model::{Database, GenericFunction, Instance, Instruction, Rule, Status, Targets, Text, Typing};
 
 /// One way to call a generic Rust function.
@@ -21,8 +23,8 @@ struct GenericCall {
 }
 
 /// The generic calls of the old side that the new side refuses.
-pub fn lost_generic_calls(pair: &[Database; 2]) -> Vec<Change> {
-    let [old, new] = pair.each_ref().map(generic_calls);
+pub fn lost_generic_calls(pair: &[Database; 2]) -> Result<Vec<Change>> {
+    let [old, new] = both(pair, |side| Ok(generic_calls(side)))?;
     let by_text: FxHashMap<_, _> = new.iter().map(|call| (&call.text, call)).collect();
     let by_instruction: FxHashMap<_, _> = new.iter().rev().map(|call| (&call.instruction.name, call)).collect();
     let compare = |old: &GenericCall| {
@@ -36,7 +38,7 @@ pub fn lost_generic_calls(pair: &[Database; 2]) -> Vec<Change> {
         };
         Some(broken(old.instruction.entry(), Aspect::Signature, old.text.clone(), new))
     };
-    old.iter().filter_map(compare).collect()
+    Ok(old.iter().filter_map(compare).collect())
 }
 
 fn generic_calls(database: &Database) -> Vec<GenericCall> {

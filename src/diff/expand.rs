@@ -24,66 +24,91 @@ pub enum Families {
     All,
 }
 
-/// The sides' own families that differ. If only shared files of theirs lie over the built-in ones, and those differ,
-/// then also the built-in families under each.
-pub fn databases(generator: &Generator, sides: [&Files; 2], families: Families) -> Result<Vec<[Database; 2]>> {
-    let (shared, built_in) = beneath(generator, sides);
-    let [old_texts, new_texts] = sides.map(texts_by_family);
-    let differs = |family: Option<&str>| families == Families::All || old_texts.get(&family) != new_texts.get(&family);
-    let own = old_texts.keys().chain(new_texts.keys()).flatten().copied();
-    let known: BTreeSet<_> = own.chain(built_in.iter().filter_map(|file| family_of(file))).collect();
-    let selected = &generator.request.families;
-    load::check_families(selected, &Vec::from_iter(known))?;
-
-    let is_needed = |file: &&Arc<SourceFile>| {
-        let is_selected = |name| selected.is_empty() || selected.iter().any(|selected| selected == name);
-        family_of(file).is_some_and(|name| is_selected(name) && (differs(None) || differs(Some(name))))
-    };
-    let request = Request { families: Vec::new(), ..generator.request()? };
-    let load = |families: [&Files; 2]| {
-        both(&[0, 1], |&side| {
-            load::load(shared[side].iter().chain(families[side].iter().filter(is_needed)).cloned().collect(), &request)
-        })
-    };
-    [sides].into_iter().chain((!built_in.is_empty() && differs(None)).then_some([&built_in; 2])).map(load).collect()
+/// The definitions of the two sides, and what they lie on.
+pub struct Sources {
+    request: Request,
+    own: [Files; 2],
+    /// Each side's shared files, over the built-in ones unless they are whole.
+    shared: [Files; 2],
+    /// The built-in families, if both sides only add to them.
+    built_in: Files,
 }
 
-/// What the sides' families lie on: each side's shared files, over the built-in ones unless they are whole, and the
-/// built-in families if both sides only add to them.
-fn beneath(generator: &Generator, sides: [&Files; 2]) -> ([Files; 2], Files) {
-    let (built_in_shared, built_in): (Files, Files) =
-        DEFINITIONS.built_in().into_iter().partition(|file| family_of(file).is_none());
-    let shared = sides.map(|files| files.iter().filter(|file| family_of(file).is_none()).cloned().collect_vec());
-    let is_whole = shared.each_ref().map(|shared| Shared::read(shared, None).is_ok_and(|shared| shared.is_whole()));
-    let has_built_in = !generator.no_default_defs && is_whole == [false; 2];
-    let shared = [0, 1]
-        .map(|side| if is_whole[side] { shared[side].clone() } else { [&built_in_shared[..], &shared[side]].concat() });
-    (shared, if has_built_in { built_in } else { Files::new() })
-}
-
-/// Each side's built-in instructions that the other side replaces with its own.
-pub fn replaced_instructions(
-    generator: &Generator,
-    sides: [&Files; 2],
-    pair: &[Database; 2],
-) -> Result<[Vec<Arc<Instruction>>; 2]> {
-    let (shared, built_in) = beneath(generator, sides);
-    // An instruction replaces the built-in one even on a target that lacks it.
-    let own = pair.each_ref().map(|side| {
-        let instructions = side.loaded.families.iter().flat_map(|family| &family.instructions);
-        BTreeSet::from_iter(instructions.map(|instruction| Box::from(&*instruction.name)))
-    });
-    both(&[0, 1], |&side| {
-        let names = &own[1 - side] - &own[side];
-        if built_in.is_empty() || names.is_empty() {
-            return Ok(Vec::new());
+impl Sources {
+    pub fn new(generator: &Generator, own: [Files; 2]) -> Result<Self> {
+        let (built_in_shared, mut built_in): (Files, Files) =
+            DEFINITIONS.built_in().into_iter().partition(|file| family_of(file).is_none());
+        let [(old, is_old_whole), (new, is_new_whole)] = both(&own, |files| {
+            let shared = files.iter().filter(|file| family_of(file).is_none()).cloned().collect_vec();
+            let is_whole = Shared::read(&shared, None).is_ok_and(|shared| shared.is_whole());
+            Ok((if is_whole { shared } else { [&built_in_shared[..], &shared].concat() }, is_whole))
+        })?;
+        if generator.no_default_defs || is_old_whole || is_new_whole {
+            built_in.clear();
         }
-        // A cut to these names has the rare variants among them too.
-        let usage = Some(Arc::new(Usage::of_words(&names)));
-        let request = Request { families: Vec::new(), usage, skips_syntax: true, ..generator.request()? };
-        let database = load::load([&shared[side][..], &built_in].concat(), &request)?;
-        Ok(database.instructions().filter(|instruction| names.contains(&*instruction.name)).cloned().collect())
-    })
+        let known = own.iter().flatten().chain(&built_in).filter_map(|file| family_of(file)).sorted().dedup();
+        load::check_families(&generator.request.families, &known.collect_vec())?;
+        Ok(Self { request: generator.request()?, own, shared: [old, new], built_in })
+    }
+
+    /// The same for the intrinsics and builtins of another release of LLVM. The files have been checked whole already.
+    /// As built-in ones, they are expanded only as far as those entries need.
+    pub fn for_release(&self, release: u32) -> Self {
+        let as_built_in = |file: &Arc<SourceFile>| SourceFile::built_in(&file.name, &file.path, file.text.clone());
+        let [own, shared] = [&self.own, &self.shared]
+            .map(|sides| sides.each_ref().map(|files| files.iter().map(as_built_in).collect()));
+        let request = Request { llvm: Some(release), only_upstream: true, ..self.request.clone() };
+        Self { request, own, shared, built_in: self.built_in.clone() }
+    }
+
+    /// Whether the user selected no release of LLVM, though the sides may differ between releases.
+    pub fn span_releases(&self) -> bool {
+        self.request.llvm.is_none() && self.own.iter().flatten().any(|file| file.text.contains("releases"))
+    }
+
+    /// The sides' own families that differ. If only shared files of theirs lie over the built-in ones, and those
+    /// differ, then also the built-in families under each.
+    pub fn databases(&self, families: Families) -> Result<Vec<[Database; 2]>> {
+        let [old_texts, new_texts] = self.own.each_ref().map(texts_by_family);
+        let differs = |family| families == Families::All || old_texts.get(&family) != new_texts.get(&family);
+        let selected = &self.request.families;
+        let is_selected = |name: &str| selected.is_empty() || selected.iter().any(|selected| selected == name);
+        let request = Request { families: Vec::new(), ..self.request.clone() };
+        let beneath = (!self.built_in.is_empty() && differs(None)).then_some([&self.built_in; 2]);
+        let mut pairs = Vec::new();
+        for files in [self.own.each_ref()].into_iter().chain(beneath) {
+            pairs.push(both(&[0, 1], |&side| {
+                let needed = files[side].iter().filter(|file| {
+                    family_of(file).is_some_and(|name| is_selected(name) && (differs(None) || differs(Some(name))))
+                });
+                load::load(self.shared[side].iter().chain(needed).cloned().collect(), &request)
+            })?);
+        }
+        Ok(pairs)
+    }
+
+    /// Each side's built-in instructions that the other side replaces with its own.
+    pub fn replaced_instructions(&self, pair: &[Database; 2]) -> Result<[Vec<Arc<Instruction>>; 2]> {
+        if self.built_in.is_empty() {
+            return Ok(Default::default());
+        }
+        // An instruction replaces the built-in one even on a target that lacks it.
+        let own = pair.each_ref().map(|side| {
+            let instructions = side.loaded.families.iter().flat_map(|family| &family.instructions);
+            BTreeSet::from_iter(instructions.map(|instruction| Box::from(&*instruction.name)))
+        });
+        both(&[0, 1], |&side| {
+            let names = &own[1 - side] - &own[side];
+            if names.is_empty() {
+                return Ok(Vec::new());
+            }
+            // A cut to these names has the rare variants among them too.
+            let usage = Some(Arc::new(Usage::of_words(&names)));
+            let request = Request { families: Vec::new(), usage, ..self.request.clone() };
+            let database = load::load([&self.shared[side][..], &self.built_in].concat(), &request)?;
+            Ok(database.instructions().filter(|instruction| names.contains(&*instruction.name)).cloned().collect())
+        })
+    }
 }
 
 /// Each side's rare instructions that the other does not have just so.
@@ -98,13 +123,12 @@ pub fn rare_instructions(pair: &[Database; 2]) -> Result<[Vec<Arc<Instruction>>;
         let known: FxHashSet<_> = digests[1 - side].iter().flatten().map(|(_, digest)| digest).collect();
         let of_table = |((table, _), variants): &(&(&Table, _), &Vec<(Variant, u64)>)| {
             let changed = variants.iter().filter(|(_, digest)| !known.contains(digest));
-            table.instructions(&changed.map(|(variant, _)| *variant).collect_vec())
+            table.rare_instructions(&changed.map(|(variant, _)| *variant).collect_vec())
         };
         let all: Result<Vec<_>> = parallel::map(&tables[side].iter().zip(&digests[side]).collect_vec(), of_table);
-        let is_rare = |instruction: &Arc<Instruction>| {
-            !instruction.is_common && pair[side].selection.admits(&instruction.targets)
-        };
-        Ok(all?.into_iter().flatten().filter(is_rare).collect())
+        let selection = &pair[side].selection;
+        let is_selected = |rare: &Arc<Instruction>| selection.has_whole_families() || selection.admits(&rare.targets);
+        Ok(all?.into_iter().flatten().filter(is_selected).collect())
     })
 }
 

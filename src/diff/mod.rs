@@ -18,14 +18,12 @@ use rustc_hash::FxHashSet;
 
 pub use self::change::{Aspect, Change, Kind};
 use self::compare::of_one_kind;
-use self::expand::{Families, both};
+use self::expand::{Families, Sources, both};
 use self::shared::of_shared_tables;
 use self::sides::Side;
 pub use self::summary::{Line, summarise};
-use crate::files::Files;
 use crate::model::{Database, Instruction};
-use crate::source::SourceFile;
-use crate::{Generator, Result};
+use crate::{Generator, Result, parallel};
 
 /// Every change between two sides, and the new one. Without a name, that is the working tree.
 pub fn changes(generator: &Generator, old: &str, new: Option<&str>) -> Result<(Vec<Change>, Database)> {
@@ -33,21 +31,26 @@ pub fn changes(generator: &Generator, old: &str, new: Option<&str>) -> Result<(V
         return releases::changes(&sides);
     }
     let [old, new] = both(&[Some(old), new], |name| Side::read(generator, *name))?;
-    let definitions = [&old.definitions, &new.definitions];
+    let sources = Sources::new(generator, [old.definitions, new.definitions])?;
     // Freeing them would take a good part of the time.
-    let pairs = expand::databases(generator, definitions, Families::Changed)?.leak();
+    let pairs = sources.databases(Families::Changed)?.leak();
     let mut changes = of_shared_tables(&pairs[0]);
     for pair in &*pairs {
-        changes.extend(of_families(pair, &expand::replaced_instructions(generator, definitions, pair)?)?);
-        changes.extend(unreported(&changes, derived::lost_generic_calls(pair)));
+        changes.extend(of_families(pair, &sources.replaced_instructions(pair)?)?);
+        changes.extend(unreported(&changes, derived::lost_generic_calls(pair)?));
         changes.extend(unreported(&changes, derived::lost_opcodes(pair)));
     }
     let lose_requirement = |pairs: &[[Database; 2]]| unreported(&changes, derived::lost_requirements(pairs));
     // An unchanged family may still have the requirement.
     if !lose_requirement(pairs).is_empty() {
-        changes.extend(lose_requirement(&expand::databases(generator, definitions, Families::All)?));
+        changes.extend(lose_requirement(&sources.databases(Families::All)?));
     }
-    changes.extend(unreported(&changes, in_other_releases(generator, definitions, &pairs[0])?));
+    if sources.span_releases() {
+        let [old, new] = pairs[0].each_ref().map(|side| &side.catalog.llvm);
+        let others = Vec::from_iter((old.all() & new.all()).iter().filter(|&release| release != new.selected));
+        let breaks: Result<Vec<_>> = parallel::map(&others, |&release| breaks_in(&sources, release));
+        changes.extend(unreported(&changes, breaks?.into_iter().flatten().collect()));
+    }
     if let Some((old, new)) = old.templates.zip(new.templates) {
         changes.extend(of_one_kind([old.iter(), new.iter()]));
     }
@@ -62,37 +65,23 @@ fn unreported(changes: &[Change], mut breaks: Vec<Change>) -> Vec<Change> {
     breaks
 }
 
-/// What breaks in the releases of LLVM that `pair` is not for, unless the user selected one.
-fn in_other_releases(generator: &Generator, definitions: [&Files; 2], pair: &[Database; 2]) -> Result<Vec<Change>> {
-    let depends_on_release = definitions.into_iter().flatten().any(|file| file.text.contains("releases"));
-    if generator.request.llvm.is_some() || !depends_on_release {
-        return Ok(Vec::new());
-    }
-    let [old, new] = pair.each_ref().map(|side| &side.catalog.llvm);
-    // The files have been checked whole. As built-in ones, they are expanded only as far as their entries need.
-    let as_built_in = |file: &Arc<SourceFile>| SourceFile::built_in(&file.name, &file.path, file.text.clone());
-    let definitions = definitions.map(|files| Files::from_iter(files.iter().map(as_built_in)));
-    let mut generator = generator.clone();
-    generator.request.skips_syntax = true;
+/// What breaks in another release of LLVM than the selected one.
+fn breaks_in(sources: &Sources, release: u32) -> Result<Vec<Change>> {
     let mut breaks = Vec::new();
-    for release in (old.all() & new.all()).iter().filter(|&release| release != new.selected) {
-        for pair in expand::databases(&generator.clone().llvm(release), definitions.each_ref(), Families::Changed)? {
-            let mut changes = of_one_kind(pair.each_ref().map(Database::builtins));
-            changes.extend(of_one_kind(pair.each_ref().map(Database::intrinsics)));
-            changes.extend(derived::lost_opcodes(&pair));
-            for mut change in changes.into_iter().filter(|change| change.difference.breaking) {
-                if change.difference.aspect != Aspect::Removed {
-                    change.difference.new += &format!(" in LLVM {release}");
-                }
-                breaks.push(change);
-            }
-        }
+    for pair in sources.for_release(release).databases(Families::Changed)? {
+        breaks.extend(of_one_kind(pair.each_ref().map(Database::builtins)));
+        breaks.extend(of_one_kind(pair.each_ref().map(Database::intrinsics)));
+        breaks.extend(derived::lost_opcodes(&pair));
+    }
+    breaks.retain(|change| change.difference.breaking);
+    for Change { difference, .. } in breaks.iter_mut().filter(|change| change.difference.aspect != Aspect::Removed) {
+        difference.new += &format!(" in LLVM {release}");
     }
     Ok(breaks)
 }
 
 fn of_families(pair: &[Database; 2], replaced: &[Vec<Arc<Instruction>>; 2]) -> Result<Vec<Change>> {
-    let rare = expand::rare_instructions(pair)?;
+    let rare = std::mem::ManuallyDrop::new(expand::rare_instructions(pair)?);
     let instructions = |side: usize| replaced[side].iter().chain(&rare[side]).chain(pair[side].instructions());
     let mut changes = of_one_kind([0, 1].map(instructions));
     changes.extend(of_one_kind(pair.each_ref().map(Database::builtins)));

@@ -1,6 +1,5 @@
 //! Reads and expands the files of one family.
 
-use std::cell::LazyCell;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -10,14 +9,14 @@ use minijinja::Environment;
 use super::file::DefinitionFile;
 use super::link::Entries;
 use super::scope::{ReadAttributes, Scope};
-use super::search::{self, Stems};
+use super::search::{self, Stems, Wanted};
 use super::table::Table;
 use super::upstream::{self, Expander};
 use super::variants::{Validity, expand_each};
 use super::{cuda, descriptor, expression, fragment};
 use crate::error::{Diagnostic, Error, Result};
 use crate::model::{CudaCall, Family, Line, Text, Variant};
-use crate::read::format::{Cases, CudaTable, Variants};
+use crate::read::format::{Cases, Variants};
 use crate::read::{self, AxisReader, Shared};
 use crate::source::SourceFile;
 use crate::usage::Usage;
@@ -27,37 +26,16 @@ use crate::{limits, names};
 #[derive(Clone, Copy)]
 pub enum Extent<'a> {
     /// The common variants.
-    Entries,
-    /// The common variants and the syntax lines.
-    Syntax,
+    Common,
+    /// The common variants that have an intrinsic or a builtin.
+    Upstream,
     /// The rare variants too.
     All,
-    /// The common variants, the rare ones that the sources name, and the syntax lines if `has_syntax`.
-    Used { usage: &'a Usage, has_syntax: bool },
+    /// The common variants, and the rare ones that the sources name.
+    Used(&'a Usage),
     /// The tables that may have one of these names or opcodes, or something like it.
     Spellings(&'a [String]),
 }
-
-impl<'a> Extent<'a> {
-    /// Whether a spelling may be one of the table's functions or instructions.
-    fn wants(self, table: &CudaTable) -> bool {
-        let may_have = |spelling: &String| {
-            search::may_be_called(&table.call, spelling) || search::may_be_called(&table.instruction, spelling)
-        };
-        matches!(self, Self::Spellings(spellings) if spellings.iter().any(may_have))
-    }
-
-    /// If only some tables are needed for their intrinsics and builtins, the names that are looked for.
-    fn upstream_names(self) -> Option<Vec<&'a str>> {
-        match self {
-            Self::Entries | Self::Syntax | Self::All | Self::Used { .. } => None,
-            Self::Spellings(spellings) => Some(spellings.iter().map(String::as_str).collect()),
-        }
-    }
-}
-
-/// The entries of a family, and its tables with the syntax lines that were asked for.
-pub type Expanded = (Family, Vec<(Table, Vec<Line>)>);
 
 pub struct Expansion {
     shared: Arc<Shared>,
@@ -70,7 +48,13 @@ impl Expansion {
     }
 
     /// Expands what it can of a family's files, and adds the rest to `errors`.
-    pub fn family(&self, name: &str, files: &[&Arc<SourceFile>], extent: Extent, errors: &mut Error) -> Expanded {
+    pub fn family(
+        &self,
+        name: &str,
+        files: &[&Arc<SourceFile>],
+        extent: Extent,
+        errors: &mut Error,
+    ) -> (Family, Vec<Table>) {
         let (mut entries, mut docs, mut tables, mut extras) = (Entries::default(), Vec::new(), Vec::new(), Vec::new());
         for file in files {
             let mut found = Error::default();
@@ -125,34 +109,30 @@ fn expand_file(
     extent: Extent,
     entries: &mut Entries,
     errors: &mut Error,
-) -> Vec<(Table, Vec<Line>)> {
-    let upstream_names = extent.upstream_names().filter(|_| definitions.file.is_built_in);
-    let upstream_names = upstream_names.as_deref();
+) -> Vec<Table> {
+    let spellings = match extent {
+        Extent::Spellings(spellings) if definitions.file.is_built_in => Some(spellings),
+        _ => None,
+    };
+    let is_wanted = |name: &Cases| spellings.is_none_or(|all| all.iter().any(|one| search::may_be_called(name, one)));
     let (mut read, mut tables) = (ReadAttributes::default(), Vec::new());
     let earlier_calls = entries.cuda_calls.len();
-    for table in definitions.tables.cuda.iter().filter(|table| extent.wants(table) || upstream_names.is_none()) {
+    for table in definitions.tables.cuda.iter().filter(|table| is_wanted(&table.call) || is_wanted(&table.instruction))
+    {
         let expanded =
             expand_whole(definitions, table.variants(), &table.span, entries, |scope| cuda::calls(scope, table));
         read.extend(errors.keep(expanded).into_iter().flatten());
     }
     let calls = entries.cuda_calls[earlier_calls..].to_vec();
-    let is_called = |call: &&Arc<CudaCall>| upstream_names.is_some_and(|names| names.contains(&&*call.function));
+    let is_called = |call: &&Arc<CudaCall>| spellings.is_some_and(|all| all.iter().any(|one| *one == *call.function));
     let called = calls.iter().filter(is_called).map(|call| &*call.instruction).collect_vec();
     for mut table in (0..definitions.tables.instruction.len()).map(|index| Table::new(definitions, index)) {
-        let mut work = Work::new(definitions, &table, extent, upstream_names.unwrap_or_default());
-        if !definitions.file.is_built_in || called.iter().any(|name| Stems::new(table.written()).may_name(name)) {
-            (work.common, work.lines) = (true, true);
-        }
-        if let Some((attributes, lines)) = errors.keep(work.run(&table, extent, entries)) {
+        let wanted = spellings.map_or(Wanted::Syntax, |spellings| table.search(spellings, &called));
+        if let Some(attributes) = errors.keep(expand_table(definitions, &mut table, extent, wanted, entries)) {
             read.extend(attributes);
-            table.is_expanded = work.common;
-            tables.push((table, lines));
+            tables.push(table);
         }
     }
-
-    let is_wanted = |name: &Cases| {
-        upstream_names.is_none_or(|names| names.iter().any(|wanted| search::may_be_called(name, wanted)))
-    };
     for table in definitions.tables.intrinsic.iter().filter(|table| is_wanted(&table.name)) {
         let expanded = expand_whole(definitions, table.variants(), &table.span, entries, |scope| {
             upstream::intrinsic(scope, table)
@@ -166,7 +146,7 @@ fn expand_file(
     }
     // The calls of a user's file can be checked, since all of its lines are there.
     if !definitions.file.is_built_in && errors.is_empty() {
-        errors.push(cuda::unknown_instructions(&calls, tables.iter().flat_map(|(_, lines)| lines)));
+        errors.push(cuda::unknown_instructions(&calls, tables.iter().flat_map(Table::loaded_lines)));
     }
     for table in definitions.tables.descriptor.iter() {
         let expanded = expand_whole(definitions, table.variants(), &table.span, entries, |scope| {
@@ -176,56 +156,47 @@ fn expand_file(
     }
     entries.layouts.extend(definitions.layouts.iter().cloned());
     // A table that failed may have been the one to read an attribute.
-    if errors.is_empty() && upstream_names.is_none() {
+    if errors.is_empty() && spellings.is_none() {
         errors.push(unread_attributes(definitions, &read));
     }
     tables
 }
 
-/// How much of one table of instructions is expanded.
-struct Work {
-    common: bool,
-    lines: bool,
-}
-
-impl Work {
-    fn new(definitions: &DefinitionFile, table: &Table, extent: Extent, upstream_names: &[&str]) -> Self {
-        let stems = LazyCell::new(|| Stems::new(table.written()));
-        let is_reached = || upstream_names.iter().any(|name| stems.may_reach(name));
-        match extent {
-            Extent::Entries => Self { common: true, lines: false },
-            Extent::Syntax | Extent::All => Self { common: true, lines: true },
-            Extent::Used { usage, has_syntax } => {
-                let is_named = || usage.starting_with(&stems.start()).any(|word| stems.may_name(word));
-                Self { common: true, lines: has_syntax || is_named() }
-            }
-            Extent::Spellings(spellings) => {
-                // A table's location is only its header.
-                let text = definitions.file.text[table.location.span.end..].split("\n[[").next().unwrap_or_default();
-                let is_register = |spelling: &str| spelling.starts_with('%') && text.contains('%');
-                let lines = spellings.iter().any(|spelling| stems.may_start(spelling) || is_register(spelling));
-                let description = definitions.tables.doc.as_deref().unwrap_or_default();
-                let is_like = |spelling: &String| {
-                    let is_described = [text, description].iter().any(|text| names::is_described(spelling, text));
-                    stems.is_near(spelling) || search::has_words(text, spelling) || is_described
-                };
-                Self { common: lines || is_reached() || spellings.iter().any(is_like), lines }
-            }
-        }
+/// Adds the entries of a table of instructions, and returns the attributes that it reads.
+fn expand_table(
+    definitions: &DefinitionFile,
+    table: &mut Table,
+    extent: Extent,
+    wanted: Wanted,
+    entries: &mut Entries,
+) -> Result<ReadAttributes> {
+    table.is_expanded = wanted != Wanted::Nothing;
+    let only_upstream = matches!(extent, Extent::Upstream);
+    let read = if table.is_expanded { table.expand_common(only_upstream, entries)? } else { Default::default() };
+    let needs_lines = match extent {
+        // Only the built-in tables over the built-in shared ones are known to have no errors in their rare variants.
+        _ if !(definitions.file.is_built_in && definitions.shared.is_built_in) => true,
+        Extent::All => true,
+        Extent::Used(usage) => Stems::new(table.written()).may_be_used(usage),
+        Extent::Common | Extent::Upstream | Extent::Spellings(_) => false,
+    };
+    if wanted != Wanted::Syntax {
+        table.lines = Some(Vec::new());
+    } else if needs_lines {
+        table.lines = Some(table.work_out_lines()?);
     }
 
-    /// Adds the table's entries, and returns the attributes that it reads and its lines.
-    fn run(&self, table: &Table, extent: Extent, entries: &mut Entries) -> Result<(ReadAttributes, Vec<Line>)> {
-        let read = if self.common { table.expand_common(entries)? } else { ReadAttributes::default() };
-        let lines = if self.lines { table.lines()? } else { Vec::new() };
-        let more: Vec<Variant> = if let Extent::All = extent {
+    let lines = table.loaded_lines();
+    let rare: Vec<Variant> = match extent {
+        Extent::All => {
             entries.rare_variants = lines.iter().map(Line::size).fold(entries.rare_variants, usize::saturating_add);
             if entries.rare_variants > limits::RARE_VARIANTS {
                 let message = format!("with this table the family has more than {} variants", limits::RARE_VARIANTS);
                 return Err(Diagnostic::new(message).at(&table.location).into());
             }
             lines.iter().flat_map(Line::variants).collect()
-        } else if let Extent::Used { usage, .. } = extent {
+        }
+        Extent::Used(usage) => {
             let named = |line: &Line| {
                 let start = names::of_opcode(&line.mnemonic, None);
                 usage
@@ -234,11 +205,11 @@ impl Work {
                     .collect_vec()
             };
             lines.iter().flat_map(named).collect()
-        } else {
-            Vec::new()
-        };
-        table.expand(&more, self.common, entries).map(|()| (read, lines))
-    }
+        }
+        _ => Vec::new(),
+    };
+    entries.instructions.extend(table.rare_instructions(&rare)?);
+    Ok(read)
 }
 
 /// Expands a table that has no rare variants.

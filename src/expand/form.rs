@@ -17,7 +17,7 @@ use crate::read::format::{FormKeys, InstructionTable};
 use crate::read::{Or, Placed};
 
 pub struct FormPattern<'a> {
-    condition: Condition<'a>,
+    pub condition: Condition<'a>,
     operation: Pattern<'a>,
     call: Pattern<'a>,
     calls: Memo<Arc<Call>>,
@@ -112,7 +112,7 @@ fn printed(text: &str, Operands { signature, absent }: &Operands) -> Result<Text
     let Some((opcode, _)) = text.split_once(' ') else { return names::opcode(text) };
     let present: Vec<&str> = signature.operands().map(|operand| &*operand.name).collect();
     let operands = statement::with_operands(&text[opcode.len()..], &present, |name| {
-        absent.iter().any(|other| other.name == name)
+        absent.iter().any(|other| *other.name == *name)
     })?;
     Ok(format!("{}{}", names::opcode(opcode)?, statement::terminated(operands)).into())
 }
@@ -147,7 +147,7 @@ fn argument(text: &str, Operands { signature, absent }: &Operands) -> Result<Vec
     let (name, ty) = text.split_once(" as ").map_or((text, None), |(name, ty)| (name, Some(ty.trim())));
     let (name, always) = name.strip_suffix('?').map_or((name, false), |name| (name, true));
     let input = signature.inputs.iter().find(|input| *input.name == *name);
-    match (input, absent.iter().find(|other| other.name == name).map(|other| &other.operand)) {
+    match (input, absent.iter().find(|other| *other.name == *name).map(|other| &other.operand)) {
         (Some(input), _) => pass(input, ty),
         (None, Some(Some(input))) if always => {
             Ok(pass(input, ty)?.into_iter().map(|passed| Argument { source: Source::Unused, ..passed }).collect())

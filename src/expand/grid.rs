@@ -145,13 +145,12 @@ impl Grid {
     /// The combinations of the axes in `mask`, the last axis varying fastest. The others have their first values.
     pub fn variants(&self, product: &Product, mask: Mask) -> Vec<Variant> {
         let mut variants = vec![self.first(product)];
-        for (axis, indices) in
-            self.axes.iter().zip(product).filter(|(axis, indices)| axis.mask & mask != 0 && indices.len() > 1)
-        {
-            variants = variants
-                .iter()
-                .flat_map(|&variant| indices.iter().map(move |&index| axis.with(variant, index)))
-                .collect();
+        for (axis, indices) in self.axes.iter().zip(product).rev().filter(|(axis, _)| axis.mask & mask != 0) {
+            let so_far = variants.len();
+            variants.reserve(so_far * (indices.len() - 1));
+            for &index in &indices[1..] {
+                (0..so_far).for_each(|at| variants.push(axis.with(variants[at], index)));
+            }
         }
         variants
     }

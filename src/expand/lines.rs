@@ -3,6 +3,7 @@
 //! Each row of the table is a product of axes. A product is split along one axis until it fits one line: while only some
 //! of its variants exist, their statements differ, or something depends on two of its axes.
 
+use std::borrow::Cow;
 use std::hash::Hash;
 use std::sync::Arc;
 
@@ -14,9 +15,7 @@ use super::grid::{Grid, Mask, Product};
 use super::instruction::InstructionPattern;
 use super::variants::Test;
 use crate::error::{Diagnostic, Error, Result};
-use crate::model::{
-    Fact, FactKind, Line, Operand, OperandFacts, Position, Role, Shape, Spelling, Status, Text, Variant,
-};
+use crate::model::{Fact, FactKind, Line, Operand, OperandFacts, Position, Role, Spelling, Status, Text, Variant};
 use crate::names::GUARD_SUFFIX;
 use crate::{limits, names};
 
@@ -55,7 +54,7 @@ pub fn lines(pattern: &InstructionPattern, rows: Vec<Product>) -> Result<Vec<(Li
     // Each product comes with the number of tests that are known to be constant in it.
     let mut products = rows.into_iter().rev().map(|row| (row, 0)).collect_vec();
     while let Some((product, mut settled)) = products.pop() {
-        let part = Part { grid, product: &product };
+        let part = Part::new(grid, &product);
         let mut attempt = || {
             for test in existence.iter().skip(settled) {
                 if !part.constant(test)? {
@@ -63,8 +62,10 @@ pub fn lines(pattern: &InstructionPattern, rows: Vec<Product>) -> Result<Vec<(Li
                 }
                 settled += 1;
             }
-            for test in &constants[settled - existence.len()..] {
-                part.constant(test)?;
+            for test @ (mask, _) in &constants[settled - existence.len()..] {
+                if mask & part.varying != 0 {
+                    part.constant(test)?;
+                }
                 settled += 1;
             }
             part.line(pattern).map(Some)
@@ -98,6 +99,9 @@ fn fewest_groups(splits: impl IntoIterator<Item = Split>) -> Result<(), Obstacle
 struct Part<'p> {
     grid: &'p Grid,
     product: &'p Product,
+    first: Variant,
+    /// The axes that have several values.
+    varying: Mask,
 }
 
 /// The result of a test for each combination of the axes that it reads.
@@ -109,7 +113,10 @@ struct Outcomes<'p, T> {
 
 impl<T> Outcomes<'_, T> {
     /// The axes on which `key` of the outcome really depends.
-    fn splits<K: Eq + Hash>(&self, key: impl Fn(&T) -> K) -> Vec<Split> {
+    fn splits<'o, K: Eq + Hash>(&'o self, key: impl Fn(&'o T) -> K) -> Vec<Split> {
+        if self.values.len() == 1 || self.values.iter().map(&key).all_equal() {
+            return Vec::new();
+        }
         let mut numbers = FxHashMap::default();
         let mut number = |value| {
             let next = numbers.len();
@@ -117,7 +124,7 @@ impl<T> Outcomes<'_, T> {
         };
         let keys = self.values.iter().map(&mut number).collect_vec();
         let (mut splits, mut stride) = (Vec::new(), keys.len());
-        for axis in self.part.varying(self.mask).filter(|_| numbers.len() > 1) {
+        for axis in self.part.varying(self.mask) {
             let indices = &self.part.product[axis];
             stride /= indices.len();
             let mut groups: Vec<(Vec<usize>, Vec<usize>)> = Vec::new();
@@ -136,7 +143,7 @@ impl<T> Outcomes<'_, T> {
     }
 
     /// The one axis on which `key` depends, if any.
-    fn only_axis<K: Eq + Hash>(&self, key: impl Fn(&T) -> K) -> Result<Option<usize>, Obstacle> {
+    fn only_axis<'o, K: Eq + Hash>(&'o self, key: impl Fn(&'o T) -> K) -> Result<Option<usize>, Obstacle> {
         match self.splits(key) {
             splits if splits.len() > 1 => fewest_groups(splits).map(|()| None),
             splits => Ok(splits.first().map(|split| split.axis)),
@@ -145,25 +152,40 @@ impl<T> Outcomes<'_, T> {
 }
 
 impl<'p> Part<'p> {
+    fn new(grid: &'p Grid, product: &'p Product) -> Self {
+        let varying = grid.axes.iter().zip(product).filter(|(_, indices)| indices.len() > 1);
+        Self { grid, product, first: grid.first(product), varying: varying.fold(0, |mask, (axis, _)| mask | axis.mask) }
+    }
+
     /// The axes in `mask` that have several values.
     fn varying(self, mask: Mask) -> impl Iterator<Item = usize> {
-        (0..self.product.len())
-            .filter(move |&axis| self.grid.axes[axis].mask & mask != 0 && self.product[axis].len() > 1)
+        self.grid.axes.iter().positions(move |axis| axis.mask & mask & self.varying != 0)
+    }
+
+    fn variants(self, mask: Mask) -> Vec<Variant> {
+        if mask & self.varying == 0 { vec![self.first] } else { self.grid.variants(self.product, mask & self.varying) }
     }
 
     fn outcomes<T>(self, mask: Mask, get: impl Fn(Variant) -> Result<T, Diagnostic>) -> Result<Outcomes<'p, T>> {
-        if self.grid.count(self.product, mask) > limits::TABLE_VARIANTS {
+        if mask & self.varying != 0 && self.grid.count(self.product, mask) > limits::TABLE_VARIANTS {
             return Err(too_irregular().into());
         }
-        let variants = self.grid.variants(self.product, mask).into_iter();
-        let values =
-            variants.map(|variant| get(variant).map_err(|fault| self.grid.blame(variant, fault))).try_collect()?;
-        Ok(Outcomes { part: self, mask, values })
+        let outcome = |variant| get(variant).map_err(|fault| self.grid.blame(variant, fault));
+        Ok(Outcomes { part: self, mask, values: self.variants(mask).into_iter().map(outcome).try_collect()? })
     }
 
-    fn constant<T: Clone + Eq + Hash>(self, (mask, test): &Test<T>) -> Result<T, Obstacle> {
+    /// The one axis on which the result of `get` depends, if any.
+    fn only_axis<T: Eq + Hash>(
+        self,
+        mask: Mask,
+        get: impl Fn(Variant) -> Result<T, Diagnostic>,
+    ) -> Result<Option<usize>, Obstacle> {
+        if mask & self.varying == 0 { Ok(None) } else { self.outcomes(mask, get)?.only_axis(|outcome| outcome) }
+    }
+
+    fn constant<T: Eq + Hash>(self, (mask, test): &Test<T>) -> Result<T, Obstacle> {
         let mut outcomes = self.outcomes(*mask, test)?;
-        fewest_groups(outcomes.splits(T::clone))?;
+        fewest_groups(outcomes.splits(|outcome| outcome))?;
         Ok(outcomes.values.swap_remove(0))
     }
 
@@ -173,15 +195,15 @@ impl<'p> Part<'p> {
 
     /// The first variant with each value of an axis, or alone.
     fn along(self, axis: Option<usize>) -> Vec<Variant> {
-        self.grid.variants(self.product, axis.map_or(0, |axis| self.grid.axes[axis].mask))
+        self.variants(axis.map_or(0, |axis| self.grid.axes[axis].mask))
     }
 
     fn line(self, pattern: &InstructionPattern) -> Result<Line, Obstacle> {
-        let first = self.grid.first(self.product);
+        let first = self.first;
         let blame = |error: Error| self.grid.blame(first, error);
         let mut axes = Vec::new();
         for segment in &pattern.segments {
-            let axis = self.outcomes(segment.mask(), |variant| segment.text(variant))?.only_axis(Text::clone)?;
+            let axis = self.only_axis(segment.mask(), |variant| segment.text(variant))?;
             if let Some(axis) = axis.filter(|_| axes.contains(&axis)) {
                 return Err(self.one_by_one(axis));
             }
@@ -192,7 +214,7 @@ impl<'p> Part<'p> {
             return Err(self.one_by_one(axis));
         }
         let requirement_axes: Vec<_> = (pattern.requirement.stated.0.iter())
-            .map(|case| self.outcomes(case.mask(), |variant| case.applied(variant))?.only_axis(Option::clone))
+            .map(|case| self.only_axis(case.mask(), |variant| case.applied(variant)))
             .try_collect()?;
         let requirement = |variant, axis: Option<usize>| {
             let has_value = |other: usize| axis.map_or(self.product[other].len() == 1, |axis| axis == other);
@@ -205,12 +227,18 @@ impl<'p> Part<'p> {
         let mut positions = Vec::new();
         for (segment, &axis) in pattern.segments.iter().zip(&axes).filter(|_| stated_name.is_none()) {
             let mask = axis.map_or(0, |axis| self.grid.axes[axis].mask);
+            let demanding = axis.filter(|&index| {
+                requirement_axes.contains(&axis)
+                    || self.grid.axes[index].values.iter().any(|value| !value.requires.is_empty())
+            });
             let spelling = |variant: Variant| {
                 let text = segment.text(variant)?;
                 let text =
                     if positions.is_empty() { text.strip_prefix(mnemonic).unwrap_or_default().into() } else { text };
-                let targets =
-                    axis.map(|_| requirement(variant, axis)).transpose()?.filter(|targets| !targets.is_everywhere());
+                let targets = demanding
+                    .map(|_| requirement(variant, axis))
+                    .transpose()?
+                    .filter(|targets| !targets.is_everywhere());
                 Ok::<_, Diagnostic>(Spelling { text, value: None, targets, bits: variant.0 & mask })
             };
             let spellings = self.along(axis).into_iter().map(spelling).try_collect()?;
@@ -258,7 +286,7 @@ impl<'p> Part<'p> {
         Ok(Line {
             family: pattern.family.clone(),
             table: 0,
-            shapes: Shape::of_operands(&signature),
+            shapes: pattern.signature.shapes(first).map_err(blame)?,
             signatures: signatures.try_collect()?,
             mnemonic: mnemonic.into(),
             head: if stated_name.is_some() { opcode.clone() } else { mnemonic.into() },
@@ -285,35 +313,31 @@ struct Operands<'p, 'a> {
     uses: FxHashMap<usize, Vec<FactKind>>,
 }
 
-fn fact(kind: FactKind, operand: &Operand) -> Text {
+fn fact(kind: FactKind, operand: &Operand) -> Cow<'_, str> {
     match kind {
-        FactKind::Type => operand.ty.name.clone(),
+        FactKind::Type => Cow::from(&*operand.ty.name),
+        FactKind::Length if operand.length == 1 => "1".into(),
         FactKind::Length => operand.length.to_string().into(),
-        FactKind::Window => operand.pointer().map(|pointer| pointer.space.window.clone()).unwrap_or_default(),
+        FactKind::Window => operand.pointer().map_or("", |pointer| &pointer.space.window).into(),
     }
 }
 
 impl Operands<'_, '_> {
     fn facts(&mut self, operand: &Operand, is_output: bool) -> Result<OperandFacts, Obstacle> {
-        let first = self.part.grid.first(self.part.product);
+        let first = self.part.first;
         let mut present =
             self.pattern.signature.operands.iter().filter(|written| written.case.clause.holds(first) == Ok(true));
         let Some(written) = present.find(|written| written.get(first).is_ok_and(|found| found.name == operand.name))
         else {
-            return Ok([0, 1, 2].map(|kind| Fact::Fixed(fact(FactKind::VARIANTS[kind], operand))));
+            return Ok([0, 1, 2].map(|kind| Fact::Fixed(fact(FactKind::VARIANTS[kind], operand).into())));
         };
         let mask = written.case.text_mask();
         let outcomes = self.part.outcomes(mask, |variant| written.get(variant))?;
         fewest_groups(outcomes.splits(|operand| {
             let role = (std::mem::discriminant(&operand.role), operand.pointer().map(|pointer| pointer.mutable));
-            let immediate_type = (operand.role == Role::Immediate).then(|| operand.ty.name.clone());
-            (
-                operand.name.clone(),
-                role,
-                immediate_type,
-                operand.allowed.clone(),
-                operand.braced && operand.length == 1 && role.1.is_none(),
-            )
+            let immediate_type = (operand.role == Role::Immediate).then_some(&operand.ty.name);
+            let is_braced_scalar = operand.braced && operand.length == 1 && role.1.is_none();
+            (&operand.name, role, immediate_type, &operand.allowed, is_braced_scalar)
         }))?;
 
         let mut facts = Vec::new();
@@ -347,16 +371,17 @@ impl Operands<'_, '_> {
             is_related && !position.is_suffix && matches!(&position.spellings[..], [only] if says_it(only))
         });
         // An opcode has the type of its result before those of its sources.
-        if is_output { saying.next() } else { saying.next_back() }.map_or(Fact::Fixed(value.clone()), Fact::Chosen)
+        let position = if is_output { saying.next() } else { saying.next_back() };
+        position.map_or_else(|| Fact::Fixed(value.into()), Fact::Chosen)
     }
 
     /// Makes each spelling of a position give its value. One spelling can only give one value beyond what it implies.
-    fn choose(
+    fn choose<'v>(
         &mut self,
         position: usize,
         axis: usize,
         kind: FactKind,
-        values: impl Iterator<Item = Text>,
+        values: impl Iterator<Item = Cow<'v, str>>,
     ) -> Result<(), Obstacle> {
         let earlier = self.uses.entry(position).or_default();
         for (spelling, value) in self.positions[position].spellings.iter_mut().zip(values) {
@@ -365,7 +390,7 @@ impl Operands<'_, '_> {
                 if earlier.iter().any(|&kind| says(kind) != &*value) {
                     return Err(self.part.one_by_one(axis));
                 }
-                spelling.value = Some(value);
+                spelling.value = Some(value.into());
             }
         }
         earlier.push(kind);

@@ -7,9 +7,20 @@ use crate::model::Text;
 use crate::names;
 use crate::read::format::{Cases, FormKeys, InstructionTable};
 use crate::read::{Or, Placed};
+use crate::usage::Usage;
 
 /// A shorter word is like too many others to be taken for a slip.
 const SHORTEST_MISSPELT: usize = 4;
+
+/// How much of a table of instructions a search needs.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wanted {
+    Nothing,
+    /// The entries of its common variants.
+    Entries,
+    /// Those, and its syntax lines.
+    Syntax,
+}
 
 /// The fixed text in the names that a table gives.
 pub struct Stems<'a> {
@@ -23,10 +34,31 @@ impl<'a> Stems<'a> {
         Self { segments: PtxParts::split(&table.ptx).segments(), table }
     }
 
-    /// The text that every name of the table starts with. It may be empty.
-    pub fn start(&self) -> String {
+    /// What a search for `spellings` needs of the table, which has this `text` and whose family this `description`.
+    /// `called` are the instructions of the CUDA functions among the spellings.
+    pub fn wanted(&self, spellings: &[String], called: &[&str], text: &str, description: &str) -> Wanted {
+        let may_have = |spelling: &String| self.may_start(spelling) || spelling.starts_with('%') && text.contains('%');
+        let is_like = |spelling: &String| {
+            // The spelling may be an incomplete name.
+            let has_words = names::parts(spelling).all(|part| text.contains(part));
+            let is_described = || [text, description].iter().any(|text| names::is_described(spelling, text));
+            has_words || self.may_reach(spelling) || self.is_near(spelling) || is_described()
+        };
+        if spellings.iter().any(may_have) || called.iter().any(|name| self.may_name(name)) {
+            Wanted::Syntax
+        } else if spellings.iter().any(is_like) {
+            Wanted::Entries
+        } else {
+            Wanted::Nothing
+        }
+    }
+
+    /// Whether the sources may name an instruction of the table, or the function for one of its mnemonics.
+    pub fn may_be_used(&self, usage: &Usage) -> bool {
         let start = self.segments[0].split("{{").next().filter(|_| self.table.name.is_empty());
-        names::of_opcode(start.unwrap_or_default(), None)
+        let may_be_mnemonic = |word: &str| !word.trim_end_matches('_').contains('_') && self.may_start(word);
+        let start = names::of_opcode(start.unwrap_or_default(), None);
+        usage.starting_with(&start).any(|word| self.may_name(word) || may_be_mnemonic(word))
     }
 
     /// Whether a name or an opcode of the table may start as `spelling` does.
@@ -42,19 +74,19 @@ impl<'a> Stems<'a> {
     }
 
     /// Whether an instruction of the table may have this name.
-    pub fn may_name(&self, name: &str) -> bool {
+    fn may_name(&self, name: &str) -> bool {
         let has_words = |segment: &&str| fixed_words(&segment.to_ascii_lowercase()).all(|word| name.contains(word));
         self.may_start(name) && (!self.table.name.is_empty() || self.segments.iter().all(has_words))
     }
 
     /// Whether `spelling` may start with a slip for the table's mnemonic.
-    pub fn is_near(&self, spelling: &str) -> bool {
+    fn is_near(&self, spelling: &str) -> bool {
         let first = spelling.split(['.', '_']).next().unwrap_or_default();
         !nearest(first, [self.segments[0]]).is_empty()
     }
 
     /// Whether an intrinsic or a builtin of the table may be spelt so, or nearly so.
-    pub fn may_reach(&self, spelling: &str) -> bool {
+    fn may_reach(&self, spelling: &str) -> bool {
         let may_call = |form: &Or<Text, FormKeys>| {
             let (Or::Plain(text) | Or::Table(FormKeys { form: Placed { value: text, .. }, .. })) = form;
             may_give(text.split(['(', '[', '>']).next().unwrap_or_default(), spelling)
@@ -78,23 +110,14 @@ pub fn may_be_called(name: &Cases, spelling: &str) -> bool {
     })
 }
 
-/// Whether the text of a table has each word of `spelling`, which may be an incomplete name.
-pub fn has_words(text: &str, spelling: &str) -> bool {
-    words(spelling).all(|word| text.contains(word))
-}
-
 /// An enumerator has no `llvm`.
 fn may_give(pattern: &str, spelling: &str) -> bool {
-    let is_misspelt = |word: &str| word.len() >= SHORTEST_MISSPELT && !nearest(word, words(spelling)).is_empty();
+    let is_misspelt = |word: &str| word.len() >= SHORTEST_MISSPELT && !nearest(word, names::parts(spelling)).is_empty();
     fixed_words(pattern).all(|word| word == "llvm" || spelling.contains(word) || is_misspelt(word))
 }
 
 /// The words that every name from a pattern has. The pattern may have been cut within a hole.
 fn fixed_words(pattern: &str) -> impl Iterator<Item = &str> {
     let unclosed = pattern.rfind("{{").filter(|&open| Some(open) > pattern.rfind("}}"));
-    outside_holes(&pattern[..unclosed.unwrap_or(pattern.len())]).flat_map(words)
-}
-
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty())
+    outside_holes(&pattern[..unclosed.unwrap_or(pattern.len())]).flat_map(names::parts)
 }

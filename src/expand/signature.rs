@@ -9,7 +9,7 @@ use super::scope::{Owner, Scope};
 use super::statement::{self, PtxParts};
 use super::variants::Test;
 use crate::error::{Diagnostic, Error, Result};
-use crate::model::{Effect, Effects, Operand, Role, Signature, Text, Variant};
+use crate::model::{Effect, Effects, Operand, Role, Shape, Signature, Text, Variant};
 use crate::read::Shared;
 use crate::read::format::InstructionTable;
 use crate::source::Location;
@@ -25,7 +25,7 @@ pub struct Operands {
 }
 
 pub struct Absent {
-    pub name: String,
+    pub name: Text,
     /// `None` if its type makes no sense in this variant.
     pub operand: Option<Arc<Operand>>,
 }
@@ -38,6 +38,22 @@ pub struct OperandPattern<'a> {
 }
 
 impl OperandPattern<'_> {
+    /// The axes on which it depends whether a variant has the operand, and what it is called.
+    fn name_mask(&self) -> Mask {
+        let in_name = self.case.holes.iter().take_while(|(before, _)| !before.contains(':'));
+        in_name.fold(self.case.clause.mask(), |mask, (_, hole)| mask | hole.mask())
+    }
+
+    fn absent(&self, variant: Variant) -> Result<Absent, Diagnostic> {
+        Ok(match self.get(variant) {
+            Ok(operand) => Absent { name: operand.name.clone(), operand: Some(operand) },
+            Err(_) => Absent {
+                name: self.case.fill(variant)?.split(':').next().unwrap_or_default().trim().into(),
+                operand: None,
+            },
+        })
+    }
+
     pub fn get(&self, variant: Variant) -> Result<Arc<Operand>, Diagnostic> {
         self.memo.get(variant, || {
             let parsed = operand::parse(&self.case.fill(variant)?, self.shared);
@@ -52,7 +68,11 @@ pub struct SignaturePattern<'a> {
     before: Pattern<'a>,
     prefix: Pattern<'a>,
     syntax: Pattern<'a>,
+    /// The prefix, the syntax and the syntax for a reader. They do not depend on the types of the operands.
+    texts: Memo<[Text; 3]>,
+    shapes: Memo<Vec<Shape>>,
     effects: List<'a>,
+    parsed_effects: Memo<Effects>,
     safety: Pattern<'a>,
     /// The safety text on one line. It is long, and depends on fewer axes than the signature.
     safety_lines: Memo<Option<Text>>,
@@ -67,23 +87,29 @@ impl<'a> SignaturePattern<'a> {
             let cases = List::new(scope, written, Owner::Table).0.into_iter();
             cases.map(move |case| OperandPattern { shared, memo: Memo::new(case.text_mask()), case, is_output })
         };
-        let safety = Pattern::new(scope, &table.safety);
-        let mut pattern = Self {
-            shared,
-            operands: operands(&table.outputs, true).chain(operands(&table.inputs, false)).collect(),
-            before: Pattern::new(scope, &table.before),
-            prefix: Pattern::part(scope, statement.prefix, &table.ptx),
-            syntax: Pattern::part(scope, statement.rest, &table.ptx),
-            effects: List::new(scope, &table.effects, Owner::Table),
+        let operands: Vec<_> = operands(&table.outputs, true).chain(operands(&table.inputs, false)).collect();
+        let before = Pattern::new(scope, &table.before);
+        let [prefix, syntax] = [statement.prefix, statement.rest].map(|text| Pattern::part(scope, text, &table.ptx));
+        let (effects, safety) = (List::new(scope, &table.effects, Owner::Table), Pattern::new(scope, &table.safety));
+        let of_guard = guard.map_or(0, |axis| axis.mask);
+        let of_patterns = before.mask() | prefix.mask() | syntax.mask();
+        let of_texts = operands.iter().fold(of_patterns, |mask, operand| mask | operand.name_mask());
+        let of_operands = operands.iter().fold(0, |mask, operand| mask | operand.case.text_mask());
+        Self {
+            texts: Memo::new(of_texts),
+            shapes: Memo::new(of_texts | of_guard),
+            parsed_effects: Memo::new(effects.mask()),
             safety_lines: Memo::new(safety.mask()),
+            memo: Memo::new(of_texts | of_guard | of_operands | effects.mask() | safety.mask()),
+            shared,
+            operands,
+            before,
+            prefix,
+            syntax,
+            effects,
             safety,
             guard,
-            memo: Memo::new(0),
-        };
-        let of_operands = pattern.operands.iter().map(|operand| operand.case.text_mask());
-        let masks = pattern.frame().into_iter().map(|(mask, _)| mask).chain(of_operands);
-        pattern.memo.mask = masks.fold(pattern.effects.mask() | pattern.safety.mask(), |all, mask| all | mask);
-        pattern
+        }
     }
 
     pub fn mask(&self) -> Mask {
@@ -116,7 +142,12 @@ impl<'a> SignaturePattern<'a> {
     }
 
     fn effects(&self, variant: Variant) -> Result<Effects, Diagnostic> {
-        self.effects.parse(variant, |word| Diagnostic::keyword::<Effect>("effect", word))
+        let parse = || self.effects.parse(variant, |word| Diagnostic::keyword::<Effect>("effect", word));
+        self.parsed_effects.get(variant, parse)
+    }
+
+    pub fn shapes(&self, variant: Variant) -> Result<Vec<Shape>> {
+        self.shapes.get(variant, || Ok(Shape::of_operands(&self.get(variant)?.signature)))
     }
 
     pub fn get(&self, variant: Variant) -> Result<Operands> {
@@ -129,8 +160,7 @@ impl<'a> SignaturePattern<'a> {
         let mut places: Vec<(Arc<Operand>, &Location)> = Vec::new();
         for pattern @ OperandPattern { case, is_output, .. } in &self.operands {
             if !case.clause.holds(variant)? {
-                let name = case.fill(variant)?.split(':').next().unwrap_or_default().trim().to_owned();
-                absent.push(Absent { name, operand: pattern.get(variant).ok() });
+                absent.push(pattern.absent(variant)?);
             } else if let Some(operand) = errors.keep(pattern.get(variant)) {
                 errors
                     .keep(check_place(&operand, *is_output, &places).map_err(|misplaced| misplaced.at(&case.location)));
@@ -142,27 +172,30 @@ impl<'a> SignaturePattern<'a> {
         let safety = errors.keep(self.safety_lines.get(variant, || self.safety.prose(variant))).flatten();
         let mut errors = errors.or(Error::default())?;
 
+        let [prefix, syntax, named] = self.texts.get(variant, || self.texts(variant, &places, &absent))?;
+        let mut signature = Signature { outputs, inputs, prefix, syntax, named, effects, safety };
+        let added = if self.has_guard(variant) { self.add_guard(&mut signature) } else { Ok(()) };
+        let checked = added.and_then(|()| super::slips::check_signature(&signature, &self.shared.words));
+        errors.keep(checked.map_err(|slip| self.syntax.blame(variant, slip)));
+        errors.or(Operands { signature: Arc::new(signature), absent: absent.into() })
+    }
+
+    fn texts(&self, variant: Variant, places: &[(Arc<Operand>, &Location)], absent: &[Absent]) -> Result<[Text; 3]> {
         let present: Vec<&str> = places.iter().map(|(operand, _)| &*operand.name).collect();
-        let with_operands =
-            |text: &str| statement::with_operands(text, &present, |name| absent.iter().any(|other| other.name == name));
+        let is_absent = |name: &str| absent.iter().any(|other| *other.name == *name);
+        let with_operands = |text: &str| statement::with_operands(text, &present, is_absent);
         let before = self.before.optional(variant, |text| Ok(statement::terminated(with_operands(text)?) + " "))?;
         let prefix = before.unwrap_or_default() + &self.prefix.parse(variant, with_operands)?;
         let syntax = statement::terminated(self.syntax.parse(variant, with_operands)?);
         let holes: Vec<_> =
             [&prefix, &syntax].iter().flat_map(|text| text.split(['<', '>']).skip(1).step_by(2)).collect();
-        for (Operand { name, .. }, location) in places.iter().map(|(operand, location)| (&**operand, location)) {
-            if !holes.contains(&&**name) {
+        let missing =
+            present.iter().zip(places).filter(|(name, _)| !holes.contains(name)).map(|(name, (_, location))| {
                 let missing = Diagnostic::new(format!("the operand `{name}` is missing from the PTX string"));
-                errors.push(missing.help(format!("write {{{name}}} in `ptx`")).at(location));
-            }
-        }
-        let named = syntax.replace(['<', '>'], "").into();
-        let mut signature =
-            Signature { outputs, inputs, prefix: prefix.into(), syntax: syntax.into(), named, effects, safety };
-        let added = if self.has_guard(variant) { self.add_guard(&mut signature) } else { Ok(()) };
-        let checked = added.and_then(|()| super::slips::check_signature(&signature, &self.shared.words));
-        errors.keep(checked.map_err(|slip| self.syntax.blame(variant, slip)));
-        errors.or(Operands { signature: Arc::new(signature), absent: absent.into() })
+                missing.help(format!("write {{{name}}} in `ptx`")).at(location)
+            });
+        Error::from_iter(missing)
+            .or([&prefix, &syntax, &syntax.replace(['<', '>'], "")].map(|text| Text::from(&**text)))
     }
 
     /// The results become parameters, since they keep their values where the guard is false.

@@ -8,7 +8,9 @@ pub fn check_signature(signature: &Signature, words: &Words) -> Result<(), Diagn
     let text = [&**prefix, syntax].concat();
     let has_results = !outputs.is_empty() || inputs.iter().any(|input| input.role == Role::Updated);
     let accesses = effects.has(Effect::Read) || effects.has(Effect::Write);
-    let is_address = |name: &str| text.contains(&format!("[<{name}>"));
+    let in_brackets = text.split('[').skip(1).filter_map(|rest| rest.strip_prefix('<')?.split('>').next());
+    let addresses: Vec<_> = in_brackets.collect();
+    let is_address = |name: &str| addresses.contains(&name);
     let address = inputs.iter().find(|input| is_address(&input.name));
     let target =
         inputs.iter().find(|input| is_address(&input.name) && input.pointer().is_some_and(|pointer| pointer.mutable));

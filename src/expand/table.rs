@@ -8,7 +8,7 @@ use super::instruction::InstructionPattern;
 use super::lines;
 use super::link::Entries;
 use super::scope::{ReadAttributes, Scope};
-use super::search::Stems;
+use super::search::{Stems, Wanted};
 use super::variants::expand_each;
 use crate::error::Result;
 use crate::model::{Instruction, Line, Variant};
@@ -22,6 +22,8 @@ pub struct Table {
     pub location: Location,
     /// Whether its common variants are among the loaded entries.
     pub is_expanded: bool,
+    /// Its syntax lines, if they were worked out while loading. A search leaves them empty where it does not need them.
+    pub(super) lines: Option<Vec<Line>>,
 }
 
 impl std::fmt::Debug for Table {
@@ -33,7 +35,7 @@ impl std::fmt::Debug for Table {
 impl Table {
     pub(super) fn new(definitions: &Arc<DefinitionFile>, index: usize) -> Self {
         let location = definitions.file.locate(definitions.tables.instruction[index].span.clone());
-        Self { definitions: definitions.clone(), index, location, is_expanded: false }
+        Self { definitions: definitions.clone(), index, location, is_expanded: false, lines: None }
     }
 
     pub(super) fn written(&self) -> &Placed<InstructionTable> {
@@ -56,10 +58,20 @@ impl Table {
         })
     }
 
-    /// Adds the common variants to `entries`, and returns the attributes that the table reads.
-    pub(super) fn expand_common(&self, entries: &mut Entries) -> Result<ReadAttributes> {
+    /// What a search for `spellings` needs of it. `called` are the instructions of the CUDA functions among them.
+    pub(super) fn search(&self, spellings: &[String], called: &[&str]) -> Wanted {
+        let DefinitionFile { file, tables, .. } = &*self.definitions;
+        // A table's location is only its header.
+        let text = file.text[self.location.span.end..].split("\n[[").next().unwrap_or_default();
+        Stems::new(self.written()).wanted(spellings, called, text, tables.doc.as_deref().unwrap_or_default())
+    }
+
+    /// Adds the common variants to `entries`, or only those with an intrinsic or a builtin. Returns the attributes that
+    /// the table reads.
+    pub(super) fn expand_common(&self, only_upstream: bool, entries: &mut Entries) -> Result<ReadAttributes> {
         self.compiled(no_more, |pattern, rows, read, text_bytes| {
-            let variants = pattern.validity.common(&rows)?;
+            let mut variants = pattern.validity.common(&rows)?;
+            variants.retain(|&variant| !only_upstream || pattern.is_upstream(variant));
             expand_each(pattern.grid, &variants, text_bytes, entries, |variant, entries| {
                 pattern.expand(variant, true, entries)
             })?;
@@ -67,26 +79,47 @@ impl Table {
         })
     }
 
-    /// Adds some variants of the table's lines to `entries`, but not the common ones if it `has_common` already.
-    pub(super) fn expand(&self, variants: &[Variant], has_common: bool, entries: &mut Entries) -> Result<()> {
+    /// The instructions of some variants of the table's lines.
+    pub fn instructions(&self, variants: &[Variant]) -> Result<Vec<Arc<Instruction>>> {
+        self.expand(variants, true)
+    }
+
+    /// The same without the common ones.
+    pub fn rare_instructions(&self, variants: &[Variant]) -> Result<Vec<Arc<Instruction>>> {
+        self.expand(variants, false)
+    }
+
+    fn expand(&self, variants: &[Variant], with_common: bool) -> Result<Vec<Arc<Instruction>>> {
         if variants.is_empty() {
-            return Ok(());
+            return Ok(Vec::new());
         }
         self.compiled(no_more, |pattern, rows, _, _| {
-            variants.iter().try_for_each(|&variant| {
-                let is_common = pattern.validity.is_common(&rows, variant)?;
-                if is_common && has_common {
-                    return Ok(());
+            let (is_common, mut entries) = (pattern.validity.common_test(&rows), Entries::default());
+            for &variant in variants {
+                let is_common = is_common(variant)?;
+                if with_common || !is_common {
+                    pattern
+                        .expand(variant, is_common, &mut entries)
+                        .map_err(|error| pattern.grid.blame(variant, error))?;
                 }
-                pattern.expand(variant, is_common, entries).map_err(|error| pattern.grid.blame(variant, error))
-            })
+            }
+            Ok(entries.instructions)
         })
     }
 
     /// Each working variant is in exactly one line.
-    pub(super) fn lines(&self) -> Result<Vec<Line>> {
+    pub(super) fn work_out_lines(&self) -> Result<Vec<Line>> {
         let lines = self.compiled(no_more, |pattern, rows, _, _| lines::lines(pattern, rows))?;
         Ok(lines.into_iter().map(|(line, _)| line).collect())
+    }
+
+    /// The lines that loading needed: those of a user's table, and of one that the sources of a cut may name.
+    pub fn loaded_lines(&self) -> &[Line] {
+        self.lines.as_deref().unwrap_or_default()
+    }
+
+    pub fn lines(&self) -> Vec<Line> {
+        self.lines.clone().unwrap_or_else(|| self.work_out_lines().expect("a built-in table has no errors"))
     }
 
     /// Whether it is in this family, and its opcodes may start with `mnemonic`.
@@ -96,12 +129,7 @@ impl Table {
 
     pub fn common_instructions(&self) -> Result<Vec<Arc<Instruction>>> {
         let mut entries = Entries::default();
-        self.expand_common(&mut entries).map(|_| entries.instructions)
-    }
-
-    pub fn instructions(&self, variants: &[Variant]) -> Result<Vec<Arc<Instruction>>> {
-        let mut entries = Entries::default();
-        self.expand(variants, false, &mut entries).map(|()| entries.instructions)
+        self.expand_common(false, &mut entries).map(|_| entries.instructions)
     }
 
     /// Variants that the table lacks, each one step away from one that it has.

@@ -134,21 +134,14 @@ impl<'a> Validity<'a> {
         Ok(existing)
     }
 
-    /// Whether a variant that exists is common.
-    pub fn is_common(&self, rows: &[Product], variant: Variant) -> Result<bool, Diagnostic> {
-        let Some(clauses) = &self.common.0 else { return Ok(true) };
-        let row = rows.iter().filter(|row| self.grid.contains(row, variant));
-        for clause in clauses {
-            if clause.holds(variant)?
-                && row
-                    .clone()
-                    .filter_map(|row| self.common_part(row, clause))
-                    .any(|part| self.grid.contains(&part, variant))
-            {
-                return Ok(true);
-            }
+    /// Tells whether a variant that exists is common.
+    pub fn common_test(&self, rows: &[Product]) -> impl Fn(Variant) -> Result<bool, Diagnostic> {
+        let clauses = self.common.0.iter().flatten().cartesian_product(rows);
+        let parts = clauses.filter_map(|(clause, row)| Some((clause, self.common_part(row, clause)?))).collect_vec();
+        move |variant| {
+            let mut candidates = parts.iter().filter(|(_, part)| self.grid.contains(part, variant));
+            candidates.try_fold(self.common.0.is_none(), |holds, (clause, _)| Ok(holds || clause.holds(variant)?))
         }
-        Ok(false)
     }
 }
 

@@ -32,7 +32,7 @@ pub fn not_found(database: &Database, spelling: &str, name: &str, reason: Reason
 
 /// The words of a name or an opcode, in lower case.
 fn words_of(text: &str) -> Vec<String> {
-    text.split(['.', '_', ':', ' ']).filter(|word| !word.is_empty()).map(str::to_ascii_lowercase).collect()
+    crate::names::parts(text).map(str::to_ascii_lowercase).collect()
 }
 
 /// The variants that differ from an opcode or a name only in one misspelt modifier, or in their order.

@@ -23,6 +23,8 @@ pub struct Shared {
     pub words: Words,
     /// The headings of the PTX manual that have no table, each with the reason.
     pub omitted: BTreeMap<Text, Text>,
+    /// Whether none of the files is a user's.
+    pub is_built_in: bool,
 }
 
 impl Shared {
@@ -46,7 +48,8 @@ impl Shared {
         catalog.architectures.sort_by_key(|architecture| (architecture.number, architecture.reach));
         catalog.versions.sort_unstable();
         catalog.versions.dedup();
-        errors.or(Self { catalog: Arc::new(catalog), ..shared })
+        let is_built_in = files.iter().all(|(file, _)| file.is_built_in);
+        errors.or(Self { catalog: Arc::new(catalog), is_built_in, ..shared })
     }
 
     /// Whether tables can be read with these files alone.

@@ -5,7 +5,6 @@
 use std::fmt::Write as _;
 use std::sync::Arc;
 
-use heck::AsUpperCamelCase;
 use minijinja::{Error, ErrorKind, Value};
 use rustc_hash::FxHashMap;
 
@@ -154,7 +153,12 @@ impl Writer<'_> {
                 self.text.extend([prefix, enumerator.as_ref().unwrap_or(value).as_str().unwrap_or_default()]);
             }
             Kind::Keyword { prefix } => {
-                write!(self.text, "{prefix}{}", AsUpperCamelCase(value.as_str().unwrap_or_default()))?
+                self.text += prefix;
+                for word in value.as_str().unwrap_or_default().split('_') {
+                    let mut letters = word.chars();
+                    self.text.extend(letters.next().map(|first| first.to_ascii_uppercase()));
+                    self.text += letters.as_str();
+                }
             }
             Kind::Optional { none, .. } if value.is_none() => self.text += none,
             Kind::Optional { item, around, .. } => self.within(around, |writer| writer.value(value, item))?,

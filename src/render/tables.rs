@@ -17,6 +17,7 @@ use crate::model::{
     Text, Use,
 };
 use crate::names::natural_order;
+use crate::parallel;
 
 /// An arm of a switch.
 #[derive(Debug)]
@@ -83,7 +84,8 @@ impl Tables {
     }
 
     fn instructions(&self) -> &Vec<Arc<FamilyRows>> {
-        self.instructions.get_or_init(|| self.families.iter().map(|family| Arc::new(FamilyRows::new(family))).collect())
+        self.instructions
+            .get_or_init(|| parallel::map_under_lock(&self.families, |family| Arc::new(FamilyRows::new(family))))
     }
 
     fn conventions(&self) -> &Vec<Arm<Arc<Convention>>> {

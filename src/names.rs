@@ -124,8 +124,9 @@ pub fn of_opcode(opcode: &str, suffix: Option<&str>) -> String {
 pub fn in_cpp(word: &str) -> String {
     let before = if word.starts_with(|c: char| c.is_ascii_digit()) { "_" } else { "" };
     let is_keyword = KEYWORDS.contains(word) && C_KEYWORDS.split(' ').any(|keyword| keyword == word);
-    [before, &word.replace("::", "_").replace(':', "_"), if is_keyword || C_MACROS.contains(&word) { "_" } else { "" }]
-        .concat()
+    let after = if is_keyword || C_MACROS.contains(&word) { "_" } else { "" };
+    let name = [before, word, after].concat();
+    if word.contains(':') { name.replace("::", "_").replace(':', "_") } else { name }
 }
 
 /// The name of a descriptor, an enum, its value or a layout in Rust.
@@ -156,13 +157,11 @@ pub fn in_rust(name: &str) -> String {
 
 /// Prose on one line, so that it stays within a line comment. Compilers refuse the marks that reorder text.
 pub fn prose(text: &str) -> Text {
-    let is_plain = text.bytes().fold(true, |is_plain, byte| is_plain & matches!(byte, b' '..=b'~'));
-    if is_plain && !text.contains("  ") {
-        return text.trim().into();
-    }
     let reorders = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let words = text.split(|c: char| c.is_whitespace() || c.is_control() || reorders(c));
-    words.filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ").into()
+    let words = text.split(|c: char| !c.is_ascii_graphic() && (c.is_whitespace() || c.is_control() || reorders(c)));
+    let mut line = String::with_capacity(text.len() + 1);
+    words.filter(|word| !word.is_empty()).for_each(|word| line.extend([word, " "]));
+    line.trim_end().into()
 }
 
 pub fn doc(text: &str) -> Result<Text, Diagnostic> {

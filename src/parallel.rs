@@ -29,3 +29,8 @@ pub fn map_under_lock<'a, T: Sync, R: Send>(items: &'a [T], work: impl Fn(&'a T)
     let all = || pool().install(|| items.par_iter().with_max_len(1).map(work).collect());
     thread::scope(|scope| scope.spawn(all).join()).unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
+
+/// Frees a large value on another thread, so that the caller can go on.
+pub fn drop_later(value: impl Send + 'static) {
+    POOL.spawn(|| drop(value));
+}

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::arguments::{Comparison, Deny, Format};
 use super::process::{DIFFERENCE, print, until_exit};
-use crate::diff::{self, Aspect, Change, Kind, Line};
+use crate::diff::{self, Line};
 use crate::render::object::list;
 use crate::{Generator, Result};
 
@@ -27,7 +27,7 @@ pub fn diff(generator: &Generator, Comparison { old, new, format, deny }: &Compa
         Format::Text => prose("_cli/diff.txt.j2")?,
         Format::Markdown => prose("_cli/diff.md.j2")?,
         Format::Json => {
-            let report = Report { format: FORMAT, breaking, changes: lines.iter().map(for_json).collect() };
+            let report = Report { format: FORMAT, breaking, changes: &lines };
             serde_json::to_string_pretty(&report).expect("it has only strings as keys") + "\n"
         }
     })?;
@@ -57,35 +57,5 @@ fn for_template(line: &Line) -> minijinja::Value {
 struct Report<'a> {
     format: u32,
     breaking: bool,
-    changes: Vec<ReportLine<'a>>,
-}
-
-#[derive(Serialize)]
-struct ReportLine<'a> {
-    aspect: Aspect,
-    breaking: bool,
-    entries: Vec<ReportEntry<'a>>,
-}
-
-#[derive(Serialize)]
-struct ReportEntry<'a> {
-    kind: Kind,
-    name: &'a str,
-    family: &'a str,
-    location: Option<String>,
-    old: Option<&'a String>,
-    new: Option<&'a String>,
-}
-
-fn for_json<'a>(line: &Line<'a>) -> ReportLine<'a> {
-    let entry = |Change { entry, difference }: &'a Change| {
-        let [old, new] = [&difference.old, &difference.new].map(|text| Some(text).filter(|text| !text.is_empty()));
-        let location = entry.location.as_ref().map(ToString::to_string);
-        ReportEntry { kind: entry.kind, name: &entry.name, family: &entry.family, location, old, new }
-    };
-    ReportLine {
-        aspect: line.aspect,
-        breaking: line.breaking,
-        entries: line.changes.iter().copied().map(entry).collect(),
-    }
+    changes: &'a [Line<'a>],
 }

@@ -17,7 +17,8 @@ use schemars::generate::SchemaSettings;
 use self::arguments::{Cli, Command, Document, Input};
 use self::process::{BAD_INPUT, DIFFERENCE, explain_selection, note, print, until_exit};
 use crate::read::Or;
-use crate::read::format::{FamilyFile, SharedFile};
+use crate::read::format::FamilyFile;
+use crate::read::format::shared::SharedFile;
 use crate::{Diagnostic, Result};
 
 /// Runs the command that the process was started with.

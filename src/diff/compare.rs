@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::sync::Arc;
 
+use itertools::Itertools as _;
 use rustc_hash::FxHashMap;
 
 use super::breaking::{effects_break, exchanges_operands, moves_a_fragment, narrows, takes_old_calls};
@@ -114,13 +115,11 @@ impl Comparable for Family {
 
 impl Comparable for Instruction {
     fn entry(&self) -> Entry {
-        let location = Some(self.location.clone());
-        Entry { kind: Kind::Instruction, name: self.name.clone(), family: self.family.clone(), location }
+        Entry::of_table(Kind::Instruction, &self.name, &self.family, &self.location)
     }
 
     fn compare(&self, new: &Self, differences: &mut Differences) {
-        let both = [self, new];
-        let is_callable = self.no_wrapper.is_none();
+        let (both, is_callable) = ([self, new], self.no_wrapper.is_none());
         let wrapper = |side: &Self| match (&side.no_wrapper, side.is_common) {
             (Some(_), true) => "no wrapper".into(),
             (Some(_), false) => "rare, with no wrapper".into(),
@@ -186,8 +185,7 @@ fn compare_signatures(both @ [old, new]: [&Signature; 2], is_callable: bool, dif
 
 impl Comparable for Builtin {
     fn entry(&self) -> Entry {
-        let location = Some(self.location.clone());
-        Entry { kind: Kind::Builtin, name: self.name.clone(), family: self.family.clone(), location }
+        Entry::of_table(Kind::Builtin, &self.name, &self.family, &self.location)
     }
 
     fn compare(&self, new: &Self, differences: &mut Differences) {
@@ -221,8 +219,7 @@ impl Comparable for Builtin {
 
 impl Comparable for Intrinsic {
     fn entry(&self) -> Entry {
-        let location = Some(self.location.clone());
-        Entry { kind: Kind::Intrinsic, name: self.name.clone(), family: self.family.clone(), location }
+        Entry::of_table(Kind::Intrinsic, &self.name, &self.family, &self.location)
     }
 
     fn is_named_in_code(&self) -> bool {
@@ -239,7 +236,7 @@ impl Comparable for Intrinsic {
         }
         let [old_shapes, new_shapes] = both.map(|side| {
             let calls = side.uses.iter().map(|usage| &usage.form.call).chain([&side.call]);
-            calls.map(|call| shape(call)).collect::<BTreeSet<_>>()
+            calls.unique_by(|call| Arc::as_ptr(call)).map(|call| shape(call)).collect::<BTreeSet<_>>()
         });
         let loses_a_shape = || is_callable && !old_shapes.is_subset(&new_shapes);
         differences.fact(Aspect::Signature, [&old_shapes, &new_shapes].map(joined), loses_a_shape);
@@ -273,7 +270,7 @@ fn unnamed(text: &str, signature: &Signature) -> String {
 }
 
 fn joined(items: impl IntoIterator<Item = impl Display>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+    items.into_iter().join(", ")
 }
 
 fn optional(text: &Option<Text>) -> &str {

@@ -1,14 +1,12 @@
 //! Expands as much of two sides as can differ.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::hash::{DefaultHasher, Hash as _, Hasher as _};
 use std::sync::Arc;
 
 use itertools::Itertools as _;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::error::{Error, Result};
-use crate::expand::Table;
 use crate::files::{DEFINITIONS, Files};
 use crate::load::{self, Request, family_of};
 use crate::model::{Instruction, Line, Variant};
@@ -117,36 +115,39 @@ pub fn rare_instructions(pair: &[Database; 2]) -> Result<[Vec<Arc<Instruction>>;
         return Ok(Default::default());
     }
     let tables = pair.each_ref().map(|side| side.tables().collect_vec());
-    let digests: [Vec<_>; 2] =
-        both(&tables, |tables| parallel::map(tables, |(table, lines)| variant_digests(table, lines)))?;
+    let digests: [Vec<_>; 2] = both(&tables, |tables| parallel::map(tables, |(table, lines)| table.digest(lines)))?;
+    let sides = [0, 1].map(|side| tables[side].iter().zip(digests[side].iter().copied()).collect_vec());
     both(&[0, 1], |&side| {
-        let known: FxHashSet<_> = digests[1 - side].iter().flatten().map(|(_, digest)| digest).collect();
-        let of_table = |((table, _), variants): &(&(&Table, _), &Vec<(Variant, u64)>)| {
-            let changed = variants.iter().filter(|(_, digest)| !known.contains(digest));
-            table.rare_instructions(&changed.map(|(variant, _)| *variant).collect_vec())
-        };
-        let all: Result<Vec<_>> = parallel::map(&tables[side].iter().zip(&digests[side]).collect_vec(), of_table);
+        let other_side: FxHashMap<_, _> = sides[1 - side].iter().map(|((_, lines), digest)| (digest, *lines)).collect();
+        let all: Result<Vec<_>> = parallel::map(&sides[side], |((table, lines), digest)| {
+            table.rare_instructions(&changed_variants(lines, other_side.get(digest).copied().unwrap_or_default()))
+        });
         let selection = &pair[side].selection;
         let is_selected = |rare: &Arc<Instruction>| selection.has_whole_families() || selection.admits(&rare.targets);
         Ok(all?.into_iter().flatten().filter(is_selected).collect())
     })
 }
 
-/// Each variant with a digest of all that its instruction follows from. An edit to a set of targets reaches many
+/// The variants of `lines` that are not in `others` with the same targets. An edit to a set of targets reaches many
 /// tables, but few of their variants.
-fn variant_digests(table: &Table, lines: &[Line]) -> Result<Vec<(Variant, u64)>> {
-    let (of_table, mut digests) = (table.digest(lines)?, Vec::new());
-    for line in lines {
-        for spellings in line.positions.iter().map(|position| &position.spellings).multi_cartesian_product() {
-            let mut hasher = DefaultHasher::new();
-            let needs = spellings.iter().flat_map(|spelling| &spelling.targets).chain([&line.targets]);
-            needs.for_each(|targets| targets.key.hash(&mut hasher));
-            let variant = line.variant(spellings);
-            (of_table, variant).hash(&mut hasher);
-            digests.push((variant, hasher.finish()));
-        }
-    }
-    Ok(digests)
+fn changed_variants(lines: &[Line], others: &[Line]) -> Vec<Variant> {
+    let differs = |line: &Line, other: &Line| {
+        (line.first, &line.targets, &line.positions) != (other.first, &other.targets, &other.positions)
+    };
+    let [lines, others] = [[lines, others], [others, lines]].map(|[own, others]| {
+        let is_changed = |(at, line): &(usize, &Line)| others.get(*at).is_none_or(|other| differs(line, other));
+        own.iter().enumerate().filter(is_changed).flat_map(|(_, line)| variants_with_targets(line)).collect_vec()
+    });
+    let known: FxHashSet<_> = others.into_iter().collect();
+    lines.into_iter().filter(|variant| !known.contains(variant)).map(|(variant, _)| variant).collect()
+}
+
+/// Each variant of a line, with the keys of the sets of targets that it requires.
+fn variants_with_targets(line: &Line) -> impl Iterator<Item = (Variant, Vec<&str>)> {
+    line.positions.iter().map(|position| &position.spellings).multi_cartesian_product().map(|spellings| {
+        let needs = spellings.iter().flat_map(|spelling| &spelling.targets).chain([&line.targets]);
+        (line.variant(spellings.iter().copied()), needs.map(|targets| &*targets.key).collect())
+    })
 }
 
 /// Works on both sides at once, and reports the errors of both.

@@ -59,12 +59,8 @@ impl Repository {
         let absolute = folder.canonicalize().or_else(|_| path::absolute(folder));
         let absolute = absolute.map_err(|error| Diagnostic::io("find", folder, &error))?;
         let outside = |_| Diagnostic::new(format!("{} is outside the git repository", folder.display()));
-        Ok(absolute
-            .strip_prefix(&self.root)
-            .map_err(outside)?
-            .iter()
-            .map(|part| format!("{}/", part.display()))
-            .collect())
+        let within = absolute.strip_prefix(&self.root).map_err(outside)?;
+        Ok(within.iter().map(|part| format!("{}/", part.display())).collect())
     }
 }
 

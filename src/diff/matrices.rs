@@ -8,8 +8,7 @@ use crate::model::{Descriptor, Field, Layout};
 
 impl Comparable for Descriptor {
     fn entry(&self) -> Entry {
-        let location = Some(self.location.clone());
-        Entry { kind: Kind::Descriptor, name: self.name.clone(), family: self.family.clone(), location }
+        Entry::of_table(Kind::Descriptor, &self.name, &self.family, &self.location)
     }
 
     fn compare(&self, new: &Self, differences: &mut Differences) {
@@ -41,8 +40,7 @@ impl Comparable for Descriptor {
 
 impl Comparable for Layout {
     fn entry(&self) -> Entry {
-        let location = Some(self.location.clone());
-        Entry { kind: Kind::Layout, name: self.name.clone(), family: self.family.clone(), location }
+        Entry::of_table(Kind::Layout, &self.name, &self.family, &self.location)
     }
 
     fn compare(&self, new: &Self, differences: &mut Differences) {

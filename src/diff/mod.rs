@@ -12,11 +12,12 @@ mod shared;
 mod sides;
 mod summary;
 
+use std::mem::ManuallyDrop;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
-pub use self::change::{Aspect, Change, Kind};
+use self::change::{Aspect, Change};
 use self::compare::of_one_kind;
 use self::expand::{Families, Sources, both};
 use self::shared::of_shared_tables;
@@ -81,7 +82,8 @@ fn breaks_in(sources: &Sources, release: u32) -> Result<Vec<Change>> {
 }
 
 fn of_families(pair: &[Database; 2], replaced: &[Vec<Arc<Instruction>>; 2]) -> Result<Vec<Change>> {
-    let rare = std::mem::ManuallyDrop::new(expand::rare_instructions(pair)?);
+    // Freeing them would take a good part of the time.
+    let rare = ManuallyDrop::new(expand::rare_instructions(pair)?);
     let instructions = |side: usize| replaced[side].iter().chain(&rare[side]).chain(pair[side].instructions());
     let mut changes = of_one_kind([0, 1].map(instructions));
     changes.extend(of_one_kind(pair.each_ref().map(Database::builtins)));

@@ -12,10 +12,12 @@ const SHORT: usize = 48;
 const CONTEXT: usize = 2;
 
 /// Changes that most likely come from one edit.
+#[derive(serde::Serialize)]
 pub struct Line<'a> {
     pub aspect: Aspect,
     pub breaking: bool,
     /// By kind and name.
+    #[serde(rename = "entries")]
     pub changes: Vec<&'a Change>,
 }
 

@@ -20,14 +20,10 @@ impl<'a> AtomicPattern<'a> {
     }
 
     pub fn get(&self, variant: Variant) -> Result<Atomic, Diagnostic> {
-        Ok(Atomic {
-            update: self.update.parse(variant, |word| Diagnostic::keyword("atomic operation", word))?,
-            ordering: self
-                .ordering
-                .optional(variant, |word| Diagnostic::keyword("ordering", word))?
-                .unwrap_or_default(),
-            scope: self.scope.optional(variant, |word| Diagnostic::keyword("scope", word))?.unwrap_or_default(),
-        })
+        let update = self.update.parse(variant, |word| Diagnostic::keyword("atomic operation", word))?;
+        let ordering = self.ordering.optional(variant, |word| Diagnostic::keyword("ordering", word))?;
+        let scope = self.scope.optional(variant, |word| Diagnostic::keyword("scope", word))?;
+        Ok(Atomic { update, ordering: ordering.unwrap_or_default(), scope: scope.unwrap_or_default() })
     }
 }
 

@@ -1,13 +1,11 @@
 //! The expressions in `{{ … }}`, `when`, `if` and `let`: minijinja's, over a table's axes.
 
-use std::cell::RefCell;
 use std::rc::Rc;
 
 use minijinja::value::ValueKind;
 use minijinja::{Environment, ErrorKind, UndefinedBehavior, Value};
-use rustc_hash::FxHashMap;
 
-use super::grid::{Axis, Mask, Memo};
+use super::grid::{Axis, Cache, Mask, Memo};
 use crate::error::{Diagnostic, Result};
 use crate::limits;
 use crate::model::Variant;
@@ -81,30 +79,27 @@ pub struct Computed<'a> {
     memo: Memo<Value>,
     /// The results by the values of the variables, which are often the same for many variants. `1` equals `true`, so each
     /// value comes with whether it is a boolean.
-    results: RefCell<FxHashMap<Vec<(bool, Value)>, Value>>,
+    results: Cache<Vec<(bool, Value)>, Value>,
 }
 
 impl<'a> Computed<'a> {
     pub fn new(compiled: minijinja::Expression<'a, 'static>, variables: Vec<(String, Rc<Expression<'a>>)>) -> Self {
         let memo = Memo::new(variables.iter().fold(0, |mask, (_, variable)| mask | variable.mask()));
-        Self { compiled, variables, memo, results: RefCell::default() }
+        Self { compiled, variables, memo, results: Cache::new() }
     }
 
     fn value(&self, variant: Variant) -> Result<Value, Diagnostic> {
         // A variable that fails is an error only if the expression reads it, as `a[0] if a` does not for an empty `a`.
         let failed = |fault: Diagnostic| minijinja::Error::new(ErrorKind::InvalidOperation, fault.message).into();
         let values = self.variables.iter().map(|(_, variable)| variable.value(variant).unwrap_or_else(failed));
-        let key: Vec<_> = values.map(|value| (value.kind() == ValueKind::Bool, value)).collect();
-        if let Some(known) = self.results.borrow().get(&key) {
-            return Ok(known.clone());
-        }
-        let named = self.variables.iter().zip(&key).map(|((name, _), (_, value))| (name.as_str(), value.clone()));
-        let value = self.compiled.eval(Value::from_pairs(named)).map_err(|error| failure(&error))?;
-        if value.as_str().is_some_and(|text| text.len() > limits::EXPRESSION_BYTES) {
-            return Err(Diagnostic::new(format!("this gives more than {} bytes", limits::EXPRESSION_BYTES)));
-        }
-        self.results.borrow_mut().insert(key, value.clone());
-        Ok(value)
+        self.results.get(values.map(|value| (value.kind() == ValueKind::Bool, value)).collect(), |values| {
+            let named = self.variables.iter().zip(values).map(|((name, _), (_, value))| (name.as_str(), value.clone()));
+            let value = self.compiled.eval(Value::from_pairs(named)).map_err(|error| failure(&error))?;
+            if value.as_str().is_some_and(|text| text.len() > limits::EXPRESSION_BYTES) {
+                return Err(Diagnostic::new(format!("this gives more than {} bytes", limits::EXPRESSION_BYTES)));
+            }
+            Ok(value)
+        })
     }
 }
 

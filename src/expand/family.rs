@@ -1,6 +1,5 @@
 //! Reads and expands the files of one family.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use itertools::Itertools as _;
@@ -9,15 +8,15 @@ use minijinja::Environment;
 use super::file::DefinitionFile;
 use super::link::Entries;
 use super::scope::{ReadAttributes, Scope};
-use super::search::{self, Stems, Wanted};
-use super::table::Table;
+use super::search::{self, Wanted};
+use super::table::{Table, no_more_values};
 use super::upstream::{self, Expander};
 use super::variants::{Validity, expand_each};
 use super::{cuda, descriptor, expression, fragment};
 use crate::error::{Diagnostic, Error, Result};
 use crate::model::{CudaCall, Family, Line, Text, Variant};
 use crate::read::format::{Cases, Variants};
-use crate::read::{self, AxisReader, Shared};
+use crate::read::{Reader, Shared};
 use crate::source::SourceFile;
 use crate::usage::Usage;
 use crate::{limits, names};
@@ -72,14 +71,14 @@ impl Expansion {
     }
 
     fn read(&self, family: &str, file: &Arc<SourceFile>, errors: &mut Error) -> Option<Arc<DefinitionFile>> {
-        let tables = read::family_file(file, errors)?;
+        let mut reader = Reader { file, errors };
+        let tables = reader.family_file()?;
         let mut vocabulary = self.shared.vocabulary.clone();
-        let mut reader = AxisReader { file, errors };
         reader.extend(&mut vocabulary, &tables.values);
         let axes = reader.axes(&tables.axes, &vocabulary);
 
         // Each table reports the errors of its own axes.
-        let mut reader = AxisReader { file, errors: &mut Error::default() };
+        let mut reader = Reader { file, errors: &mut Error::default() };
         let mut all_axes = reader.axes(&tables.axes, &vocabulary);
         let all = (tables.instruction.iter().map(|table| table.variants()))
             .chain(tables.intrinsic.iter().map(|table| table.variants()))
@@ -115,46 +114,33 @@ fn expand_file(
         _ => None,
     };
     let is_wanted = |name: &Cases| spellings.is_none_or(|all| all.iter().any(|one| search::may_be_called(name, one)));
-    let (mut read, mut tables) = (ReadAttributes::default(), Vec::new());
-    let earlier_calls = entries.cuda_calls.len();
+    let (mut tables, earlier_calls) = (Vec::new(), entries.cuda_calls.len());
     for table in definitions.tables.cuda.iter().filter(|table| is_wanted(&table.call) || is_wanted(&table.instruction))
     {
-        let expanded =
-            expand_whole(definitions, table.variants(), &table.span, entries, |scope| cuda::calls(scope, table));
-        read.extend(errors.keep(expanded).into_iter().flatten());
+        errors.keep(expand_whole(definitions, table.variants(), entries, |scope| cuda::calls(scope, table)));
     }
     let calls = entries.cuda_calls[earlier_calls..].to_vec();
     let is_called = |call: &&Arc<CudaCall>| spellings.is_some_and(|all| all.iter().any(|one| *one == *call.function));
     let called = calls.iter().filter(is_called).map(|call| &*call.instruction).collect_vec();
     for mut table in (0..definitions.tables.instruction.len()).map(|index| Table::new(definitions, index)) {
-        let wanted = spellings.map_or(Wanted::Syntax, |spellings| table.search(spellings, &called));
-        if let Some(attributes) = errors.keep(expand_table(definitions, &mut table, extent, wanted, entries)) {
-            read.extend(attributes);
-            tables.push(table);
-        }
+        table.wanted = spellings.map_or(Wanted::Syntax, |spellings| table.stems().wanted(spellings, &called));
+        tables.extend(errors.keep(expand_table(definitions, &mut table, extent, entries)).map(|()| table));
     }
     for table in definitions.tables.intrinsic.iter().filter(|table| is_wanted(&table.name)) {
-        let expanded = expand_whole(definitions, table.variants(), &table.span, entries, |scope| {
-            upstream::intrinsic(scope, table)
-        });
-        read.extend(errors.keep(expanded).into_iter().flatten());
+        errors.keep(expand_whole(definitions, table.variants(), entries, |scope| upstream::intrinsic(scope, table)));
     }
     for table in definitions.tables.builtin.iter().filter(|table| is_wanted(&table.name)) {
-        let expanded =
-            expand_whole(definitions, table.variants(), &table.span, entries, |scope| upstream::builtin(scope, table));
-        read.extend(errors.keep(expanded).into_iter().flatten());
+        errors.keep(expand_whole(definitions, table.variants(), entries, |scope| upstream::builtin(scope, table)));
     }
     // The calls of a user's file can be checked, since all of its lines are there.
     if !definitions.file.is_built_in && errors.is_empty() {
         errors.push(cuda::unknown_instructions(&calls, tables.iter().flat_map(Table::loaded_lines)));
     }
     for table in definitions.tables.descriptor.iter() {
-        let expanded = expand_whole(definitions, table.variants(), &table.span, entries, |scope| {
-            descriptor::descriptor(scope, table)
-        });
-        read.extend(errors.keep(expanded).into_iter().flatten());
+        errors.keep(expand_whole(definitions, table.variants(), entries, |scope| descriptor::descriptor(scope, table)));
     }
     entries.layouts.extend(definitions.layouts.iter().cloned());
+    let read = std::mem::take(&mut entries.read_attributes);
     // A table that failed may have been the one to read an attribute.
     if errors.is_empty() && spellings.is_none() {
         errors.push(unread_attributes(definitions, &read));
@@ -162,27 +148,19 @@ fn expand_file(
     tables
 }
 
-/// Adds the entries of a table of instructions, and returns the attributes that it reads.
-fn expand_table(
-    definitions: &DefinitionFile,
-    table: &mut Table,
-    extent: Extent,
-    wanted: Wanted,
-    entries: &mut Entries,
-) -> Result<ReadAttributes> {
-    table.is_expanded = wanted != Wanted::Nothing;
-    let only_upstream = matches!(extent, Extent::Upstream);
-    let read = if table.is_expanded { table.expand_common(only_upstream, entries)? } else { Default::default() };
+/// Adds the entries of a table of instructions.
+fn expand_table(definitions: &DefinitionFile, table: &mut Table, extent: Extent, entries: &mut Entries) -> Result<()> {
+    if table.wanted != Wanted::Nothing {
+        table.expand_common(matches!(extent, Extent::Upstream), entries)?;
+    }
     let needs_lines = match extent {
         // Only the built-in tables over the built-in shared ones are known to have no errors in their rare variants.
         _ if !(definitions.file.is_built_in && definitions.shared.is_built_in) => true,
         Extent::All => true,
-        Extent::Used(usage) => Stems::new(table.written()).may_be_used(usage),
+        Extent::Used(usage) => table.stems().may_be_used(usage),
         Extent::Common | Extent::Upstream | Extent::Spellings(_) => false,
     };
-    if wanted != Wanted::Syntax {
-        table.lines = Some(Vec::new());
-    } else if needs_lines {
+    if needs_lines {
         table.lines = Some(table.work_out_lines()?);
     }
 
@@ -209,30 +187,20 @@ fn expand_table(
         _ => Vec::new(),
     };
     entries.instructions.extend(table.rare_instructions(&rare)?);
-    Ok(read)
+    Ok(())
 }
 
 /// Expands a table that has no rare variants.
 fn expand_whole(
     definitions: &DefinitionFile,
     table: Variants,
-    span: &Range<usize>,
     entries: &mut Entries,
     compile: impl for<'a> FnOnce(&Scope<'a>) -> Expander<'a>,
-) -> Result<ReadAttributes> {
-    Scope::enter(
-        definitions,
-        (table, span),
-        false,
-        |_| Vec::new(),
-        |scope| {
-            let (validity, expand) = (Validity::new(scope, table, None, None), compile(scope));
-            let read = scope.finish()?;
-            let rows = scope.grid.rows(scope.read_axes());
-            validity.check_exclusions(&rows)?;
-            expand_each(scope.grid, &validity.common(&rows)?, scope.text_bytes, entries, expand).map(|()| read)
-        },
-    )
+) -> Result<()> {
+    Scope::enter(definitions, table, false, no_more_values, |scope| {
+        let (validity, expand) = (Validity::new(scope, table, None, None), compile(scope));
+        expand_each(scope, &validity.common(&validity.rows(scope)?)?, entries, expand)
+    })
 }
 
 /// An attribute that nothing reads is a slip, such as `requries`, which would lose a requirement.

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use minijinja::{Environment, Value};
+use minijinja::Environment;
 
 use crate::model::{Layout, Text};
 use crate::read::format::FamilyFile;
-use crate::read::{self, Shared, Vocabulary};
+use crate::read::{self, AxisValue, Shared, Vocabulary};
 use crate::source::SourceFile;
 
 /// One file of a family, with all that its tables draw on.
@@ -25,11 +25,8 @@ pub struct DefinitionFile {
 }
 
 impl DefinitionFile {
-    /// Whether an axis of this name has, anywhere in the file, a value or an `attribute` of one that is `wanted`.
-    pub fn mentions(&self, axis: &str, attribute: Option<&str>, wanted: impl Fn(&Value) -> bool) -> bool {
-        let mut values = self.all_axes.iter().filter(|known| *known.name.text == *axis).flat_map(|known| &known.values);
-        values.any(|value| {
-            attribute.map_or(Some(&value.value), |attribute| value.attribute(attribute)).is_some_and(&wanted)
-        })
+    /// The values that any axis of this name has in the file.
+    pub fn values<'a>(&'a self, axis: &'a str) -> impl Iterator<Item = &'a AxisValue> {
+        self.all_axes.iter().filter(move |known| *known.name.text == *axis).flat_map(|known| &known.values)
     }
 }

@@ -1,6 +1,7 @@
 //! The axes of one table, and its rows as products of their values.
 
 use std::cell::RefCell;
+use std::hash::Hash;
 
 use itertools::Itertools as _;
 use rustc_hash::FxHashMap;
@@ -11,7 +12,7 @@ use crate::limits;
 use crate::model::{Text, Variant};
 use crate::names::GUARD_SUFFIX;
 use crate::read::format::Variants;
-use crate::read::{self, AxisReader, AxisValue, Field, Row};
+use crate::read::{self, AxisValue, Field, Reader, Row};
 
 /// A set of axes: the bits of a [`Variant`] that something depends on.
 pub type Mask = u128;
@@ -68,7 +69,7 @@ impl Grid {
     ) -> Result<Self> {
         let DefinitionFile { file, vocabulary, .. } = definitions;
         let mut errors = Error::default();
-        let mut reader = AxisReader { file, errors: &mut errors };
+        let mut reader = Reader { file, errors: &mut errors };
         let own = reader.axes(table.axes, vocabulary);
         let mut rows = table.rows.iter().map(|row| reader.row(row, vocabulary)).collect_vec();
         rows.extend(rows.is_empty().then(Row::default));
@@ -131,6 +132,11 @@ impl Grid {
         self.axes[1..].iter().find(|axis| *axis.name == *name)
     }
 
+    /// The axes with a value that passes `test`.
+    pub fn axes_with(&self, test: impl Fn(&AxisValue) -> bool) -> Mask {
+        self.axes.iter().filter(|axis| axis.values.iter().any(&test)).map(|axis| axis.mask).sum()
+    }
+
     /// The rows, without those axes of the file that are not among the ones that the table `reads`.
     pub fn rows(&self, reads: Mask) -> Vec<Product> {
         let mut rows = self.rows.clone();
@@ -174,33 +180,39 @@ impl Grid {
         let given = self.axes[1..].iter().filter(|axis| axis.index(variant) != 0);
         let values = given.map(|axis| format!("{} = {:?}", axis.name, axis.value(variant).value)).join(", ");
         let variant = Some(values).filter(|values| !values.is_empty());
-        error
-            .into()
-            .diagnostics()
-            .iter()
-            .map(|found| Diagnostic { variant: variant.clone(), ..found.clone() })
-            .collect()
+        let blame = |found: &Diagnostic| Diagnostic { variant: variant.clone(), ..found.clone() };
+        error.into().diagnostics().iter().map(blame).collect()
+    }
+}
+
+/// Computes something once for each key.
+pub struct Cache<K, T>(RefCell<FxHashMap<K, T>>);
+
+impl<K: Eq + Hash, T: Clone> Cache<K, T> {
+    pub fn new() -> Self {
+        Self(RefCell::default())
+    }
+
+    pub fn get<E>(&self, key: K, compute: impl FnOnce(&K) -> Result<T, E>) -> Result<T, E> {
+        if let Some(known) = self.0.borrow().get(&key) {
+            return Ok(known.clone());
+        }
+        compute(&key).inspect(|value| _ = self.0.borrow_mut().insert(key, value.clone()))
     }
 }
 
 /// Computes something once for each combination of the axes that it depends on.
 pub struct Memo<T> {
     pub mask: Mask,
-    cache: RefCell<FxHashMap<u128, T>>,
+    cache: Cache<u128, T>,
 }
 
 impl<T: Clone> Memo<T> {
     pub fn new(mask: Mask) -> Self {
-        Self { mask, cache: RefCell::default() }
+        Self { mask, cache: Cache::new() }
     }
 
     pub fn get<E>(&self, variant: Variant, compute: impl FnOnce() -> Result<T, E>) -> Result<T, E> {
-        let key = variant.0 & self.mask;
-        if let Some(known) = self.cache.borrow().get(&key) {
-            return Ok(known.clone());
-        }
-        let value = compute()?;
-        self.cache.borrow_mut().insert(key, value.clone());
-        Ok(value)
+        self.cache.get(variant.0 & self.mask, |_| compute())
     }
 }

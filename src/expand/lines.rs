@@ -4,7 +4,6 @@
 //! of its variants exist, their statements differ, or something depends on two of its axes.
 
 use std::borrow::Cow;
-use std::hash::Hash;
 use std::sync::Arc;
 
 use itertools::Itertools as _;
@@ -41,9 +40,7 @@ impl<E: Into<Error>> From<E> for Obstacle {
 pub fn lines(pattern: &InstructionPattern, rows: Vec<Product>) -> Result<Vec<(Line, Product)>> {
     let grid = pattern.grid;
     let mut existence = pattern.validity.tests();
-    let may_be_unsupported =
-        grid.axes.iter().filter(|axis| axis.values.iter().any(|value| value.unsupported.is_some()));
-    let of_status = may_be_unsupported.fold(pattern.unsupported.mask(), |mask, axis| mask | axis.mask);
+    let of_status = pattern.unsupported.mask() | grid.axes_with(|value| value.unsupported.is_some());
     existence.push((of_status, Box::new(|variant| Ok(pattern.status(variant)? == Status::Working))));
     let mut constants = pattern.signature.frame();
     for text in [&pattern.segments[0], &pattern.name, &pattern.suffix, &pattern.no_wrapper] {
@@ -113,27 +110,21 @@ struct Outcomes<'p, T> {
 
 impl<T> Outcomes<'_, T> {
     /// The axes on which `key` of the outcome really depends.
-    fn splits<'o, K: Eq + Hash>(&'o self, key: impl Fn(&'o T) -> K) -> Vec<Split> {
+    fn splits<'o, K: Eq>(&'o self, key: impl Fn(&'o T) -> K) -> Vec<Split> {
         if self.values.len() == 1 || self.values.iter().map(&key).all_equal() {
             return Vec::new();
         }
-        let mut numbers = FxHashMap::default();
-        let mut number = |value| {
-            let next = numbers.len();
-            *numbers.entry(key(value)).or_insert(next)
-        };
-        let keys = self.values.iter().map(&mut number).collect_vec();
+        let keys = self.values.iter().map(key).collect_vec();
         let (mut splits, mut stride) = (Vec::new(), keys.len());
         for axis in self.part.varying(self.mask) {
             let indices = &self.part.product[axis];
             stride /= indices.len();
-            let mut groups: Vec<(Vec<usize>, Vec<usize>)> = Vec::new();
+            let behaviour = |offset: usize| keys.chunks(stride).skip(offset).step_by(indices.len());
+            let mut groups: Vec<(usize, Vec<usize>)> = Vec::new();
             for (offset, &index) in indices.iter().enumerate() {
-                let behaviour =
-                    keys.chunks(stride).skip(offset).step_by(indices.len()).flatten().copied().collect_vec();
-                match groups.iter_mut().find(|(known, _)| *known == behaviour) {
+                match groups.iter_mut().find(|(first, _)| behaviour(*first).eq(behaviour(offset))) {
                     Some((_, group)) => group.push(index),
-                    None => groups.push((behaviour, vec![index])),
+                    None => groups.push((offset, vec![index])),
                 }
             }
             let groups = groups.into_iter().map(|(_, group)| group).collect_vec();
@@ -143,7 +134,7 @@ impl<T> Outcomes<'_, T> {
     }
 
     /// The one axis on which `key` depends, if any.
-    fn only_axis<'o, K: Eq + Hash>(&'o self, key: impl Fn(&'o T) -> K) -> Result<Option<usize>, Obstacle> {
+    fn only_axis<'o, K: Eq>(&'o self, key: impl Fn(&'o T) -> K) -> Result<Option<usize>, Obstacle> {
         match self.splits(key) {
             splits if splits.len() > 1 => fewest_groups(splits).map(|()| None),
             splits => Ok(splits.first().map(|split| split.axis)),
@@ -175,7 +166,7 @@ impl<'p> Part<'p> {
     }
 
     /// The one axis on which the result of `get` depends, if any.
-    fn only_axis<T: Eq + Hash>(
+    fn only_axis<T: Eq>(
         self,
         mask: Mask,
         get: impl Fn(Variant) -> Result<T, Diagnostic>,
@@ -183,7 +174,7 @@ impl<'p> Part<'p> {
         if mask & self.varying == 0 { Ok(None) } else { self.outcomes(mask, get)?.only_axis(|outcome| outcome) }
     }
 
-    fn constant<T: Eq + Hash>(self, (mask, test): &Test<T>) -> Result<T, Obstacle> {
+    fn constant<T: Eq>(self, (mask, test): &Test<T>) -> Result<T, Obstacle> {
         let mut outcomes = self.outcomes(*mask, test)?;
         fewest_groups(outcomes.splits(|outcome| outcome))?;
         Ok(outcomes.values.swap_remove(0))
@@ -227,18 +218,12 @@ impl<'p> Part<'p> {
         let mut positions = Vec::new();
         for (segment, &axis) in pattern.segments.iter().zip(&axes).filter(|_| stated_name.is_none()) {
             let mask = axis.map_or(0, |axis| self.grid.axes[axis].mask);
-            let demanding = axis.filter(|&index| {
-                requirement_axes.contains(&axis)
-                    || self.grid.axes[index].values.iter().any(|value| !value.requires.is_empty())
-            });
             let spelling = |variant: Variant| {
                 let text = segment.text(variant)?;
                 let text =
                     if positions.is_empty() { text.strip_prefix(mnemonic).unwrap_or_default().into() } else { text };
-                let targets = demanding
-                    .map(|_| requirement(variant, axis))
-                    .transpose()?
-                    .filter(|targets| !targets.is_everywhere());
+                let demands = (mask & pattern.requirement.mask() != 0).then(|| requirement(variant, axis));
+                let targets = demands.transpose()?.filter(|targets| !targets.is_everywhere());
                 Ok::<_, Diagnostic>(Spelling { text, value: None, targets, bits: variant.0 & mask })
             };
             let spellings = self.along(axis).into_iter().map(spelling).try_collect()?;
@@ -246,41 +231,21 @@ impl<'p> Part<'p> {
         }
         let suffix = match &stated_name {
             Some(stated) => stated[mnemonic.len()..].replacen('_', ".", 1),
-            None => pattern
-                .suffix
-                .text(first)?
-                .split('_')
-                .filter(|word| !word.is_empty())
-                .flat_map(|word| [".", word])
-                .collect(),
+            None => names::parts(&pattern.suffix.text(first)?).flat_map(|word| [".", word]).collect(),
         };
         let text = if pattern.signature.has_guard(first) { format!("{suffix}.{GUARD_SUFFIX}") } else { suffix }.into();
-        positions.push(Position {
-            is_suffix: true,
-            mask: 0,
-            spellings: vec![Spelling { text, value: None, targets: None, bits: 0 }],
-        });
+        let spellings = vec![Spelling { text, value: None, targets: None, bits: 0 }];
+        positions.push(Position { is_suffix: true, mask: 0, spellings });
 
-        let signature = pattern.signature.get(first).map_err(blame)?.signature;
-        let mut operands = Operands {
-            part: self,
-            pattern,
-            axes: &axes,
-            positions: &mut positions,
-            carriers: FxHashMap::default(),
-            uses: FxHashMap::default(),
+        let signature_of = |variant| match pattern.signature.get(variant) {
+            Ok(operands) => Ok(operands.signature),
+            Err(error) => Err(self.grid.blame(variant, error)),
         };
-        let facts = signature
-            .operands()
-            .map(|operand| operands.facts(operand, signature.outputs.contains(operand)))
-            .try_collect()?;
-        let signatures = operands.one_of_each_carrier().into_iter().map(|variant| {
-            pattern
-                .signature
-                .get(variant)
-                .map(|operands| operands.signature)
-                .map_err(|error| self.grid.blame(variant, error))
-        });
+        let (signature, carriers, uses) = (signature_of(first)?, Default::default(), Default::default());
+        let mut operands = Operands { part: self, pattern, axes: &axes, positions: &mut positions, carriers, uses };
+        let facts = signature.operands().map(|operand| operands.facts(operand, signature.outputs.contains(operand)));
+        let facts = facts.try_collect()?;
+        let signatures = operands.one_of_each_carrier().into_iter().map(signature_of);
         let described =
             [None].into_iter().chain(self.varying(pattern.docs.mask).map(Some)).flat_map(|axis| self.along(axis));
         Ok(Line {
@@ -403,12 +368,8 @@ impl Operands<'_, '_> {
         for (axis, indices) in product.iter_mut().enumerate() {
             match self.carriers.get(&axis) {
                 Some(carriers) => {
-                    *indices = indices
-                        .iter()
-                        .zip(carriers)
-                        .unique_by(|(_, carrier)| *carrier)
-                        .map(|(&index, _)| index)
-                        .collect()
+                    let distinct = indices.iter().zip(carriers).unique_by(|(_, carrier)| *carrier);
+                    *indices = distinct.map(|(&index, _)| index).collect();
                 }
                 None => indices.truncate(1),
             }

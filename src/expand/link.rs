@@ -5,6 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::releases;
+use super::scope::ReadAttributes;
 use crate::model::{
     Builtin, CudaCall, Descriptor, Family, Form, Instruction, Intrinsic, Layout, Llvm, Releases, Status, Text, Use,
 };
@@ -24,6 +25,8 @@ pub struct Entries {
     pub cuda_calls: Vec<Arc<CudaCall>>,
     pub descriptors: Vec<Arc<Descriptor>>,
     pub layouts: Vec<Arc<Layout>>,
+    /// The attributes that the tables of the present file have read.
+    pub read_attributes: ReadAttributes,
     /// How much of each limit the family has used.
     pub variants: usize,
     pub rare_variants: usize,

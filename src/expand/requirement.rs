@@ -1,12 +1,10 @@
 //! Turns `requires` into a set of targets: `sm_90, ptx7.8`, `sm_100f | sm_120f`, `… or …`, `until sm_70, ptx6.4`.
 
-use std::cell::RefCell;
 use std::sync::Arc;
 
 use itertools::Itertools as _;
-use rustc_hash::FxHashMap;
 
-use super::grid::{Grid, Memo};
+use super::grid::{Cache, Grid, Mask, Memo};
 use super::pattern::{List, Pattern};
 use super::scope::{Owner, Scope};
 use crate::error::{Diagnostic, Result};
@@ -57,11 +55,8 @@ fn levels(text: &str, shared: &Shared) -> Result<Vec<Level>, Diagnostic> {
             return Err(unknown.help("write it like `sm_90, ptx7.8`, or name one of the shared sets"));
         }
     }
-    Ok(architectures
-        .unwrap_or(vec![architecture])
-        .into_iter()
-        .map(|architecture| Level { architecture, ptx })
-        .collect())
+    let architectures = architectures.unwrap_or(vec![architecture]);
+    Ok(architectures.into_iter().map(|architecture| Level { architecture, ptx }).collect())
 }
 
 /// The targets that meet all of `bounds`.
@@ -90,17 +85,20 @@ pub struct Requirement<'a> {
     location: Location,
     memo: Memo<Arc<Targets>>,
     /// Many combinations of values need the same.
-    by_texts: RefCell<FxHashMap<Vec<Text>, Arc<Targets>>>,
+    by_texts: Cache<Vec<Text>, Arc<Targets>>,
 }
 
 impl<'a> Requirement<'a> {
     pub fn new(scope: &Scope<'a>, written: &[&Cases], location: Location) -> Self {
         let mut stated = List::new(scope, &scope.definitions.tables.requires, Owner::File);
         stated.0.extend(written.iter().flat_map(|cases| List::new(scope, cases, Owner::Table).0));
-        let demanding =
-            scope.grid.axes.iter().filter(|axis| axis.values.iter().any(|value| !value.requires.is_empty()));
-        let memo = Memo::new(demanding.fold(stated.mask(), |mask, axis| mask | axis.mask));
-        Self { shared: scope.shared(), grid: scope.grid, stated, location, memo, by_texts: RefCell::default() }
+        let memo = Memo::new(stated.mask() | scope.grid.axes_with(|value| !value.requires.is_empty()));
+        Self { shared: scope.shared(), grid: scope.grid, stated, location, memo, by_texts: Cache::new() }
+    }
+
+    /// The axes that it depends on.
+    pub fn mask(&self) -> Mask {
+        self.memo.mask
     }
 
     pub fn targets(&self, variant: Variant) -> Result<Arc<Targets>, Diagnostic> {
@@ -123,16 +121,10 @@ impl<'a> Requirement<'a> {
             axes.flat_map(|(_, axis)| &axis.value(variant).requires).map(|field| (field.text.clone(), &field.location)),
         );
         let texts = bounds.iter().map(|(text, _)| text.clone()).sorted_unstable().dedup().collect_vec();
-        if let Some(known) = self.by_texts.borrow().get(&texts) {
-            return Ok(known.clone());
-        }
-        let parsed = bounds
-            .iter()
-            .map(|(text, location)| parse(text, self.shared).map_err(|diagnostic| diagnostic.at(location)));
-        let targets = combine(parsed.collect::<Result<Vec<_>, _>>()?, self.shared)
-            .map_err(|diagnostic| diagnostic.at(&self.location))?;
-        self.by_texts.borrow_mut().insert(texts, targets.clone());
-        Ok(targets)
+        self.by_texts.get(texts, |_| {
+            let parsed = bounds.iter().map(|(text, place)| parse(text, self.shared).map_err(|fault| fault.at(place)));
+            combine(parsed.collect::<Result<Vec<_>, _>>()?, self.shared).map_err(|fault| fault.at(&self.location))
+        })
     }
 }
 

@@ -38,16 +38,16 @@ pub struct Scope<'a> {
     /// The meaning of each name of `let` so far. It is `None` while that name is being compiled.
     pub compiled: RefCell<FxHashMap<Text, Option<Rc<Expression<'a>>>>>,
     read_axes: Cell<Mask>,
-    read_attributes: RefCell<ReadAttributes>,
+    pub read_attributes: RefCell<ReadAttributes>,
     errors: RefCell<Error>,
 }
 
 impl<'a> Scope<'a> {
-    /// Runs `work` in the scope of the table at `span`, which is also the place of each error that has no better one.
+    /// Runs `work` in the scope of a table, which is also the place of each error that has no better one.
     /// `more` gives values of an axis that no row has.
     pub fn enter<R>(
         definitions: &DefinitionFile,
-        (table, span): (Variants, &Range<usize>),
+        table: Variants,
         has_guard: bool,
         more: impl Fn(&Axis) -> Vec<AxisValue>,
         work: impl FnOnce(&Scope) -> Result<R>,
@@ -57,7 +57,7 @@ impl<'a> Scope<'a> {
             let (compiled, read_axes, read_attributes, errors) = Default::default();
             work(&Scope { definitions, grid, text_bytes, shorthands, compiled, read_axes, read_attributes, errors })
         });
-        result.map_err(|error| error.at(&definitions.file.locate(span.clone())))
+        result.map_err(|error| error.at(&definitions.file.locate(table.span.clone())))
     }
 
     pub fn shared(&self) -> &'a Shared {
@@ -101,7 +101,9 @@ impl<'a> Scope<'a> {
     ) -> Result<(), Diagnostic> {
         let is_it = |value: &Value| value.as_str().map_or_else(|| value.to_string() == literal, |text| text == literal);
         let values = self.read(axis, attribute)?;
-        if values.iter().any(is_it) || owner == Owner::File && self.definitions.mentions(&axis.name, attribute, is_it) {
+        let of_file = self.definitions.values(&axis.name).filter(|_| owner == Owner::File);
+        let of_file = of_file.filter_map(|value| attribute.map_or(Some(&value.value), |name| value.attribute(name)));
+        if values.iter().chain(of_file).any(is_it) {
             return Ok(());
         }
         let name = attribute.map_or(axis.name.to_string(), |attribute| format!("{}.{attribute}", axis.name));
@@ -122,8 +124,8 @@ impl<'a> Scope<'a> {
         self.read_axes.get()
     }
 
-    /// Fails if any string was bad, or none reads one of the table's axes. Returns the attributes that are read.
-    pub fn finish(&self) -> Result<ReadAttributes> {
+    /// Fails if any string was bad, or none reads one of the table's axes.
+    pub fn finish(&self) -> Result<()> {
         let mut errors = self.errors.take().or(Error::default())?;
         let is_read =
             |name: &str| self.grid.axis(name).is_some_and(|axis| axis.mask == 0 || axis.mask & self.read_axes() != 0);
@@ -131,6 +133,6 @@ impl<'a> Scope<'a> {
         for key in self.grid.keys.iter().filter(|key| !is_read(&key.text)) {
             errors.push(key.unread("key", read()));
         }
-        errors.or(self.read_attributes.take())
+        errors.or(())
     }
 }

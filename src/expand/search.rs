@@ -1,5 +1,6 @@
 //! Tells from the text of a table whether it is worth expanding for some name. Every test errs on the side of yes.
 
+use super::file::DefinitionFile;
 use super::pattern::outside_holes;
 use super::statement::PtxParts;
 use crate::error::nearest;
@@ -26,17 +27,33 @@ pub enum Wanted {
 pub struct Stems<'a> {
     /// The opcode, split before each dot.
     segments: Vec<&'a str>,
-    table: &'a InstructionTable,
+    /// The mnemonics that the table may have, or else the text that all of them start with.
+    starts: Vec<&'a str>,
+    has_whole_mnemonics: bool,
+    table: &'a Placed<InstructionTable>,
+    definitions: &'a DefinitionFile,
 }
 
 impl<'a> Stems<'a> {
-    pub fn new(table: &'a InstructionTable) -> Self {
-        Self { segments: PtxParts::split(&table.ptx).segments(), table }
+    pub fn new(definitions: &'a DefinitionFile, table: &'a Placed<InstructionTable>) -> Self {
+        let segments = PtxParts::split(&table.ptx).segments();
+        let (fixed, hole) = segments[0].split_once("{{").unwrap_or((segments[0], ""));
+        // A mnemonic that is an axis has one of the values that the file lists for it.
+        let mut shorthands = table.shorthands.keys().chain(definitions.tables.shorthands.keys());
+        let axis = hole.strip_suffix("}}").map(str::trim);
+        let axis = axis.filter(|&axis| fixed.is_empty() && shorthands.all(|name| *name.value != *axis));
+        let values = axis.into_iter().flat_map(|axis| definitions.values(axis));
+        let listed: Option<Vec<_>> = values.map(|value| value.value.as_str().map(names::mnemonic)).collect();
+        let listed = listed.filter(|listed| !listed.is_empty() && !listed.contains(&""));
+        let has_whole_mnemonics = listed.is_some() || hole.is_empty();
+        Self { segments, starts: listed.unwrap_or(vec![fixed]), has_whole_mnemonics, table, definitions }
     }
 
-    /// What a search for `spellings` needs of the table, which has this `text` and whose family this `description`.
-    /// `called` are the instructions of the CUDA functions among the spellings.
-    pub fn wanted(&self, spellings: &[String], called: &[&str], text: &str, description: &str) -> Wanted {
+    /// What a search for `spellings` needs of the table. `called` are the instructions of the CUDA functions among them.
+    pub fn wanted(&self, spellings: &[String], called: &[&str]) -> Wanted {
+        // A table's span is only its header.
+        let text = self.definitions.file.text[self.table.span.end..].split("\n[[").next().unwrap_or_default();
+        let description = self.definitions.tables.doc.as_deref().unwrap_or_default();
         let may_have = |spelling: &String| self.may_start(spelling) || spelling.starts_with('%') && text.contains('%');
         let is_like = |spelling: &String| {
             // The spelling may be an incomplete name.
@@ -55,18 +72,21 @@ impl<'a> Stems<'a> {
 
     /// Whether the sources may name an instruction of the table, or the function for one of its mnemonics.
     pub fn may_be_used(&self, usage: &Usage) -> bool {
-        let start = self.segments[0].split("{{").next().filter(|_| self.table.name.is_empty());
         let may_be_mnemonic = |word: &str| !word.trim_end_matches('_').contains('_') && self.may_start(word);
-        let start = names::of_opcode(start.unwrap_or_default(), None);
-        usage.starting_with(&start).any(|word| self.may_name(word) || may_be_mnemonic(word))
+        self.starts.iter().any(|start| {
+            let start = names::of_opcode(if self.table.name.is_empty() { start } else { "" }, None);
+            usage.starting_with(&start).any(|word| self.may_name(word) || may_be_mnemonic(word))
+        })
     }
 
     /// Whether a name or an opcode of the table may start as `spelling` does.
     pub fn may_start(&self, spelling: &str) -> bool {
-        let start = self.segments[0].split("{{").next().unwrap_or_default();
-        let is_end = |rest: &str| start != self.segments[0] || rest.is_empty() || rest.starts_with(['.', '_']);
-        let rest = spelling.split_at_checked(start.len()).filter(|(found, _)| found.eq_ignore_ascii_case(start));
-        rest.is_some_and(|(_, rest)| is_end(rest))
+        let is_end = |rest: &str| !self.has_whole_mnemonics || rest.is_empty() || rest.starts_with(['.', '_']);
+        let is_start = |start: &&str| {
+            let split = spelling.split_at_checked(start.len());
+            split.is_some_and(|(found, rest)| found.eq_ignore_ascii_case(start) && is_end(rest))
+        };
+        self.starts.iter().any(is_start)
             || self.table.name.iter().any(|case| match &case.value {
                 Or::Plain(name) => spelling.starts_with(name.split(['{', '_']).next().unwrap_or_default()),
                 Or::Table(_) => true,
@@ -82,7 +102,7 @@ impl<'a> Stems<'a> {
     /// Whether `spelling` may start with a slip for the table's mnemonic.
     fn is_near(&self, spelling: &str) -> bool {
         let first = spelling.split(['.', '_']).next().unwrap_or_default();
-        !nearest(first, [self.segments[0]]).is_empty()
+        !nearest(first, self.starts.iter().copied()).is_empty()
     }
 
     /// Whether an intrinsic or a builtin of the table may be spelt so, or nearly so.
@@ -101,12 +121,9 @@ impl<'a> Stems<'a> {
 
 /// Whether a key for a name, or for a call of a function, may give this spelling, or nearly.
 pub fn may_be_called(name: &Cases, spelling: &str) -> bool {
-    name.iter().any(|case| {
-        if let Or::Plain(pattern) = &case.value {
-            may_give(pattern.split('(').next().unwrap_or_default(), spelling)
-        } else {
-            true
-        }
+    name.iter().any(|case| match &case.value {
+        Or::Plain(pattern) => may_give(pattern.split('(').next().unwrap_or_default(), spelling),
+        Or::Table(_) => true,
     })
 }
 

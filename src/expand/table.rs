@@ -7,22 +7,20 @@ use super::grid::{Axis, Product};
 use super::instruction::InstructionPattern;
 use super::lines;
 use super::link::Entries;
-use super::scope::{ReadAttributes, Scope};
+use super::scope::Scope;
 use super::search::{Stems, Wanted};
 use super::variants::expand_each;
 use crate::error::Result;
 use crate::model::{Instruction, Line, Variant};
-use crate::read::format::InstructionTable;
-use crate::read::{AxisValue, Placed};
+use crate::read::AxisValue;
 use crate::source::Location;
 
 pub struct Table {
     definitions: Arc<DefinitionFile>,
     index: usize,
     pub location: Location,
-    /// Whether its common variants are among the loaded entries.
-    pub is_expanded: bool,
-    /// Its syntax lines, if they were worked out while loading. A search leaves them empty where it does not need them.
+    pub(super) wanted: Wanted,
+    /// Its syntax lines, if they were worked out while loading.
     pub(super) lines: Option<Vec<Line>>,
 }
 
@@ -35,47 +33,32 @@ impl std::fmt::Debug for Table {
 impl Table {
     pub(super) fn new(definitions: &Arc<DefinitionFile>, index: usize) -> Self {
         let location = definitions.file.locate(definitions.tables.instruction[index].span.clone());
-        Self { definitions: definitions.clone(), index, location, is_expanded: false, lines: None }
+        Self { definitions: definitions.clone(), index, location, wanted: Wanted::Syntax, lines: None }
     }
 
-    pub(super) fn written(&self) -> &Placed<InstructionTable> {
-        &self.definitions.tables.instruction[self.index]
+    pub(super) fn stems(&self) -> Stems<'_> {
+        Stems::new(&self.definitions, &self.definitions.tables.instruction[self.index])
     }
 
     /// `more` gives values of an axis that no row has.
     fn compiled<R>(
         &self,
         more: impl Fn(&Axis) -> Vec<AxisValue>,
-        work: impl FnOnce(&InstructionPattern, Vec<Product>, ReadAttributes, &std::cell::Cell<usize>) -> Result<R>,
+        work: impl FnOnce(&Scope, &InstructionPattern, Vec<Product>) -> Result<R>,
     ) -> Result<R> {
-        let table = self.written();
-        Scope::enter(&self.definitions, (table.variants(), &table.span), table.guard.is_some(), more, |scope| {
+        let table = &self.definitions.tables.instruction[self.index];
+        Scope::enter(&self.definitions, table.variants(), table.guard.is_some(), more, |scope| {
             let pattern = InstructionPattern::new(scope, table);
-            let read = scope.finish()?;
-            let rows = scope.grid.rows(scope.read_axes());
-            pattern.validity.check_exclusions(&rows)?;
-            work(&pattern, rows, read, scope.text_bytes)
+            work(scope, &pattern, pattern.validity.rows(scope)?)
         })
     }
 
-    /// What a search for `spellings` needs of it. `called` are the instructions of the CUDA functions among them.
-    pub(super) fn search(&self, spellings: &[String], called: &[&str]) -> Wanted {
-        let DefinitionFile { file, tables, .. } = &*self.definitions;
-        // A table's location is only its header.
-        let text = file.text[self.location.span.end..].split("\n[[").next().unwrap_or_default();
-        Stems::new(self.written()).wanted(spellings, called, text, tables.doc.as_deref().unwrap_or_default())
-    }
-
-    /// Adds the common variants to `entries`, or only those with an intrinsic or a builtin. Returns the attributes that
-    /// the table reads.
-    pub(super) fn expand_common(&self, only_upstream: bool, entries: &mut Entries) -> Result<ReadAttributes> {
-        self.compiled(no_more, |pattern, rows, read, text_bytes| {
+    /// Adds the common variants to `entries`, or only those with an intrinsic or a builtin.
+    pub(super) fn expand_common(&self, only_upstream: bool, entries: &mut Entries) -> Result<()> {
+        self.compiled(no_more_values, |scope, pattern, rows| {
             let mut variants = pattern.validity.common(&rows)?;
             variants.retain(|&variant| !only_upstream || pattern.is_upstream(variant));
-            expand_each(pattern.grid, &variants, text_bytes, entries, |variant, entries| {
-                pattern.expand(variant, true, entries)
-            })?;
-            Ok(read)
+            expand_each(scope, &variants, entries, |variant, entries| pattern.expand(variant, true, entries))
         })
     }
 
@@ -93,23 +76,25 @@ impl Table {
         if variants.is_empty() {
             return Ok(Vec::new());
         }
-        self.compiled(no_more, |pattern, rows, _, _| {
+        self.compiled(no_more_values, |_, pattern, rows| {
             let (is_common, mut entries) = (pattern.validity.common_test(&rows), Entries::default());
             for &variant in variants {
                 let is_common = is_common(variant)?;
                 if with_common || !is_common {
-                    pattern
-                        .expand(variant, is_common, &mut entries)
-                        .map_err(|error| pattern.grid.blame(variant, error))?;
+                    let blame = |error| pattern.grid.blame(variant, error);
+                    pattern.expand(variant, is_common, &mut entries).map_err(blame)?;
                 }
             }
             Ok(entries.instructions)
         })
     }
 
-    /// Each working variant is in exactly one line.
+    /// Each working variant is in exactly one line. A search has none of the tables that it does not need.
     pub(super) fn work_out_lines(&self) -> Result<Vec<Line>> {
-        let lines = self.compiled(no_more, |pattern, rows, _, _| lines::lines(pattern, rows))?;
+        if self.wanted != Wanted::Syntax {
+            return Ok(Vec::new());
+        }
+        let lines = self.compiled(no_more_values, |_, pattern, rows| lines::lines(pattern, rows))?;
         Ok(lines.into_iter().map(|(line, _)| line).collect())
     }
 
@@ -122,27 +107,24 @@ impl Table {
         self.lines.clone().unwrap_or_else(|| self.work_out_lines().expect("a built-in table has no errors"))
     }
 
-    /// Whether it is in this family, and its opcodes may start with `mnemonic`.
-    pub fn may_have(&self, family: &str, mnemonic: &str) -> bool {
-        *self.definitions.family == *family && Stems::new(self.written()).may_start(mnemonic)
-    }
-
-    pub fn common_instructions(&self) -> Result<Vec<Arc<Instruction>>> {
+    /// Its common instructions, if a search left them out though they may be of this family and mnemonic.
+    pub fn left_out(&self, family: &str, mnemonic: &str) -> Result<Vec<Arc<Instruction>>> {
         let mut entries = Entries::default();
-        self.expand_common(false, &mut entries).map(|_| entries.instructions)
+        if self.wanted == Wanted::Nothing && *self.definitions.family == *family && self.stems().may_start(mnemonic) {
+            self.expand_common(false, &mut entries)?;
+        }
+        Ok(entries.instructions)
     }
 
     /// Variants that the table lacks, each one step away from one that it has.
     #[cfg(feature = "cli")]
     pub fn neighbours(&self) -> Result<Vec<super::neighbours::Neighbour>> {
         use super::neighbours::{neighbours, unlisted_values};
-        self.compiled(
-            |axis| unlisted_values(&self.definitions, axis),
-            |pattern, rows, _, _| {
-                let products: Vec<_> = lines::lines(pattern, rows)?.into_iter().map(|(_, product)| product).collect();
-                Ok(neighbours(pattern, &products))
-            },
-        )
+        let unlisted = |axis: &Axis| unlisted_values(&self.definitions, axis);
+        self.compiled(unlisted, |_, pattern, rows| {
+            let products: Vec<_> = lines::lines(pattern, rows)?.into_iter().map(|(_, product)| product).collect();
+            Ok(neighbours(pattern, &products))
+        })
     }
 
     /// Differs if the table, or anything that it draws on but a set of targets, was edited. `lines` are its own.
@@ -150,12 +132,11 @@ impl Table {
     pub fn digest(&self, lines: &[Line]) -> Result<u64> {
         use std::hash::{DefaultHasher, Hash as _, Hasher as _};
         let (file, mut hasher) = (&self.definitions.tables, DefaultHasher::new());
-        (&self.definitions.family, self.written(), &file.requires, &file.shorthands).hash(&mut hasher);
+        (&self.definitions.family, &file.instruction[self.index], &file.requires, &file.shorthands).hash(&mut hasher);
         lines.iter().for_each(|line| line.signatures.hash(&mut hasher));
-        self.compiled(no_more, |pattern, _, _, _| {
-            for AxisValue { value, attributes, requires, unsupported } in
-                pattern.grid.axes.iter().flat_map(|axis| &axis.values)
-            {
+        self.compiled(no_more_values, |_, pattern, _| {
+            let values = pattern.grid.axes.iter().flat_map(|axis| &axis.values);
+            for AxisValue { value, attributes, requires, unsupported } in values {
                 value.hash(&mut hasher);
                 attributes.iter().for_each(|(key, value)| (&key.text, value).hash(&mut hasher));
                 requires.iter().chain(unsupported).for_each(|field| field.text.hash(&mut hasher));
@@ -165,6 +146,6 @@ impl Table {
     }
 }
 
-fn no_more(_: &Axis) -> Vec<AxisValue> {
+pub fn no_more_values(_: &Axis) -> Vec<AxisValue> {
     Vec::new()
 }

@@ -1,7 +1,5 @@
 //! Which combinations of a table's axes exist, and which of those are common.
 
-use std::cell::Cell;
-
 use itertools::Itertools as _;
 
 use super::compile;
@@ -67,15 +65,18 @@ impl<'a> Validity<'a> {
         tests
     }
 
-    /// An exclusion that leaves nothing out is a slip, unless it is there to say `why`.
-    pub fn check_exclusions(&self, rows: &[Product]) -> Result<()> {
+    /// The table's rows, once all of its strings are compiled. An exclusion that leaves nothing out of them is a slip,
+    /// unless it is there to say `why`.
+    pub fn rows(&self, scope: &Scope) -> Result<Vec<Product>> {
+        scope.finish()?;
+        let rows = self.grid.rows(scope.read_axes());
         let idle = self
             .exclusions
             .iter()
             .filter(|(clause, says_why)| !says_why && rows.iter().all(|row| self.narrowed(row, clause).is_none()));
         let error =
             |(clause, _): &(Clause, bool)| Diagnostic::new("this exclusion matches no variant").at(&clause.location);
-        Error::from_iter(idle.map(error)).or(())
+        Error::from_iter(idle.map(error)).or(rows)
     }
 
     /// The part of `row` that has the values which `clause` lists.
@@ -147,12 +148,12 @@ impl<'a> Validity<'a> {
 
 /// Expands the variants of one table, and holds their family to its limits.
 pub fn expand_each(
-    grid: &Grid,
+    scope: &Scope,
     variants: &[Variant],
-    text_bytes: &Cell<usize>,
     entries: &mut Entries,
     expand: impl Fn(Variant, &mut Entries) -> Result<()>,
 ) -> Result<()> {
+    entries.read_attributes.extend(scope.read_attributes.take());
     entries.variants += variants.len();
     if entries.variants > limits::FAMILY_VARIANTS {
         let message = format!("with this table the family has more than {} variants", limits::FAMILY_VARIANTS);
@@ -161,15 +162,12 @@ pub fn expand_each(
     let (mut errors, mut failed) = (Error::default(), 0);
     for &variant in variants {
         let outcome = expand(variant, entries);
-        entries.text_bytes += text_bytes.take();
+        entries.text_bytes += scope.text_bytes.take();
         if entries.text_bytes > limits::FAMILY_TEXT_BYTES {
-            return Err(Diagnostic::new(format!(
-                "the family gives more than {} bytes of text",
-                limits::FAMILY_TEXT_BYTES
-            ))
-            .into());
+            let message = format!("the family gives more than {} bytes of text", limits::FAMILY_TEXT_BYTES);
+            return Err(Diagnostic::new(message).into());
         }
-        failed += usize::from(errors.keep(outcome.map_err(|error| grid.blame(variant, error))).is_none());
+        failed += usize::from(errors.keep(outcome.map_err(|error| scope.grid.blame(variant, error))).is_none());
         if failed == FAILURES_PER_TABLE {
             break;
         }

@@ -45,8 +45,8 @@ impl Database {
     fn common_instructions(&self, family: &str, mnemonic: &str) -> Result<Vec<Arc<Instruction>>> {
         let families = self.loaded.families.iter().filter(|loaded| *loaded.name == *family);
         let mut all = families.flat_map(|family| &family.instructions).cloned().collect_vec();
-        for table in self.loaded.tables.iter().filter(|table| !table.is_expanded && table.may_have(family, mnemonic)) {
-            all.extend(table.common_instructions()?);
+        for table in &self.loaded.tables {
+            all.extend(table.left_out(family, mnemonic)?);
         }
         all.retain(|instruction| names::mnemonic(&instruction.opcode) == mnemonic);
         // The sort is stable, so a user's instruction stays in place of a built-in one.

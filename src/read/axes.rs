@@ -6,9 +6,10 @@ use std::sync::Arc;
 
 use minijinja::Value;
 
+use super::document::Reader;
 use super::format::{Description, Map, Values};
 use super::shapes::{Many, Or, Placed, Scalar};
-use crate::error::{Diagnostic, Error, did_you_mean, nearest};
+use crate::error::{Diagnostic, did_you_mean, nearest};
 use crate::limits;
 use crate::model::Text;
 use crate::source::{Location, SourceFile};
@@ -87,16 +88,7 @@ pub struct Row {
     pub axes: Vec<Axis>,
 }
 
-pub struct AxisReader<'a> {
-    pub file: &'a Arc<SourceFile>,
-    pub errors: &'a mut Error,
-}
-
-impl AxisReader<'_> {
-    fn report(&mut self, diagnostic: Diagnostic, span: &Range<usize>) {
-        self.errors.push(diagnostic.at(&self.file.locate(span.clone())));
-    }
-
+impl Reader<'_> {
     /// Adds a file's `values`, which hide earlier ones for the same axis. One key may name several axes.
     pub fn extend(&mut self, vocabulary: &mut Vocabulary, values: &Map<Map<Description>>) {
         let mut described = BTreeSet::new();

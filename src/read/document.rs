@@ -8,7 +8,8 @@ use serde::de::{DeserializeOwned, IntoDeserializer as _};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::format::{self, FamilyFile, SharedFile};
+use super::format::shared::SharedFile;
+use super::format::{self, FamilyFile};
 use super::shapes::{Many, Placed};
 use crate::error::{Diagnostic, Error, nearest};
 use crate::limits;
@@ -19,38 +20,34 @@ const ERRORS_PER_TABLE: usize = 32;
 
 type Node<'a> = Spanned<DeValue<'a>>;
 
-/// Reads the valid tables of a family's file, and reports the others in `errors`.
-pub fn family_file(file: &Arc<SourceFile>, errors: &mut Error) -> Option<FamilyFile> {
-    let mut document = Document { file, errors };
-    let mut root = document.parse()?;
-    let instruction = document.tables(root.remove("instruction"));
-    let intrinsic = document.tables(root.remove("intrinsic"));
-    let builtin = document.tables(root.remove("builtin"));
-    let descriptor = document.tables(root.remove("descriptor"));
-    let head: FamilyFile = document.table(Spanned::new(0..0, DeValue::Table(root)))?;
-    document.check_version(head.format.as_ref());
-    Some(FamilyFile { instruction, intrinsic, builtin, descriptor, ..head })
+/// Reads what is valid in a file, and reports the rest in `errors`.
+pub struct Reader<'a> {
+    pub file: &'a Arc<SourceFile>,
+    pub errors: &'a mut Error,
 }
 
-pub fn shared_file(file: &Arc<SourceFile>, errors: &mut Error) -> Option<SharedFile> {
-    let mut document = Document { file, errors };
-    let root = document.parse()?;
-    let shared: SharedFile = document.table(Spanned::new(0..0, DeValue::Table(root)))?;
-    document.check_version(shared.format.as_ref());
-    Some(shared)
-}
-
-struct Document<'a> {
-    file: &'a Arc<SourceFile>,
-    errors: &'a mut Error,
-}
-
-impl<'a> Document<'a> {
-    fn report(&mut self, diagnostic: Diagnostic, span: Range<usize>) {
-        self.errors.push(diagnostic.at(&self.file.locate(span)));
+impl<'a> Reader<'a> {
+    pub fn family_file(&mut self) -> Option<FamilyFile> {
+        let mut root = self.document()?;
+        let instruction = self.tables(root.remove("instruction"));
+        let intrinsic = self.tables(root.remove("intrinsic"));
+        let builtin = self.tables(root.remove("builtin"));
+        let descriptor = self.tables(root.remove("descriptor"));
+        let head: FamilyFile = self.table(Spanned::new(0..0, DeValue::Table(root)))?;
+        self.check_version(head.format.as_ref());
+        Some(FamilyFile { instruction, intrinsic, builtin, descriptor, ..head })
     }
 
-    fn parse(&mut self) -> Option<DeTable<'a>> {
+    pub(super) fn shared_file(&mut self) -> Option<SharedFile> {
+        let root = Spanned::new(0..0, DeValue::Table(self.document()?));
+        self.table(root).inspect(|shared: &SharedFile| self.check_version(shared.format.as_ref()))
+    }
+
+    pub(super) fn report(&mut self, diagnostic: Diagnostic, span: &Range<usize>) {
+        self.errors.push(diagnostic.at(&self.file.locate(span.clone())));
+    }
+
+    fn document(&mut self) -> Option<DeTable<'a>> {
         let (root, syntax_errors) = DeTable::parse_recoverable(&self.file.text);
         let mut lines = BTreeSet::new();
         for error in syntax_errors {
@@ -70,13 +67,13 @@ impl<'a> Document<'a> {
             DeValue::Array(items) => (items.len(), limits::LIST_ITEMS, "items"),
             DeValue::Table(entries) => (entries.len(), limits::LIST_ITEMS, "keys"),
             DeValue::Datetime(_) => {
-                self.report(Diagnostic::new("this is a date").help("put it in quotes"), node.span());
+                self.report(Diagnostic::new("this is a date").help("put it in quotes"), &node.span());
                 return false;
             }
             _ => return true,
         };
         if count > limit {
-            self.report(Diagnostic::new(format!("this has more than {limit} {unit}")), node.span());
+            self.report(Diagnostic::new(format!("this has more than {limit} {unit}")), &node.span());
         }
         let items = node.get_ref().as_array().into_iter().flatten();
         let values = node.get_ref().as_table().into_iter().flat_map(DeTable::values);
@@ -86,7 +83,7 @@ impl<'a> Document<'a> {
     fn check_version(&mut self, stated: Option<&Placed<u32>>) {
         if let Some(stated) = stated.filter(|stated| !(1..=format::VERSION).contains(stated)) {
             let message = format!("this nvgen reads formats 1 to {}", format::VERSION);
-            self.report(Diagnostic::new(message).help("upgrade nvgen"), stated.span.clone());
+            self.report(Diagnostic::new(message).help("upgrade nvgen"), &stated.span);
         }
     }
 
@@ -108,20 +105,15 @@ impl<'a> Document<'a> {
             let span = error.span().unwrap_or(node.span());
             // serde quotes the key in question, and then the keys that it knows.
             let quoted: Vec<_> = error.message().split('`').skip(1).step_by(2).collect();
-            match (error.message().split(" `").next(), &quoted[..]) {
-                (Some("unknown field"), [key, known @ ..]) => {
-                    self.report(Diagnostic::unknown("key", key, known), span.clone());
-                }
-                (Some("unknown variant"), [word, known @ ..]) => {
-                    self.report(Diagnostic::unknown("value", word, known), span.clone());
-                }
+            let problem = match (error.message().split(" `").next(), &quoted[..]) {
+                (Some("unknown field"), [key, known @ ..]) => Some(Diagnostic::unknown("key", key, known)),
+                (Some("unknown variant"), [word, known @ ..]) => Some(Diagnostic::unknown("value", word, known)),
                 // A key that is only misspelt, or has a bad value, has its error already.
-                (Some("missing field"), [key]) if !nearest(key, dropped.iter().map(String::as_str)).is_empty() => {}
-                (Some("missing field"), [key]) => {
-                    self.report(Diagnostic::new(format!("the key `{key}` is missing")), span.clone());
-                }
-                _ => self.report(Diagnostic::new(error.message()), span.clone()),
-            }
+                (Some("missing field"), [key]) if !nearest(key, dropped.iter().map(String::as_str)).is_empty() => None,
+                (Some("missing field"), [key]) => Some(Diagnostic::new(format!("the key `{key}` is missing"))),
+                _ => Some(Diagnostic::new(error.message())),
+            };
+            problem.into_iter().for_each(|problem| self.report(problem, &span));
             dropped.push(drop_key(node.get_mut(), &span)?);
         }
         None

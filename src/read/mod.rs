@@ -6,7 +6,7 @@ pub mod format;
 mod shapes;
 mod shared;
 
-pub use self::axes::{Axis, AxisReader, AxisValue, Field, Row, Vocabulary};
-pub use self::document::family_file;
+pub use self::axes::{Axis, AxisValue, Field, Row, Vocabulary};
+pub use self::document::Reader;
 pub use self::shapes::{Many, Or, Placed, Scalar};
 pub use self::shared::Shared;

@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::axes::{AxisReader, Field, Vocabulary};
-use super::document::shared_file;
-use super::format::{ArchitectureKeys, ByRelease, ReleaseKeys, SharedFile, SpaceKeys, TemporaryKeys, TypeKeys};
+use super::axes::{Field, Vocabulary};
+use super::document::Reader;
+use super::format::shared::{ArchitectureKeys, ByRelease, ReleaseKeys, SharedFile, SpaceKeys, TemporaryKeys, TypeKeys};
 use super::shapes::{Many, Or, Placed, Scalar};
 use crate::error::{Diagnostic, Error, Result, nearest};
 use crate::model::{Architecture, Catalog, Llvm, Releases, Space, Temporary, Text, Type, Version, Words};
@@ -31,7 +31,8 @@ impl Shared {
     /// An entry of a later file replaces one of the same name. `release` selects another than the default LLVM.
     pub fn read(files: &[Arc<SourceFile>], release: Option<u32>) -> Result<Self> {
         let (mut shared, mut catalog, mut errors) = (Self::default(), Catalog::default(), Error::default());
-        let files: Vec<_> = files.iter().filter_map(|file| Some((file, shared_file(file, &mut errors)?))).collect();
+        let files: Vec<_> =
+            files.iter().filter_map(|file| Some((file, Reader { file, errors: &mut errors }.shared_file()?))).collect();
         let mut llvm = Llvm::default();
         for (file, keys) in &files {
             let mut reader = Reader { file, errors: &mut errors };
@@ -92,20 +93,14 @@ impl Shared {
         add_words(&mut self.words.sets_carry, &keys.words.sets_carry);
         add_words(&mut self.words.reads_carry, &keys.words.reads_carry);
 
-        let Reader { file, errors } = reader;
-        AxisReader { file, errors }.extend(&mut self.vocabulary, &keys.values);
+        reader.extend(&mut self.vocabulary, &keys.values);
         // Any family may read a shared attribute, so only one that looks like a fixed key is known to be a misspelling.
         for key in keys.values.values().flat_map(BTreeMap::values).flat_map(BTreeMap::keys) {
             if nearest(key, ["requires", "unsupported"]).first().is_some_and(|fixed| **fixed != *key.value) {
-                errors.push(Field::new(file, key).unread("attribute", std::iter::empty()));
+                reader.errors.push(Field::new(reader.file, key).unread("attribute", std::iter::empty()));
             }
         }
     }
-}
-
-struct Reader<'a> {
-    file: &'a Arc<SourceFile>,
-    errors: &'a mut Error,
 }
 
 impl Reader<'_> {

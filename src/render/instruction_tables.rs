@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use itertools::Itertools as _;
+use minijinja::Value;
 use rustc_hash::FxHashMap;
 
 use super::lowering::ranges;
 use super::object::{list, object};
 use crate::model::{
-    Assembly, Effects, Family, Form, Instruction, InstructionRecipe, IrOperand, IrSignature, IrType, Lowerings, Move,
+    Assembly, Effects, Family, Instruction, InstructionRecipe, IrOperand, IrSignature, IrType, Lowerings, Move,
     Targets, Text,
 };
 use crate::names;
@@ -19,6 +20,8 @@ use crate::names;
 pub struct FamilyRows {
     name: Text,
     signatures: Vec<Arc<SignatureRow>>,
+    /// The sets of targets that the rows name.
+    pub needs: Vec<Arc<Targets>>,
 }
 
 #[derive(Debug)]
@@ -45,65 +48,51 @@ struct Shared {
 
 #[derive(Debug)]
 struct Member {
-    instruction: Arc<Instruction>,
+    opcode: Text,
     run: usize,
-    form: Option<Arc<Form>>,
     intrinsic: Option<Text>,
+    constants: Value,
 }
 
 impl FamilyRows {
     pub fn new(family: &Family) -> Self {
-        let mut lowerings = Lowerings::default();
+        let (mut lowerings, mut needs) = (Lowerings::default(), Vec::new());
         // Equal signatures have one address, which is quicker to compare.
         let mut by_address = FxHashMap::default();
         for instruction in &family.instructions {
             let signature = lowerings.signature(instruction);
-            let (form, recipe) =
-                lowerings.forms(instruction).find_map(|(form, recipe)| Some((form.clone(), recipe?))).unzip();
+            let (form, recipe) = lowerings.forms(instruction).find_map(|(form, recipe)| Some((form, recipe?))).unzip();
             let shared = Shared {
                 need: instruction.targets.key.clone(),
                 effects: instruction.signature.effects,
                 suffix: suffix(instruction).into(),
                 form: recipe,
-                form_need: form
-                    .iter()
-                    .find(|form| form.targets != instruction.targets)
-                    .map(|form| form.targets.key.clone()),
+                form_need: form.map(|form| form.targets.key.clone()).filter(|key| *key != instruction.targets.key),
             };
             let (_, groups) =
                 by_address.entry(Arc::as_ptr(&signature)).or_insert((signature, FxHashMap::<_, Vec<_>>::default()));
-            let run = Assembly::run_length(&instruction.signature);
-            let intrinsic = form.as_deref().and_then(Form::called);
             groups.entry(shared).or_default().push(Arc::new(Member {
-                instruction: instruction.clone(),
-                run,
-                form,
-                intrinsic,
+                opcode: instruction.opcode.clone(),
+                run: Assembly::run_length(&instruction.signature),
+                intrinsic: form.and_then(|form| form.called()),
+                constants: list(form.iter().flat_map(|form| form.constants())),
             }));
+            needs.extend(form.iter().map(|form| &form.targets).chain([&instruction.targets]));
         }
         let signatures = BTreeMap::from_iter(by_address.into_values()).into_iter().map(|(signature, groups)| {
             let groups = BTreeMap::from_iter(groups).into_iter();
             let groups = groups.map(|(shared, members)| Arc::new(GroupRow { shared, members })).collect();
             Arc::new(SignatureRow { signature, groups })
         });
-        Self { name: family.name.clone(), signatures: signatures.collect() }
-    }
-
-    fn groups(&self) -> impl Iterator<Item = &Arc<GroupRow>> {
-        self.signatures.iter().flat_map(|row| &row.groups)
-    }
-
-    /// The sets of targets that the rows name.
-    pub fn needs(&self) -> impl Iterator<Item = &Arc<Targets>> {
-        let members = self.groups().map(|group| &group.members[0]);
-        members.flat_map(|member| member.form.iter().map(|form| &form.targets).chain([&member.instruction.targets]))
+        let needs = needs.into_iter().unique_by(|targets| &targets.key).cloned().collect();
+        Self { name: family.name.clone(), signatures: signatures.collect(), needs }
     }
 
     /// The types that the rows name.
     pub fn types(&self) -> impl Iterator<Item = IrType> {
         let signatures = || self.signatures.iter().map(|row| &row.signature);
         let operands = signatures().flat_map(|signature| signature.parameters.iter().chain(&signature.results));
-        let forms = self.groups().filter_map(|group| group.shared.form.as_ref());
+        let forms = self.signatures.iter().flat_map(|row| &row.groups).filter_map(|group| group.shared.form.as_ref());
         let in_recipes = signatures().map(|signature| &signature.recipe).chain(forms).flat_map(|recipe| {
             recipe.inputs.iter().chain(&recipe.outputs).map(|step| step.ty).chain(recipe.overloads.iter().copied())
         });
@@ -141,10 +130,10 @@ object!(GroupRow, |group| {
 });
 
 object!(Member, |member| {
-    "opcode": member.instruction.opcode,
+    "opcode": member.opcode,
     "run": member.run,
     "intrinsic": member.intrinsic,
-    "constants": list(member.form.iter().flat_map(|form| form.constants())),
+    "constants": member.constants,
 });
 
 object!(InstructionRecipe, |recipe| {

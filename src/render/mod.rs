@@ -99,19 +99,19 @@ impl Templates {
         if let Some(unknown) = names.iter().find(|name| !known.contains(name)) {
             return Err(Diagnostic::unknown("output", unknown, known).into());
         }
-        let view = DatabaseView::new(database);
-        let db = cached(view.clone());
+        let db = cached(DatabaseView::new(database));
         let pages = self.pages().filter(|page| names.contains(&page.output)).collect_vec();
         let rendered: Vec<_> = parallel::map(&pages, |page| self.render_page(page, &db));
+        parallel::drop_later(db);
 
         let mut errors = Error::default();
-        let mut output = |&name: &&str| Output {
+        let output = |&name: &&str| Output {
             folder: name.into(),
             command: command(name).into(),
             templates: pages.iter().filter(|page| page.output == name).map(|page| page.path.into()).collect(),
             files: Vec::new(),
         };
-        let mut outputs = names.iter().map(&mut output).collect_vec();
+        let mut outputs = names.iter().map(output).collect_vec();
         for (page, files) in pages.iter().zip(rendered) {
             let output = outputs.iter_mut().find(|output| output.folder == page.output).expect("it was asked for");
             output.files.extend(errors.keep(files).into_iter().flatten().filter(|file| !file.text.trim().is_empty()));
@@ -142,8 +142,8 @@ impl Templates {
     /// Renders one template by its name, with `variables` beside the database.
     #[cfg(feature = "cli")]
     pub fn render_one(&self, database: &Database, template: &str, variables: Value) -> Result<String> {
-        let view = DatabaseView::new(database);
-        let variables = context! { db => cached(view.clone()), family => (), output => RENDER, ..variables };
+        let variables =
+            context! { db => cached(DatabaseView::new(database)), family => (), output => RENDER, ..variables };
         Ok(self.0.render(template, &variables)?)
     }
 }

@@ -181,7 +181,7 @@ impl Tables {
 
     fn needs(&self) -> impl Iterator<Item = &Arc<Targets>> {
         let of_choices = self.working().flat_map(|builtin| &builtin.choices).map(|choice| &choice.targets);
-        let of_instructions = self.instructions().iter().flat_map(|family| family.needs());
+        let of_instructions = self.instructions().iter().flat_map(|family| &family.needs);
         in_order(self.working().map(|builtin| &builtin.targets).chain(of_choices).chain(of_instructions))
     }
 

@@ -1,11 +1,12 @@
 //! The definition format. `nvgen schema` prints these types with their comments, and `docs/definitions.md` says more.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 
 use serde::Deserialize;
 
 use super::shapes::{Many, Or, Placed, Scalar};
-use crate::model::{Register, Text};
+use crate::model::Text;
 
 /// The newest version of the format. Each one reads the files of those before it.
 pub const VERSION: u32 = 2;
@@ -22,30 +23,22 @@ pub type Condition = Many<Or<Scalar, Selector>>;
 pub type Description = Map<Many<Scalar>>;
 /// The values of an axis. A table is a value with a `name`, or the numbers `from`, `to` and `step`.
 pub type Values = Many<Or<Scalar, Description>>;
-/// A value, before which may stand others for some releases. The first that applies counts.
-pub type ByRelease<T> = Many<Or<T, ReleaseCase<T>>>;
 
-/// A value for some releases of LLVM.
-#[derive(Clone, Debug, Hash, Deserialize)]
-#[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
-#[serde(deny_unknown_fields)]
-pub struct ReleaseCase<T> {
-    /// Those releases, like `..=20`.
-    pub releases: Placed<Text>,
-    /// The value.
-    pub then: T,
-}
-
-/// Declares a table that refuses unknown keys.
+/// Declares a table that refuses unknown keys. An `optional` key that is left out is empty.
 macro_rules! tables {
-    ($($(#[$attribute:meta])* pub struct $name:ident { $($fields:tt)* })*) => {$(
+    ($(
+        $(#[$attribute:meta])* pub struct $name:ident { $($fields:tt)* }
+        $(optional { $($(#[$about:meta])* pub $key:ident: $type:ty,)* })?
+    )*) => {$(
         #[derive(Clone, Debug, Hash, Deserialize)]
         #[cfg_attr(feature = "cli", derive(schemars::JsonSchema))]
         #[serde(deny_unknown_fields)]
         $(#[$attribute])*
-        pub struct $name { $($fields)* }
+        pub struct $name { $($fields)* $($($(#[$about])* #[serde(default)] pub $key: $type,)*)? }
     )*};
 }
+
+pub mod shared;
 
 /// The keys that span a table's variants.
 #[derive(Clone, Copy)]
@@ -55,36 +48,35 @@ pub struct Variants<'a> {
     pub exclude: &'a Condition,
     pub when: &'a Option<Condition>,
     pub shorthands: &'a Map<Cases>,
+    /// The place of the table.
+    pub span: &'a Range<usize>,
 }
 
 /// Declares a table that also has the keys of [`Variants`]. serde cannot flatten them and still refuse unknown ones.
 macro_rules! tables_with_variants {
-    ($($(#[$attribute:meta])* pub struct $name:ident { $($fields:tt)* })*) => {$(
+    ($($(#[$attribute:meta])* pub struct $name:ident { $($fields:tt)* } $(optional { $($optional:tt)* })?)*) => {$(
         tables! {
             $(#[$attribute])*
-            pub struct $name {
-                $($fields)*
+            pub struct $name { $($fields)* } optional {
+                $($($optional)*)?
                 /// For each axis its values. The table stands for each combination of them.
-                #[serde(default)]
                 pub axes: Map<Values>,
                 /// Axes that vary together. A row may also have `requires` and `unsupported`.
-                #[serde(default)]
                 pub rows: Many<Map<Values>>,
                 /// Combinations that do not exist.
-                #[serde(default)]
                 pub exclude: Condition,
                 /// A condition that each variant must meet.
                 pub when: Option<Condition>,
                 /// Names for expressions, or for lists of cases.
-                #[serde(default, rename = "let")]
+                #[serde(rename = "let")]
                 pub shorthands: Map<Cases>,
             }
         }
 
-        impl $name {
+        impl Placed<$name> {
             pub fn variants(&self) -> Variants<'_> {
-                let Self { axes, rows, exclude, when, shorthands, .. } = self;
-                Variants { axes, rows, exclude, when, shorthands }
+                let $name { axes, rows, exclude, when, shorthands, .. } = &self.value;
+                Variants { axes, rows, exclude, when, shorthands, span: &self.span }
             }
         }
     )*};
@@ -177,29 +169,22 @@ tables! {
         pub form: Placed<Text>,
         /// The variants that have the form.
         pub when: Option<Condition>,
+    } optional {
         /// The releases of LLVM that have it, like `21..`. Without this key, all do.
-        #[serde(default)]
         pub releases: Cases,
         /// The IR that replaces its intrinsic in later releases, if that is not the next form of the instruction.
-        #[serde(default)]
         pub replacement: Cases,
         /// Why `emit` passes it over, though llc can turn it into the instruction.
-        #[serde(default)]
         pub avoid: Cases,
         /// How llc spells the opcode, or the whole statement, if that differs.
-        #[serde(default)]
         pub prints: Cases,
         /// The name in LLVM's enum, if it does not follow from the dotted one.
-        #[serde(default)]
         pub enumerator: Cases,
         /// The targets that llc requires, beyond the instruction's own.
-        #[serde(default)]
         pub requires: Cases,
         /// How and why we describe the intrinsic otherwise than LLVM.
-        #[serde(default)]
         pub deviation: Cases,
         /// How and why its memory behaviour differs from what LLVM's back end reports.
-        #[serde(default)]
         pub memory: Cases,
     }
 
@@ -210,40 +195,30 @@ tables! {
         pub name: Cases,
         /// The variants that have the builtin.
         pub when: Option<Condition>,
+    } optional {
         /// The releases of Clang that have it, like `21..`. Without this key, all do.
-        #[serde(default)]
         pub releases: Cases,
         /// What it does, if that is not what the instruction does.
-        #[serde(default)]
         pub doc: Cases,
         /// Its type, in C or in Clang's encoding. It otherwise follows from the form's operands.
-        #[serde(default)]
         pub prototype: Cases,
         /// Its attributes, in Clang's encoding.
-        #[serde(default)]
         pub attributes: Cases,
         /// How it is lowered.
-        #[serde(default)]
         pub rule: Cases,
         /// The constant arguments, or the argument count, that choose this variant.
-        #[serde(default)]
         pub key: Cases,
         /// Its own forms. The first that applies takes the place of the instruction's.
-        #[serde(default)]
         pub llvm: Many<Or<Text, FormKeys>>,
         /// What an atomic builtin does.
         pub atomic: Option<AtomicKeys>,
         /// Where it works, if that is not where its form does.
-        #[serde(default)]
         pub requires: Cases,
         /// The targets that its feature string asks for, if it asks for less.
-        #[serde(default)]
         pub declares: Cases,
         /// How and why we differ from Clang.
-        #[serde(default)]
         pub deviation: Cases,
         /// The intrinsic that Clang calls in place of the form, if that is the deviation.
-        #[serde(default)]
         pub clang_calls: Cases,
     }
 
@@ -251,11 +226,10 @@ tables! {
     pub struct AtomicKeys {
         /// What it stores, in the words of `atomicrmw`, or `cmpxchg`.
         pub update: Cases,
+    } optional {
         /// `relaxed` (the default), `acquire`, `release` or `acq_rel`.
-        #[serde(default)]
         pub ordering: Cases,
         /// `cta`, `cluster`, `gpu` (the default) or `sys`.
-        #[serde(default)]
         pub scope: Cases,
     }
 }
@@ -267,57 +241,42 @@ tables_with_variants! {
         pub doc: Cases,
         /// The statement, with `{name}` for each operand. More may follow it.
         pub ptx: Placed<Text>,
+    } optional {
         /// Statements that prepare it.
-        #[serde(default)]
         pub before: Cases,
         /// Ends the name, where one opcode has several operand lists.
-        #[serde(default)]
         pub suffix: Cases,
         /// Replaces the whole name.
-        #[serde(default)]
         pub name: Cases,
         /// What a wrapper returns.
-        #[serde(default)]
         pub outputs: Cases,
         /// The parameters of a wrapper.
-        #[serde(default)]
         pub inputs: Cases,
         /// The operands that hold a part of a matrix, like `a: mma_a packed 2`.
-        #[serde(default)]
         pub fragments: Cases,
         /// What it does beside computing its outputs.
-        #[serde(default)]
         pub effects: Cases,
         /// Where it exists.
-        #[serde(default)]
         pub requires: Cases,
         /// Floors just below `requires` at which ptxas accepts it, though the manual does not.
-        #[serde(default)]
         pub lax: Cases,
         /// What a caller must ensure, beyond valid pointers and a whole warp.
-        #[serde(default)]
         pub safety: Cases,
         /// Why it cannot work.
-        #[serde(default)]
         pub unsupported: Cases,
         /// Why no wrapper can express it.
-        #[serde(default)]
         pub no_wrapper: Cases,
         /// What ptxas needs after `.target` to accept it.
-        #[serde(default)]
         pub directives: Cases,
         /// The variants that also come with a guard predicate.
         pub guard: Option<Condition>,
         /// The variants in the default output. Without this key, all are.
         pub common: Option<Condition>,
         /// The releases of LLVM that have any of its forms and builtins, like `21..`.
-        #[serde(default)]
         pub releases: Cases,
         /// Its LLVM forms, the preferred one first.
-        #[serde(default)]
         pub llvm: Many<Or<Text, FormKeys>>,
         /// The Clang builtins that reach it.
-        #[serde(default)]
         pub builtin: Many<Or<Text, BuiltinKeys>>,
     }
 
@@ -347,20 +306,16 @@ tables_with_variants! {
         pub name: Cases,
         /// A sentence that says what it does.
         pub doc: Cases,
+    } optional {
         /// The LLVM types of its results.
-        #[serde(default)]
         pub results: Cases,
         /// The LLVM types of its parameters.
-        #[serde(default)]
         pub parameters: Cases,
         /// Why it cannot work.
-        #[serde(default)]
         pub unsupported: Cases,
         /// The releases of LLVM that have it, like `21..`. Without this key, all do.
-        #[serde(default)]
         pub releases: Cases,
         /// The IR that replaces it in later releases. With this key alone, no release has it.
-        #[serde(default)]
         pub replacement: Cases,
     }
 
@@ -372,139 +327,14 @@ tables_with_variants! {
         pub doc: Cases,
         /// Its type, in C or in Clang's encoding.
         pub prototype: Cases,
+    } optional {
         /// Its attributes, in Clang's encoding.
-        #[serde(default)]
         pub attributes: Cases,
         /// The releases of Clang that have it, like `21..`. Without this key, all do.
-        #[serde(default)]
         pub releases: Cases,
         /// The intrinsic that it calls.
-        #[serde(default)]
         pub intrinsic: Cases,
         /// Why it cannot work.
-        #[serde(default)]
         pub unsupported: Cases,
-    }
-}
-
-tables! {
-    /// A file under `shared/`.
-    #[derive(Default)]
-    #[serde(default)]
-    pub struct SharedFile {
-        /// The version of the format.
-        pub format: Option<Placed<u32>>,
-        /// The PTX versions.
-        pub ptx: Many<Text>,
-        /// The releases of LLVM, by their major numbers.
-        pub releases: Map<ReleaseKeys>,
-        /// The architectures, by their names.
-        pub architectures: Map<ArchitectureKeys>,
-        /// Names for requirements.
-        pub sets: Map<Placed<Text>>,
-        /// The types of operands.
-        pub types: Map<TypeKeys>,
-        /// The state spaces that a pointer can point into.
-        pub spaces: Map<SpaceKeys>,
-        /// For each axis, what comes with its values.
-        pub values: Map<Map<Description>>,
-        /// The kinds of PTX's modifiers, for all instructions.
-        pub words: WordKeys,
-        /// For each heading of the PTX manual that has no table, why not.
-        pub omitted: Map<Text>,
-    }
-
-    /// A release of LLVM and Clang.
-    pub struct ReleaseKeys {
-        /// The newest PTX version that its Clang knows.
-        pub clang_ptx: Placed<Text>,
-    }
-
-    /// A GPU architecture.
-    pub struct ArchitectureKeys {
-        /// The first PTX version that can name it.
-        pub ptx: Placed<Text>,
-        /// The number of the first member of its family, if that is not its major number.
-        pub family: Option<u16>,
-        /// The releases whose back end has it, or false for none.
-        pub llvm: Option<Placed<Scalar>>,
-        /// The releases whose Clang has it, or false for none.
-        pub clang: Option<Placed<Scalar>>,
-    }
-
-    /// A type of operand.
-    pub struct TypeKeys {
-        /// Its width.
-        pub bits: u16,
-        /// Whether it is a signed integer.
-        #[serde(default)]
-        pub signed: bool,
-        /// The register that carries it, or each of its fields.
-        pub register: Register,
-        /// Its name in C.
-        pub c: Placed<Text>,
-        /// Its name in Rust.
-        pub rust: Placed<Text>,
-        /// Its name in LLVM IR.
-        pub llvm: ByRelease<Text>,
-        /// Its code in Clang's encoding of prototypes.
-        pub clang: Placed<Text>,
-        /// The fields of the struct that stands for it.
-        #[serde(default)]
-        pub fields: Many<Text>,
-        /// How it reaches the instruction, if inline assembly cannot name its register.
-        pub temporary: Option<TemporaryKeys>,
-    }
-
-    /// A state space.
-    pub struct SpaceKeys {
-        /// LLVM's address space.
-        pub llvm: ByRelease<u32>,
-        /// The register that carries an address.
-        pub register: Register,
-        /// The space that a wrapper converts a generic pointer to.
-        pub window: Option<Placed<Text>>,
-        /// How an address that an instruction returns becomes generic.
-        pub temporary: Option<TemporaryKeys>,
-    }
-
-    /// PTX that moves a value through the register `{t}`. `{0}` and `{1}` are the compiler's registers.
-    pub struct TemporaryKeys {
-        /// Declares it.
-        pub declare: Placed<Text>,
-        /// Fills it before the instruction.
-        pub load: Option<Placed<Text>>,
-        /// Empties it after the instruction.
-        pub store: Option<Placed<Text>>,
-    }
-
-    /// Kinds of word.
-    #[derive(Default)]
-    #[serde(default)]
-    pub struct WordKeys {
-        /// Modifiers that name a type. In an opcode they keep their order, which says which operand each is for.
-        pub types: Many<Text>,
-        /// Modifiers that name a state space. They keep their order too.
-        pub spaces: Many<Text>,
-        /// Modifiers that name the layout of a matrix. They keep their order too.
-        pub layouts: Many<Text>,
-        /// Orderings and scopes, which no suggestion adds, drops or changes.
-        pub consistency: Many<Text>,
-        /// Modifiers that make an instruction a collective.
-        pub collective: Many<Text>,
-        /// How the names of special registers start whose values change.
-        pub changing: Many<Text>,
-        /// Mnemonics whose data may be in a register that is wider than its type.
-        pub widening: Many<Text>,
-        /// Mnemonics that take a scalar in place of a vector of one element.
-        pub optional_braces: Many<Text>,
-        /// Mnemonics that take no number in place of a register.
-        pub registers_only: Many<Text>,
-        /// Starts of opcodes that ptxas takes as one word, so that no other modifier can come between.
-        pub compounds: Many<Text>,
-        /// Words of the opcodes that set the carry flag.
-        pub sets_carry: Many<Text>,
-        /// Words of the opcodes that read it.
-        pub reads_carry: Many<Text>,
     }
 }

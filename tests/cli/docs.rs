@@ -74,13 +74,13 @@ fn every_key_that_templates_see_is_documented() {
         {% set builtin = db.builtins | selectattr("choices") | first %}
         {% set group, form, operand = db.families[0].groups[0], instruction.forms[0], instruction.signature.accessed[0] %}
         {% set fragment, descriptor = (db.instructions | selectattr("fragments") | first).fragments[0], db.descriptors[0] %}
-        {% set call = db.families[0].calls[0] %}
+        {% set calls, block = db.families[0].calls, db.families[0].calls.blocks[0] %}
         {% for object in [
             db, db.families[0], db.architectures[0], db.versions[0], group, group.sections[0], group.assembly,
             group.assembly.slots[0], instruction, instruction.signature, instruction.targets, instruction.targets.floors[0], operand, operand.type, operand.space,
             db.ranges[0].immediate, form, form.call, form.call.arguments[0], db.intrinsics[0], db.intrinsics[0].uses[0],
             builtin, builtin.choices[0], fragment, fragment.grid, fragment.grid.cells[0][0][0], fragment.layout,
-            db.calls, call, call.slots[0], call.operands[0], call.groups[0], call.functions[0], call.statements[0],
+            db.calls, calls, calls.statements[0], block, block.slots[0], block.operands[0], block.groups[0], block.functions[0],
             descriptor, descriptor.fields[0], descriptor.fields[-1].enum, descriptor.fields[-1].enum.members[0],
         ] %}{{ object }} {% endfor %}"#;
     let printed = Sandbox::with(&[("keys.j2", template)]).run("render keys.j2 --family cp_async,tma,wgmma");

@@ -1,7 +1,6 @@
-//! What one family has of one mnemonic, with a name for each part. Names come from content, so that an edit to a table
-//! changes only the parts that it concerns.
+//! The syntax and the functions of a block, with a name for each part.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashMap};
 
 use itertools::Itertools as _;
 use minijinja::{Value, context};
@@ -9,24 +8,13 @@ use minijinja::{Value, context};
 use super::doc;
 use super::form::{CallForm, CallFunction, CallOperand, Passing};
 use super::missing::Required;
+use super::naming::{identifier, named};
 use super::row::{Choice, ModifierSlot, Row};
+use super::split::Block;
 use super::statement::Frame;
 use crate::model::{Allowed, Fact, Line, Text, Words};
 use crate::names;
 use crate::render::object::{ToValue as _, list};
-
-/// Names each distinct item after its `words`. Items with the same words are counted from the second on.
-fn named<'a, T: Ord>(items: impl Iterator<Item = &'a T>, words: impl Fn(&T) -> Vec<&str>) -> BTreeMap<&'a T, String> {
-    let mut counts = BTreeMap::new();
-    let name = |item: &'a T| {
-        let name =
-            words(item).into_iter().filter(|word| !word.is_empty()).join("_").replace("::", "_").replace(':', "_");
-        let count = *counts.entry(name.clone()).and_modify(|count| *count += 1).or_insert(1);
-        let start = if name.starts_with(|c: char| c.is_ascii_digit()) { "_" } else { "" };
-        (item, if count > 1 { format!("{start}{name}_no{count}_") } else { format!("{start}{name}_") })
-    };
-    BTreeSet::from_iter(items).into_iter().map(name).collect()
-}
 
 fn slot_words(slot: &ModifierSlot) -> Vec<&str> {
     let mut words = slot.words().map(|word| &**word).collect_vec();
@@ -47,11 +35,6 @@ fn operand_words(operand: &CallOperand) -> Vec<&str> {
 
 fn function_words(function: &CallFunction) -> Vec<&str> {
     ["with"].into_iter().chain(function.parameters.iter().map(|(name, _)| &**name)).collect()
-}
-
-fn frame_words(frame: &Frame) -> Vec<&str> {
-    let operands = frame.operands.iter().map(|(name, ..)| name).chain(&frame.immediates);
-    ["asm"].into_iter().chain(operands.map(|name| &**name)).collect()
 }
 
 fn choice_value(choice: &Choice) -> Value {
@@ -89,69 +72,85 @@ fn function_value(function: &CallFunction, id: &str, lines: &[&Line]) -> Value {
     }
 }
 
-/// The block for the `lines` of one mnemonic, as `templates/headers/_calls.j2` reads it.
-pub fn block(lines: &[&Line], words: &Words) -> Value {
-    let mnemonic = &lines[0].mnemonic;
-    let mut by_form: BTreeMap<CallForm, (Vec<Row>, Vec<&Line>)> = BTreeMap::new();
-    for &line in lines {
-        let row = Row::new(line, words);
-        for form in CallForm::all(line, &row, words) {
-            let (rows, lines) = by_form.entry(form).or_default();
-            rows.push(row.clone());
-            lines.push(line);
+/// One function serves the forms that have its parameters, and either its several results or a single one.
+fn share_functions(forms: &mut [(CallForm, Row, &Line)]) {
+    let functions = forms.iter().map(|(form, ..)| form.function.clone());
+    let with_results = functions.filter(|function| !function.results.is_empty()).sorted().collect_vec();
+    for (CallForm { function, .. }, ..) in forms.iter_mut().filter(|(form, ..)| form.function.results.is_empty()) {
+        if let Some(wider) = with_results.iter().find(|wider| wider.parameters == function.parameters) {
+            function.clone_from(wider);
         }
     }
-    let lines_by_function = by_form
-        .iter()
-        .flat_map(|(form, (_, lines))| lines.iter().map(move |line| (&form.function, *line)))
-        .into_group_map();
-    let lines_by_frame = by_form
-        .iter()
-        .flat_map(|(form, (_, lines))| lines.iter().map(move |line| (&form.frame, *line)))
-        .into_group_map();
-    let mut groups: BTreeMap<Vec<Row>, Vec<&CallForm>> = BTreeMap::new();
-    for (form, (rows, _)) in &by_form {
-        groups.entry(Row::finished(rows.clone())).or_default().push(form);
+}
+
+/// The syntax lines of a block as C++ takes them.
+pub struct Syntax<'a> {
+    block: &'a Block<'a>,
+    /// The forms that go with each list of rows.
+    groups: BTreeMap<Vec<Row>, Vec<CallForm>>,
+    lines_by_function: HashMap<CallFunction, Vec<&'a Line>>,
+}
+
+impl<'a> Syntax<'a> {
+    pub fn new(block: &'a Block<'a>, words: &Words) -> Self {
+        let mut all = Vec::new();
+        for &line in &block.lines {
+            let row = Row::new(line, words);
+            all.extend(CallForm::all(line, &row, words).into_iter().map(|form| (form, row.clone(), line)));
+        }
+        share_functions(&mut all);
+        let lines_by_function = all.iter().map(|(form, _, line)| (form.function.clone(), *line)).into_group_map();
+        let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (form, rows) in BTreeMap::from_iter(all.into_iter().map(|(form, row, _)| (form, row)).into_group_map()) {
+            groups.entry(Row::finished(rows)).or_default().push(form);
+        }
+        Self { block, groups, lines_by_function }
     }
 
-    let (rows, forms) = (|| groups.keys().flatten(), || by_form.keys());
-    let slots = named(rows().flat_map(|row| &row.slots).chain(forms().flat_map(|form| &form.suffix)), slot_words);
-    let operands = named(forms().flat_map(|form| &form.operands), operand_words);
-    let functions = named(lines_by_function.keys().copied(), function_words);
-    let frames = named(lines_by_frame.keys().copied(), frame_words);
+    pub fn rows(&self) -> impl Iterator<Item = &Row> {
+        self.groups.keys().flatten()
+    }
+}
 
-    let required = Required::new(rows());
+/// A block as `templates/headers/nvptx/[family].hpp.j2` reads it. `frames` has the names of its family's statements.
+pub fn to_value(syntax: &Syntax, required: &Required, frames: &BTreeMap<&Frame, String>, words: &Words) -> Value {
+    let Syntax { block, groups, lines_by_function } = syntax;
+    let mnemonic = &block.lines[0].mnemonic;
+    let (rows, forms) = (|| syntax.rows(), || groups.values().flatten());
+    let suffixes = || forms().flat_map(|form| &form.suffix);
+    let slots = named(rows().flat_map(|row| &row.slots).chain(suffixes()), |slot| slot_words(slot));
+    let operands = named(forms().flat_map(|form| &form.operands), |operand| operand_words(operand));
+    let functions = named(lines_by_function.keys(), |function| function_words(function));
+
     let slot = |(slot, id): (&&ModifierSlot, &String)| {
         let missing = required.missing(mnemonic, slot, words).to_value();
         context! { id => id.clone(), open => slot.is_open, choices => list(slot.choices.iter().map(choice_value)), missing }
     };
-    let slot_names = |all: &[ModifierSlot]| list(all.iter().map(|slot| &slots[slot]));
-    let form = |form: &&CallForm| {
+    let form = |form: &CallForm| {
         let operands = list(form.operands.iter().map(|operand| &operands[operand]));
         let (function, statement) = (functions[&form.function].clone(), frames[&form.frame].clone());
-        context! { function, statement, head => form.head.clone(), suffix => slot_names(&form.suffix), operands }
+        let suffix = form.suffix.as_ref().map(|suffix| &slots[suffix]).to_value();
+        context! { function, statement, head => form.head.clone(), suffix, operands }
     };
-    let group = |(rows, forms): (&Vec<Row>, &Vec<&CallForm>)| {
-        let rows = rows.iter().map(|row| context! { need => row.need.clone(), slots => slot_names(&row.slots) });
-        context! { lines => list(rows), forms => list(forms.iter().map(form)) }
+    let group = |(rows, forms): (&Vec<Row>, &Vec<CallForm>)| {
+        let row =
+            |row: &Row| context! { need => row.need.clone(), slots => list(row.slots.iter().map(|slot| &slots[slot])) };
+        context! { lines => list(rows.iter().map(row)), forms => list(forms.iter().map(form)) }
     };
     let allowed = operands.keys().flat_map(|operand| &operand.allowed);
     let values = allowed.map(|allowed| if let Allowed::List(values) = allowed { values.len() } else { 3 });
-    let items = rows().map(|row| row.slots.len()).chain(forms().map(|form| form.suffix.len() + form.operands.len()));
-    let choices = || slots.keys().flat_map(|slot| &slot.choices);
-    let needs = rows().map(|row| &row.need).chain(choices().flat_map(|choice| &choice.need));
-    let suffixes =
-        forms().map(|form| form.suffix.iter().flat_map(ModifierSlot::words).map(|word| names::in_cpp(word)).join(", "));
+    let choices = slots.keys().map(|slot| slot.choices.len()).sum();
+    let suffixes = suffixes().map(|suffix| suffix.words().map(|word| names::in_cpp(word)).join(", "));
     context! {
+        id => identifier(["of", mnemonic].into_iter().chain(block.modifiers.iter().copied())),
         mnemonic => mnemonic.clone(),
         name => names::in_cpp(mnemonic),
-        sizes => vec![choices().count(), slots.len(), operands.len(), rows().count(), by_form.len(), items.chain(values).sum()],
+        modifiers => list(&block.modifiers),
+        sizes => vec![choices, slots.len(), operands.len(), values.sum(), rows().count(), forms().count()],
         slots => list(slots.iter().map(slot)),
         operands => list(operands.iter().map(operand_value)),
         groups => list(groups.iter().map(group)),
-        suffixes => list(suffixes.filter(|words| !words.is_empty()).sorted().dedup()),
-        needs => list(needs.sorted().dedup()),
-        statements => list(frames.iter().map(|(frame, id)| frame.to_value(id, &lines_by_frame[frame]))),
-        functions => list(functions.iter().map(|(function, id)| function_value(function, id, &lines_by_function[function]))),
+        suffixes => list(suffixes.sorted().dedup()),
+        functions => list(functions.iter().map(|(function, id)| function_value(function, id, &lines_by_function[*function]))),
     }
 }

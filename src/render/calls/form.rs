@@ -3,7 +3,7 @@
 use itertools::Itertools as _;
 
 use super::row::{ModifierSlot, Row};
-use super::statement::{Frame, run_time};
+use super::statement::{Frame, run_time, suffix_of};
 use crate::model::{Allowed, Effect, Fact, Line, Operand, Role, Text, Type, Words};
 use crate::names::GUARD_SUFFIX;
 
@@ -58,7 +58,8 @@ pub struct CallFunction {
 pub struct CallForm {
     /// The results, the arguments, and then the immediates.
     pub operands: Vec<CallOperand>,
-    pub suffix: Vec<ModifierSlot>,
+    /// The modifiers that end the name of its flat wrappers, and are no part of the opcode.
+    pub suffix: Option<ModifierSlot>,
     pub head: Text,
     pub function: CallFunction,
     pub frame: Frame,
@@ -104,10 +105,7 @@ impl CallForm {
     /// The form of a line, and the one with a variable for its result if that can be a vector.
     pub fn all(line: &Line, row: &Row, words: &Words) -> Vec<Self> {
         let signature = &line.signatures[0];
-        let suffix = line.positions.iter().filter(|position| position.is_suffix);
-        let suffix = suffix.flat_map(|position| position.spellings[0].modifiers());
-        let (numbers, mut suffix): (Vec<_>, Vec<_>) =
-            suffix.map(|word| word.parse::<i64>().map_err(|_| word)).partition_result();
+        let (numbers, mut suffix) = suffix_of(line);
         let guard = suffix.pop_if(|word| *word == GUARD_SUFFIX).map(|_| signature.outputs.len());
 
         let among = |kind, position| row.slots[..position].iter().filter(|slot| slot.gives(kind)).count();
@@ -154,13 +152,13 @@ impl CallForm {
         let results = signature.outputs.iter().filter(|_| signature.outputs.len() > 1);
         let form = Self {
             operands: operands.chain(sizes).chain(literals).collect(),
-            suffix: suffix.into_iter().map(ModifierSlot::fixed).collect(),
+            suffix: (!suffix.is_empty()).then(|| ModifierSlot::of_words(suffix)),
             head: line.head.clone(),
             function: CallFunction {
                 parameters: parameters.map(|input| (input.name.clone(), passing(input))).collect(),
                 results: results.map(|output| output.name.clone()).collect(),
             },
-            frame: Frame::new(signature, numbers.len()),
+            frame: Frame::new(line),
         };
         match &signature.outputs[..] {
             [only] if only.pointer().is_none() && braces(&only.name).contains(&true) => {

@@ -1,38 +1,83 @@
-//! The generic calls of `nvptx.hpp`: for each mnemonic of a family, its syntax, its statements and its functions.
+//! The generic calls of `nvptx.hpp`: the statements of a family, and the syntax and functions of each of its blocks.
 
 mod block;
 mod doc;
 mod form;
 mod missing;
+mod naming;
 mod row;
+mod split;
 mod statement;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use itertools::Itertools as _;
 use minijinja::{Value, context};
+use rustc_hash::FxHashSet;
 
+use self::block::Syntax;
+use self::missing::Required;
+use self::naming::named;
+use self::split::Block;
+use self::statement::Frame;
 use super::object::{ToValue as _, distinct, list, object};
-use crate::model::{Assembly, Database, Family, Line, Type};
+use crate::model::{Assembly, Database, Family, Line, Targets, Type};
 use crate::names;
 use crate::names::GUARD_SUFFIX;
 
-/// The lines that have calls. A mnemonic is whole, whatever the target, so that two sets of headers agree.
+/// The lines that have calls. A block is whole, whatever the target, so that two sets of headers agree.
 fn called_lines(database: &Database) -> impl Iterator<Item = &Line> {
-    let usage = database.selection.usage.as_ref();
-    let is_used = move |line: &Line| usage.is_none_or(|usage| usage.has(&names::in_cpp(&line.mnemonic)));
-    database.isa().lines().iter().filter(move |line| line.has_wrappers && is_used(line))
+    database.isa().lines().iter().filter(|line| line.has_wrappers && is_named(database, &line.mnemonic))
 }
 
-/// A block for each mnemonic of a family.
+/// Whether the sources of a cut have a mnemonic or a modifier.
+fn is_named(database: &Database, word: &str) -> bool {
+    database.selection.usage.as_ref().is_none_or(|usage| usage.has(&names::in_cpp(word)))
+}
+
+/// The blocks of a family, and the statements that they share.
 pub fn of_family(database: &Database, family: &Family) -> Value {
     let by_mnemonic =
         called_lines(database).filter(|line| line.family == family.name).into_group_map_by(|line| &line.mnemonic);
-    list(by_mnemonic.into_iter().sorted_by_key(|(mnemonic, _)| *mnemonic).map(|(mnemonic, lines)| {
+    let kept_blocks = |lines| {
+        let all = Block::all(lines, &database.words).into_iter();
+        all.filter(|block| block.modifiers.iter().all(|word| is_named(database, word))).collect_vec()
+    };
+    let mnemonics = BTreeMap::from_iter(by_mnemonic).into_values().map(kept_blocks).collect_vec();
+    let blocks = || mnemonics.iter().flatten();
+
+    // A cut names its statements as the whole headers do.
+    let lines = database.isa().lines().iter().filter(|line| line.has_wrappers && line.family == family.name);
+    let lines = lines.filter(|_| blocks().next().is_some()).collect_vec();
+    let lines_by_frame = lines.iter().copied().into_group_map_by(|line| Frame::new(line));
+    let frames = named(lines_by_frame.keys(), |frame| frame.words());
+    let used: FxHashSet<_> = blocks().flat_map(|block| &block.lines).map(|line| Frame::new(line)).collect();
+    let statements = frames.iter().filter(|(frame, _)| used.contains(frame));
+
+    let of_mnemonic = |blocks: &Vec<Block>| {
+        let all = blocks.iter().map(|block| Syntax::new(block, &database.words)).collect_vec();
+        let required = Required::new(all.iter().flat_map(Syntax::rows));
         let mut extras = database.loaded.families.iter().flat_map(|family| &family.extras);
-        let shares_name = extras.any(|(function, _)| function == mnemonic);
-        context! { shares_name, ..block::block(&lines, &database.words) }
-    }))
+        let shares_name = extras.any(|(name, _)| blocks.iter().any(|block| block.lines[0].mnemonic == *name));
+        let value = |syntax| context! { shares_name, ..block::to_value(syntax, &required, &frames, &database.words) };
+        all.iter().map(value).collect_vec()
+    };
+    context! {
+        blocks => list(mnemonics.iter().flat_map(of_mnemonic)),
+        statement_ids => list(frames.values()),
+        statements => list(statements.map(|(frame, id)| frame.to_value(id, &lines_by_frame[frame]))),
+        needs => list(requirements(lines.into_iter()).map(|targets| &targets.key)),
+    }
+}
+
+/// The distinct requirements of some lines and of their modifiers.
+fn requirements<'a>(lines: impl Iterator<Item = &'a Line>) -> impl Iterator<Item = &'a Arc<Targets>> {
+    let of_line = |line: &'a Line| {
+        let spellings = line.positions.iter().flat_map(|position| &position.spellings);
+        spellings.flat_map(|spelling| &spelling.targets).chain([&line.targets])
+    };
+    distinct(lines.flat_map(of_line), |targets| &*targets.key)
 }
 
 /// What the calls of all families draw on.
@@ -55,10 +100,7 @@ impl Calls {
 
     /// The requirements of all lines, so that a cut defines the same `NVPTX_HAS_…` as the whole headers.
     fn needs(&self) -> Value {
-        let lines = self.0.isa().lines().iter().filter(|line| line.has_wrappers);
-        let of_spellings = lines.clone().flat_map(|line| &line.positions).flat_map(|position| &position.spellings);
-        let all = lines.map(|line| &line.targets).chain(of_spellings.flat_map(|spelling| &spelling.targets));
-        list(distinct(all, |targets| &*targets.key))
+        list(requirements(self.0.isa().lines().iter().filter(|line| line.has_wrappers)))
     }
 
     fn results(&self) -> Value {
@@ -67,7 +109,9 @@ impl Calls {
     }
 
     fn long_lengths(&self) -> Value {
-        let long = self.lines().flat_map(|line| &line.signatures).filter_map(|signature| Assembly::run(signature));
+        let families: FxHashSet<_> = self.lines().map(|line| &line.family).collect();
+        let lines = self.0.isa().lines().iter().filter(|line| families.contains(&line.family));
+        let long = lines.flat_map(|line| &line.signatures).filter_map(|signature| Assembly::run(signature));
         list(long.map(|operand| operand.length).sorted().dedup())
     }
 

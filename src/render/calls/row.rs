@@ -29,7 +29,7 @@ pub struct Row {
 }
 
 /// Whether a modifier is numbers with a letter each, like `v4`, `2d` and `m64n8k16`.
-fn is_size(word: &str) -> bool {
+pub fn is_size(word: &str) -> bool {
     let numbers = word.split(char::is_alphabetic).filter(|digits| !digits.is_empty()).collect_vec();
     numbers.len() == word.matches(char::is_alphabetic).count()
         && numbers.iter().all(|digits| digits.parse::<u32>().is_ok())
@@ -55,9 +55,10 @@ impl ModifierSlot {
         }
     }
 
-    /// A slot that has only this modifier, and says nothing of the operands.
-    pub fn fixed(word: &str) -> Self {
-        Self { choices: vec![Choice { words: vec![word.into()], ..Choice::default() }], is_open: false }
+    /// A slot with a choice for each of these modifiers, which says nothing of the operands.
+    pub fn of_words<'a>(words: impl IntoIterator<Item = &'a str>) -> Self {
+        let choice = |word: &str| Choice { words: vec![word.into()], ..Choice::default() };
+        Self { choices: words.into_iter().map(choice).collect(), is_open: false }
     }
 
     pub fn gives(&self, kind: usize) -> bool {
@@ -83,7 +84,7 @@ impl ModifierSlot {
         let apart = |mut choice: Choice| {
             let rest = choice.words.split_off(1);
             let first = Self { choices: vec![choice], is_open: false };
-            [first].into_iter().chain(rest.iter().map(|word| Self::fixed(word))).collect()
+            [first].into_iter().chain(rest.iter().map(|word| Self::of_words([&**word]))).collect()
         };
         let says_nothing = single == [Choice::default()];
         let together = (!single.is_empty()).then_some(Self { choices: single, is_open: self.is_open });

@@ -15,54 +15,86 @@ pub fn run_time(signature: &Signature) -> impl Iterator<Item = &Arc<Operand>> {
     signature.operands().filter(|operand| !operand.is_literal())
 }
 
+/// The numbers and the other words in the suffix of a line's names.
+pub fn suffix_of(line: &Line) -> (Vec<i64>, Vec<&str>) {
+    let suffix = line.positions.iter().filter(|position| position.is_suffix);
+    let words = suffix.flat_map(|position| position.spellings[0].modifiers());
+    words.map(|word| word.parse::<i64>().map_err(|_| word)).partition_result()
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+struct FrameOperand {
+    name: Text,
+    is_updated: bool,
+    is_one_in_braces: bool,
+    is_distinct: bool,
+    /// The values that a result can have.
+    range: Option<Allowed>,
+}
+
 /// What statements share that differ only in the registers of their operands. They stand in one C++ function.
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Frame {
-    /// Each with whether it is updated, whether it is one element in braces, and the range of a result.
-    pub operands: Vec<(Text, bool, bool, Option<Allowed>)>,
+    operands: Vec<FrameOperand>,
     /// The number of immediates that only choose the statement, and the names of those that stand in it.
     sizes: usize,
-    pub immediates: Vec<Text>,
+    immediates: Vec<Text>,
     text: [Text; 2],
     effects: [bool; 3],
 }
 
 impl Frame {
-    pub fn new(signature: &Signature, sizes: usize) -> Self {
-        let operand = |operand: &Arc<Operand>| {
-            let range = operand.allowed.clone().filter(|_| signature.outputs.contains(operand));
-            (operand.name.clone(), operand.role == Role::Updated, operand.braced && operand.elements() == 1, range)
+    pub fn new(line: &Line) -> Self {
+        let signature = &line.signatures[0];
+        let operand = |operand: &Arc<Operand>| FrameOperand {
+            name: operand.name.clone(),
+            is_updated: operand.role == Role::Updated,
+            is_one_in_braces: operand.braced && operand.elements() == 1,
+            is_distinct: operand.distinct,
+            range: operand.allowed.clone().filter(|_| signature.outputs.contains(operand)),
         };
         let effects = signature.effects;
         Self {
             operands: run_time(signature).map(operand).collect(),
-            sizes,
+            sizes: suffix_of(line).0.len(),
             immediates: signature.literals().map(|literal| literal.name.clone()).collect(),
             text: [signature.prefix.clone(), signature.syntax.clone()],
             effects: [effects.is_pure(), effects.clobbers_memory(), effects.has(Effect::Diverges)],
         }
     }
 
+    /// The words of its name.
+    pub fn words(&self) -> Vec<&str> {
+        let operands = self.operands.iter().map(|operand| &operand.name).chain(&self.immediates);
+        ["asm"].into_iter().chain(operands.map(|name| &**name)).collect()
+    }
+
     /// The function for the `lines` that have this frame.
-    pub fn to_value(&self, name: &str, lines: &[&Line]) -> Value {
+    pub fn to_value(&self, id: &str, lines: &[&Line]) -> Value {
         let signatures = lines.iter().flat_map(|line| &line.signatures);
         let cases =
             signatures.map(|signature| (run_time(signature).map(|operand| carrier(operand)).collect_vec(), signature));
         let cases = cases.unique_by(|(carriers, _)| carriers.clone()).sorted().collect_vec();
-        let varies = |&index: &usize| !cases.iter().map(|(carriers, _)| &carriers[index]).all_equal();
-        let varying = (0..self.operands.len()).filter(varies).collect_vec();
+        // The condition of a case asks only for the operands that it takes to tell the cases apart.
+        let mut deciding = (0..self.operands.len()).collect_vec();
+        for index in (0..self.operands.len()).rev() {
+            let others = || deciding.iter().copied().filter(|&other| other != index);
+            if cases.iter().map(|(carriers, _)| others().map(|other| &carriers[other]).collect_vec()).all_unique() {
+                deciding = others().collect();
+            }
+        }
         let case = |(carriers, signature): &(Vec<(Text, usize)>, &Arc<Signature>)| {
-            let when = varying.iter().map(|&index| {
-                context! { name => self.operands[index].0.clone(), carrier => carriers[index].0.clone(), length => carriers[index].1 }
+            let when = deciding.iter().map(|&index| {
+                context! { name => self.operands[index].name.clone(), carrier => carriers[index].0.clone(), length => carriers[index].1 }
             });
             context! { when => list(when), ..statement(signature) }
         };
-        let operand = |(name, .., range): &(Text, _, _, Option<Allowed>)| {
+        let operand = |FrameOperand { name, range, .. }: &FrameOperand| {
             context! { name => name.clone(), range => range.as_ref().map(|range| <[i64; 2]>::from(range.bounds()).to_vec()).to_value() }
         };
         let [pure, clobbers_memory, diverges] = self.effects;
         context! {
-            name, pure, clobbers_memory, diverges,
+            id, pure, clobbers_memory, diverges,
             operands => list(self.operands.iter().map(operand)),
             sizes => self.sizes,
             immediates => self.immediates.to_value(),

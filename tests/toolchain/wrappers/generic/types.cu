@@ -132,8 +132,21 @@ KERNEL untyped_bits(float *out, uint32_t *words, uint32_t address) {
 // CHECK-LABEL: .entry through_a_view
 KERNEL through_a_view(float *sums, uint4 a, uint2 b) {
   auto &c = nvptx::view<4>(sums + 4 * threadIdx.x);
+  // CHECK-NOT: {{[.][bu]8[^0-9]}}
   // CHECK: mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32
+  // CHECK-NOT: {{[.][bu]8[^0-9]}}
   nvptx::mma<m::sync, m::aligned, m::m16n8k16, m::row, m::col, m::f32, m::f16, m::f16, m::f32>(c, a, b, c);
+}
+
+// Two families have `mul` and `st`. The one whose variant fits better takes the call.
+// CHECK-LABEL: .entry across_families
+KERNEL across_families(unsigned char *byte, __half *halves, float *real) {
+  // CHECK: st.global.u8
+  nvptx::st<m::global>(byte, true);
+  // CHECK: mul.rn.f16
+  halves[0] = nvptx::mul<m::rn>(halves[1], halves[2]);
+  // CHECK: mul.rz.f32
+  real[0] = nvptx::mul<m::rz>(real[1], real[2]);
 }
 
 // CHECK-LABEL: .entry wide_shuffle

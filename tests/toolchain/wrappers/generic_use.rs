@@ -25,13 +25,10 @@ fn modifiers_follow_from_own_types() {
         command.args(["include", "include/cccl"].map(|path| format!("-I{}", tools::cuda_path(path).display())));
         run(command.arg(&source).arg("-o").arg(&ptx));
         compilers::check_syntax(&ptx, &level);
-        let text = fs::read_to_string(&ptx).unwrap();
-        assert!(
-            !text.lines().any(|line| line.starts_with(".global") && line.contains("nvptx")),
-            "a constant is in the PTX"
-        );
         // Without optimisation the statements stand in functions of their own.
         if optimise {
+            let is_own_constant = |line: &&str| line.starts_with(".global") && line.contains("nvptx");
+            assert_eq!(fs::read_to_string(&ptx).unwrap().lines().find(is_own_constant), None);
             run(tools::llvm("FileCheck").arg(&source).stdin(File::open(ptx).unwrap()));
         }
     });

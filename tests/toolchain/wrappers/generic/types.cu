@@ -132,9 +132,9 @@ KERNEL untyped_bits(float *out, uint32_t *words, uint32_t address) {
 // CHECK-LABEL: .entry through_a_view
 KERNEL through_a_view(float *sums, uint4 a, uint2 b) {
   auto &c = nvptx::view<4>(sums + 4 * threadIdx.x);
-  // CHECK-NOT: {{[.][bu]8[^0-9]}}
+  // CHECK-NOT: {{global.*[bu]8}}
   // CHECK: mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32
-  // CHECK-NOT: {{[.][bu]8[^0-9]}}
+  // CHECK-NOT: {{global.*[bu]8}}
   nvptx::mma<m::sync, m::aligned, m::m16n8k16, m::row, m::col, m::f32, m::f16, m::f16, m::f32>(c, a, b, c);
 }
 

@@ -72,7 +72,7 @@ impl Database {
         self.families.iter().flat_map(|family| &family.layouts)
     }
 
-    /// The whole syntax of the loaded families, rare variants included, for any target.
+    /// The whole syntax of the loaded families, rare variants included, for any target. The first call works it out.
     pub fn isa(&self) -> &Isa {
         self.loaded.isa.get_or_init(|| {
             let by_table = parallel::map_under_lock(&self.loaded.tables, Table::lines).into_iter().enumerate();

@@ -89,7 +89,7 @@ impl Table {
         })
     }
 
-    /// Each working variant is in exactly one line. A search has none of the tables that it does not need.
+    /// Each working variant is in exactly one line. There are none if a search did not want them.
     pub(super) fn work_out_lines(&self) -> Result<Vec<Line>> {
         if self.wanted != Wanted::Syntax {
             return Ok(Vec::new());

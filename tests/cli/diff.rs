@@ -37,6 +37,7 @@ fn each_edit_is_classed_and_judged() {
         ("sm_70", "sm_60", "targets"),
         ("sm_70", "sm_80", "targets (breaking)"),
         (r#""sm_70""#, r#"["sm_70", "until sm_90"]"#, "targets (breaking)"),
+        (r#""sm_70""#, r#"["sm_70", "until sm_70, ptx9.0"]"#, "targets (breaking)"),
         ("{value}, {turns}", "{turns}, {value}", "lowering (breaking)"),
         ("{value}, {turns}", "{value}, 0, {turns}", "lowering"),
         (r#""read", "write""#, r#""write""#, "effects (breaking)"),
@@ -216,6 +217,20 @@ fn rare_variants_are_compared() {
     let rare = TOY.replace("requires =", "common = { way = 'left' }\nrequires =");
     let sandbox = Sandbox::with(&[("old/toy.toml", &rare), ("new/toy.toml", &rare.replace(", \"right\"]", "]"))]);
     assert_has(&sandbox.run("diff old new"), "removed (breaking): 4 instructions in toy (spin_right_s32");
+}
+
+#[test]
+fn an_edit_to_a_set_of_targets_reaches_just_the_rare_variants_that_name_it() {
+    let rare = TOY.replace(
+        "requires = \"sm_70\"",
+        "common = { way = 'left' }\nrequires = { way = 'right', ty = 'u64', then = 'toys' }",
+    );
+    let sandbox = Sandbox::with(&[("old/toy.toml", &rare), ("new/toy.toml", &rare)]);
+    sandbox.write("old/shared/mine.toml", "[sets]\ntoys = 'sm_70'\n");
+    sandbox.write("new/shared/mine.toml", "[sets]\ntoys = 'sm_80'\n");
+    let report = sandbox.run("diff old new --family toy");
+    assert_has(&report, "targets (breaking): ");
+    assert_eq!((report.matches("spin_").count(), report.matches("spin_right_u64").count()), (1, 1), "{report}");
 }
 
 #[test]

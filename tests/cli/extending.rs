@@ -88,3 +88,11 @@ fn the_reference_says_what_is_left_out() {
         assert_has(&sandbox.read("out/README.md"), line);
     }
 }
+
+#[test]
+fn a_shared_file_that_spoils_only_rare_built_in_variants_is_refused_while_loading() {
+    let values = std::fs::read_to_string(crate::sandbox::checkout("defs/shared/values.toml")).unwrap();
+    let spoilt = values.replace(r#"unchanged" = { requires = "sm_70"#, r#"unchanged" = { requires = "sm_5"#);
+    let sandbox = Sandbox::with(&[("defs/shared/values.toml", &spoilt)]);
+    assert_has(&sandbox.refusal("headers --family ld --defs defs --out out"), "unknown architecture `sm_5`");
+}

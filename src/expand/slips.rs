@@ -7,7 +7,7 @@ pub fn check_signature(signature: &Signature, words: &Words) -> Result<(), Diagn
     let Signature { outputs, inputs, prefix, syntax, effects, .. } = signature;
     let text = [&**prefix, syntax].concat();
     let has_results = !outputs.is_empty() || inputs.iter().any(|input| input.role == Role::Updated);
-    let accesses = effects.has(Effect::Read) || effects.has(Effect::Write);
+    let accesses = effects.accesses_memory();
     let in_brackets = text.split('[').skip(1).filter_map(|rest| rest.strip_prefix('<')?.split('>').next());
     let addresses: Vec<_> = in_brackets.collect();
     let is_address = |name: &str| addresses.contains(&name);

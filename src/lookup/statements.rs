@@ -5,7 +5,7 @@ use itertools::Itertools as _;
 use crate::database::Database;
 use crate::isa::{Declared, Fault, Spelt};
 use crate::names;
-use crate::names::GUARD_SUFFIX;
+use crate::names::{GUARD_SUFFIX, PREDICATE};
 use crate::ptx::{self, Module, Statement};
 
 /// Why a spelling stands for nothing.
@@ -108,8 +108,15 @@ fn fitting<'a>(database: &'a Database, statement: &Statement, module: &Module) -
 
 /// The type of a register that is named as nvcc and LLVM name theirs.
 fn as_compilers_name(name: &str) -> Option<Declared<'static>> {
-    const TYPES: [(&str, &str); 7] =
-        [("%p", "pred"), ("%rs", "b16"), ("%r", "b32"), ("%rd", "b64"), ("%rq", "b128"), ("%f", "f32"), ("%fd", "f64")];
+    const TYPES: [(&str, &str); 7] = [
+        ("%p", PREDICATE),
+        ("%rs", "b16"),
+        ("%r", "b32"),
+        ("%rd", "b64"),
+        ("%rq", "b128"),
+        ("%f", "f32"),
+        ("%fd", "f64"),
+    ];
     let letters = Some(name.trim_end_matches(|c: char| c.is_ascii_digit())).filter(|letters| *letters != name)?;
     TYPES.iter().find(|(start, _)| *start == letters).map(|(_, ty)| Declared::Register(ty, 1))
 }
@@ -117,7 +124,7 @@ fn as_compilers_name(name: &str) -> Option<Declared<'static>> {
 /// The same, but it says only whether the register is a predicate.
 fn without_width(name: &str) -> Option<Declared<'static>> {
     let declared = as_compilers_name(name)?;
-    Some(if matches!(declared, Declared::Register("pred", _)) { declared } else { Declared::Register("", 1) })
+    Some(if matches!(declared, Declared::Register(PREDICATE, _)) { declared } else { Declared::Register("", 1) })
 }
 
 /// `text` with the opcodes in the case that PTX has, such as `ld.L1::no_allocate` for `LD.l1::no_allocate`.

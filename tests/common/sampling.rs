@@ -32,3 +32,15 @@ pub fn sample_each<T, K: Eq + Hash>(items: impl IntoIterator<Item = T>, count: u
     }
     items.into_iter().map(|(_, item)| item).collect()
 }
+
+/// Each item of `first` with each of `second`. A run that is not exhaustive gets only enough pairs to have every item.
+#[track_caller]
+pub fn pairs<A: Clone, B: Clone>(first: &[A], second: &[B]) -> Vec<(A, B)> {
+    assert!(!first.is_empty() && !second.is_empty(), "the selection is empty");
+    let (a, b) = (first.iter().cloned(), second.iter().cloned());
+    if is_exhaustive() {
+        a.cartesian_product(b).collect()
+    } else {
+        a.cycle().zip(b.cycle()).take(first.len().max(second.len())).collect()
+    }
+}

@@ -5,11 +5,12 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use itertools::iproduct;
+use itertools::{Itertools as _, iproduct};
 use nvgen::Generator;
 
 use crate::frame::{self, Cases};
 use crate::library::LANGUAGES;
+use crate::sampling::pairs;
 use crate::tools::{attempt, checkout, cuda, llvm, run, rustc};
 use crate::{parallel, sample, script};
 
@@ -43,11 +44,19 @@ type Job<'a> = Box<dyn Fn() + Sync + 'a>;
 
 pub fn all(folder: &Path, families: &[&str], with_kernels: bool, is_sample: bool) {
     let (wrappers, by_hand) = (&folder.join("wrappers"), &folder.join("by_hand"));
-    build_wrappers(wrappers, by_hand);
+    fs::create_dir_all(folder).unwrap();
+    let cases = write_cases(folder, families, is_sample);
+    // The whole crate takes longer to compile than a sample of the cases.
+    let users = cases.iter().cloned().chain(["examples/kernels", "tests/gpu/kernels"].map(checkout));
+    build_wrappers(
+        &if is_sample { users.fold(selection(), Generator::used_by) } else { selection() },
+        wrappers,
+        by_hand,
+    );
     script_frame(&folder.join(script::FRAME), wrappers);
 
     let mut jobs: Vec<Job> = Vec::new();
-    for source in write_cases(folder, families, is_sample) {
+    for source in cases {
         jobs.push(Box::new(move || cases_to_ptx(&source, wrappers)));
     }
     for &(path, endings, has_twin) in KERNELS.iter().filter(|_| with_kernels) {
@@ -67,10 +76,10 @@ pub fn all(folder: &Path, families: &[&str], with_kernels: bool, is_sample: bool
 }
 
 /// Makes two folders with headers and a crate each: nvgen's, and the same functions as hand-written `asm`.
-fn build_wrappers(wrappers: &Path, by_hand: &Path) {
-    selection().write("headers", wrappers.join("include")).unwrap();
-    selection().write("rust", wrappers.join("crate")).unwrap();
-    let families: Vec<_> = selection().load().unwrap().families.iter().map(|family| family.name.clone()).collect();
+fn build_wrappers(selection: &Generator, wrappers: &Path, by_hand: &Path) {
+    selection.write("headers", wrappers.join("include")).unwrap();
+    selection.write("rust", wrappers.join("crate")).unwrap();
+    let families: Vec<_> = selection.load().unwrap().families.iter().map(|family| family.name.clone()).collect();
     fs::create_dir_all(by_hand.join("include/nvptx")).unwrap();
     for family in &families {
         fs::write(by_hand.join(format!("include/nvptx/{family}.h")), "#include \"by_hand.h\"\n").unwrap();
@@ -91,7 +100,12 @@ fn write_cases(folder: &Path, families: &[&str], is_sample: bool) -> Vec<PathBuf
     for (output, selection) in [("cases", common.families(families.iter().copied())), ("rare", rare)] {
         selection.templates(checkout("tests/gpu/templates")).write(output, folder.join(output)).unwrap();
     }
-    let common = iproduct!(families, LANGUAGES).map(|(family, ending)| folder.join(format!("cases/{family}.{ending}")));
+    // `assemble_frames` needs one family in every language.
+    let common = match is_sample {
+        true => [pairs(families, &LANGUAGES), pairs(&["barrier"], &LANGUAGES)].concat(),
+        false => iproduct!(families.iter().copied(), LANGUAGES).collect(),
+    };
+    let common = common.into_iter().unique().map(|(family, ending)| folder.join(format!("cases/{family}.{ending}")));
     let rare = families.iter().map(|family| folder.join(format!("rare/{family}.cu")));
     common.chain(rare.filter(|source| source.exists())).collect()
 }

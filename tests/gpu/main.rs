@@ -13,6 +13,8 @@ mod parallel;
 mod protocols;
 mod report;
 mod sample;
+#[path = "../common/sampling.rs"]
+mod sampling;
 mod script;
 #[expect(dead_code, reason = "the toolchain tests use the rest")]
 #[path = "../toolchain/tools.rs"]

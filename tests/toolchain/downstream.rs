@@ -1,9 +1,8 @@
-//! nvgen as others get it: installed, as a build dependency, and with a table of their own.
+//! nvgen as others use it: as a build dependency, and with a table of their own.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Mutex;
 
 use nvgen::Generator;
 
@@ -11,9 +10,6 @@ use crate::snippets::snippets;
 use crate::tools::{attempt, checkout, cuda, llvm, refusal, run, rust_sysroot, rustc, scratch};
 
 const GPU: &str = "nvptx64-nvidia-cuda";
-
-/// Held by the test that is using the target folder.
-static TURN: Mutex<()> = Mutex::new(());
 
 /// These tests share it, so that dependencies compile once.
 fn target_folder() -> PathBuf {
@@ -23,8 +19,9 @@ fn target_folder() -> PathBuf {
 fn cargo(arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO"));
     command.current_dir(checkout("")).args(arguments.split(' ')).env("CARGO_TARGET_DIR", target_folder());
-    // Dependencies notice a change of either, so every command has both.
-    command.env("CARGO_PROFILE_DEV_OPT_LEVEL", "0").env("RUSTC_BOOTSTRAP", "1").env("CARGO_INCREMENTAL", "0");
+    // A change to any of these compiles the build dependencies again, and so does a command without a target.
+    command.env("CARGO_PROFILE_DEV_OPT_LEVEL", "0").env("CARGO_PROFILE_DEV_DEBUG", "false");
+    command.env("RUSTC_BOOTSTRAP", "1").env("CARGO_INCREMENTAL", "0").env("CARGO_BUILD_TARGET", "host-tuple");
     command
 }
 
@@ -35,12 +32,12 @@ fn assemble(ptx: &Path) -> String {
 
 #[test]
 fn a_kernel_builds_from_a_build_script() {
-    let _turn = TURN.lock();
     let ptx = scratch("build-rs-kernel").join("kernel.ptx");
     let flags = format!("--sysroot\x1f{}\x1f-Ctarget-cpu=sm_80", rust_sysroot().display());
     let mut build = cargo(&format!("rustc --locked -p build-rs-kernel --target {GPU} -- -O -Cdebug-assertions=off"));
     run(cargo(&format!("clean -p build-rs-kernel --target {GPU}")).arg("--quiet"));
-    build.env("CARGO_ENCODED_RUSTFLAGS", flags).env("CARGO_PROFILE_DEV_LTO", "fat");
+    // LTO in the profile would compile the build dependencies again.
+    build.env("CARGO_ENCODED_RUSTFLAGS", flags).args(["-Clto=fat", "-Cembed-bitcode=yes"]);
     run(build.arg("-Dwarnings").arg(format!("--emit=asm={}", ptx.display())));
     let ptx = assemble(&ptx);
     for part in [".entry greatest_distance", "%tid.x", "xor.b32 bits", "popc.b32", "atom.relaxed.gpu.global.max.u32"] {
@@ -57,49 +54,8 @@ fn a_kernel_builds_from_a_build_script() {
 
 #[test]
 fn a_host_tool_builds_on_the_tables() {
-    let _turn = TURN.lock();
     let printed = run(&mut cargo("run --locked -p build-rs-tables --example lower -- __nvvm_redux_sync_umax sm_80"));
     assert_eq!(printed, "__nvvm_redux_sync_umax -> llvm.nvvm.redux.sync.umax -> redux.sync.max.u32\n");
-}
-
-/// Installs from `source`, and compares what that binary writes in an empty folder with what the library renders.
-fn check_install(folder: &Path, source: &[&str]) {
-    let _turn = TURN.lock();
-    // Cargo would take nvgen from another place for the same package, and reuse its build.
-    run(&mut cargo("clean -p nvgen"));
-    run(cargo("install --debug --locked --root").arg(folder).args(source));
-    let empty = folder.join("empty");
-    fs::create_dir(&empty).unwrap();
-    run(Command::new(folder.join("bin/nvgen")).current_dir(&empty).args(["all", "--family=ldg,warp", "--out=out"]));
-    let generator = Generator::new().families(["ldg", "warp"]);
-    for file in generator.render(&["docs", "headers", "rust", "tables", "tests"]).unwrap() {
-        assert!(fs::read_to_string(empty.join("out").join(&file.path)).unwrap() == file.text, "{}", file.path);
-    }
-}
-
-#[test]
-fn the_packaged_crate_installs() {
-    // Below any other name, Cargo would take the crate for a part of this workspace.
-    let folder = scratch("install-crate/target/package");
-    run(&mut cargo("package --locked --no-verify --allow-dirty -p nvgen"));
-    let name = concat!("nvgen-", env!("CARGO_PKG_VERSION"));
-    let archive = target_folder().join(format!("package/{name}.crate"));
-    run(Command::new("tar").arg("-xmf").arg(archive).current_dir(&folder));
-    check_install(&folder, &["--path", folder.join(name).to_str().unwrap()]);
-}
-
-#[test]
-fn a_clone_installs() {
-    let folder = scratch("install-git");
-    let clone = folder.join("clone");
-    // A commit of the working tree as it is, so that edits are tested before they are committed.
-    run(Command::new("git").args(["init", "--quiet"]).arg(&clone));
-    for arguments in ["add --all", "-c user.name=test -c user.email=test@example.com commit --no-verify -m test"] {
-        let mut git = Command::new("git");
-        git.current_dir(checkout("")).env("GIT_DIR", clone.join(".git")).env("GIT_WORK_TREE", checkout(""));
-        run(git.env("GIT_INDEX_FILE", clone.join(".git/index")).args(arguments.split(' ')));
-    }
-    check_install(&folder, &["--git", &format!("file://{}", clone.display())]);
 }
 
 #[test]

@@ -5,6 +5,7 @@ mod cuda_names;
 mod cuda_ptx;
 mod downstream;
 mod gpu;
+mod install;
 mod lint;
 mod lit;
 mod lowering;

@@ -4,13 +4,14 @@ use std::collections::{BTreeMap, HashMap};
 use std::fs;
 use std::path::Path;
 
-use itertools::{Itertools as _, iproduct};
+use itertools::Itertools as _;
 use nvgen::Generator;
 use nvgen::isa::Declared;
 use nvgen::model::Selection;
 use nvgen::ptx::{self, Item};
 
 use crate::parallel;
+use crate::sampling::{pairs, sample};
 use crate::tools::{DATABASE, checkout, cuda, llvm, run, scratch, toolkit_for_clang};
 
 const ARCHITECTURE: &str = "sm_90a";
@@ -62,9 +63,9 @@ fn nearly_all_that_nvcc_and_clang_print_is_an_instruction() {
     target.architecture = DATABASE.catalog.architecture(ARCHITECTURE).ok().cloned();
     let examples = fs::read_dir(checkout(EXAMPLES)).unwrap().map(|entry| entry.unwrap().path());
     let examples = examples.filter(|path| path.extension().is_some_and(|ending| ending == "cu"));
-    let sources =
-        examples.map(|path| (path, false)).chain([false, true].map(|is_debug| (checkout(ORDINARY_KERNELS), is_debug)));
-    let builds = iproduct!(sources, ["nvcc", "clang"]).collect_vec();
+    let examples = sample(examples.sorted(), 2).into_iter().map(|path| (path, false));
+    let ordinary = [false, true].map(|is_debug| (checkout(ORDINARY_KERNELS), is_debug));
+    let builds = pairs(&examples.chain(ordinary).collect_vec(), &["nvcc", "clang"]);
     let outcomes =
         parallel::map(&builds, |((source, is_debug), compiler)| compile(compiler, source, &headers, *is_debug));
 

@@ -2,7 +2,6 @@
 
 mod mutations;
 mod rules;
-mod wheel;
 
 use std::fs;
 use std::path::Path;

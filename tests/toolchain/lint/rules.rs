@@ -2,11 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::fs;
+use std::mem::discriminant;
 
 use itertools::{Itertools as _, iproduct};
 
 use super::{findings, lint};
 use crate::parallel;
+use crate::sampling::sample_each;
 use crate::tools::{attempt, cuda, nvgen, run, scratch};
 
 /// How a faulty example goes wrong.
@@ -63,7 +65,8 @@ fn each_faulty_example_goes_wrong_and_its_twin_does_not() {
     let expected = faulty.map(|(rule, _, source)| (source.to_str().unwrap(), *rule));
     assert_eq!(found.collect::<BTreeSet<_>>(), expected.collect());
 
-    let surprises = parallel::map(&examples, |(rule, is_faulty, source)| {
+    let rules = sample_each(examples.chunks(2), 2, |both| discriminant(&trial(both[0].0).1)).concat();
+    let surprises = parallel::map(&rules, |(rule, is_faulty, source)| {
         let cubin = source.with_extension("cubin");
         let (is_built, _, errors) = attempt(cuda("nvcc").args(["-arch=sm_75", "-cubin", "-o"]).args([&cubin, source]));
         let has = |text: &str| run(cuda("nvdisasm").arg("-c").arg(&cubin)).contains(text);

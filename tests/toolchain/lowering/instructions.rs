@@ -212,8 +212,9 @@ fn the_check_of_operands_sees_every_statement() {
 }
 
 #[test]
-fn the_text_of_every_instruction_passes_ptxas() {
-    let cases = DATABASE.instructions().map(|instruction| Case { instruction, form: None }).collect();
+fn the_text_of_instructions_passes_ptxas() {
+    let instructions = sample_each(DATABASE.instructions(), 10, |instruction| table_of(instruction));
+    let cases = instructions.into_iter().map(|instruction| Case { instruction, form: None }).collect();
     let level = |case: Case| case.level().unwrap();
     parallel::map(&batches(cases, level), |batch| {
         let names = batch.cases.iter().map(|case| &case.instruction.name).join("\n");

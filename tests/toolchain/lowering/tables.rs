@@ -7,6 +7,7 @@ use std::process::Command;
 use pretty_assertions::assert_eq;
 
 use super::{cpp, file, probe, program, sources};
+use crate::sampling::is_exhaustive;
 use crate::tools::{DATABASE, generated, run, scratch};
 
 /// Builds the tables in `folder` as a library that has only `core`, and so cannot allocate.
@@ -63,8 +64,9 @@ fn rust_and_cpp_give_the_same_answer_for_every_entry() {
 
 #[test]
 fn the_tables_compile_under_any_selection_and_with_gcc() {
-    // Everything; no builtins and no intrinsics; and a target that predates the instructions of some builtins.
-    for selection in ["", "--family=multimem", "--family=ldg,wmma,control --ptx=6.0"] {
+    // No builtins and no intrinsics; a target that predates the instructions of some builtins; and everything.
+    let selections = ["--family=multimem", "--family=ldg,wmma,control --ptx=6.0"];
+    for selection in selections.into_iter().chain(is_exhaustive().then_some("")) {
         let folder = scratch("tables-selection");
         run(Command::new(env!("CARGO_BIN_EXE_nvgen"))
             .arg("tables")

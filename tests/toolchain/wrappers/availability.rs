@@ -10,6 +10,7 @@ use nvgen::model::{Instruction, Level, Targets};
 use super::compilers::{self, Compiler, level};
 use super::kernel::{self, Addresses, Kernel};
 use super::{assert_none, wrapped};
+use crate::sampling::sample_each;
 use crate::tools::{self, DATABASE, refusal, run, scratch};
 
 const COMPILERS: [Compiler; 5] =
@@ -41,7 +42,7 @@ fn check_errors(
     let source = cases.iter().fold(prelude.to_owned(), |source, (kernel, _)| source + kernel);
     let path = compiler.save(folder, "errors", &source);
     let mut command = match compiler {
-        Compiler::Rustc => rustc_with_crate(folder, level),
+        Compiler::Rustc => rustc_with_crate(&path, level),
         _ => compiler.command(level, true),
     };
     match compiler {
@@ -60,18 +61,17 @@ fn check_errors(
     unreported.map(|((_, message), line)| format!("{}:{line}: no error says `{message}`", path.display())).collect()
 }
 
-/// rustc as `cargo check` runs it, with the generated crate checked for the same target.
-fn rustc_with_crate(folder: &Path, level: &Level) -> Command {
+/// rustc as `cargo check` runs it, with the crate that is cut for `source` checked for the same target.
+fn rustc_with_crate(source: &Path, level: &Level) -> Command {
     let rustc = || {
         let mut rustc = tools::rustc(&level.architecture.name);
         rustc.args(["--crate-type=lib", "--emit=metadata"]).arg(format!("--cfg=nvptx_ptx=\"{}\"", level.ptx));
         rustc
     };
-    let metadata = folder.join("libnvptx.rmeta");
-    if !metadata.exists() {
-        let source = tools::generated("rust").join("src/lib.rs");
-        run(rustc().arg("--crate-name=nvptx").args(compilers::all_features()).arg(source).arg("-o").arg(&metadata));
-    }
+    let (cut, metadata) = (source.with_file_name("crate"), source.with_file_name("libnvptx.rmeta"));
+    nvgen::Generator::new().used_by(source).write("rust", &cut).unwrap();
+    let library = cut.join("src/lib.rs");
+    run(rustc().arg("--crate-name=nvptx").args(compilers::all_features()).arg(library).arg("-o").arg(&metadata));
     let mut command = rustc();
     command.arg(format!("--extern=nvptx={}", metadata.display()));
     command
@@ -162,7 +162,7 @@ fn the_preprocessor_knows_what_the_target_has() {
     let known_to_clang = |name: &str| DATABASE.catalog.architecture(name).unwrap().clang;
     let with_suffix = |name: &str| ["sm_90a", "sm_100f", "sm_103f", "sm_103a", "sm_110f", "sm_121f"].contains(&name);
     for (compiler, levels) in [(Compiler::ClangC, levels(known_to_clang)), (Compiler::Nvcc, levels(with_suffix))] {
-        for level in levels {
+        for level in sample_each(levels, 2, |level| level.architecture.reach) {
             let path = compiler.save(&folder, "has", &assertions(compiler, |targets| targets.contains(&level)));
             let mut command = compiler.command(&level, true);
             run(command

@@ -5,6 +5,7 @@ use itertools::{Itertools as _, iproduct};
 use super::assert_none;
 use super::compilers::{self, Compiler};
 use super::kernel::Language;
+use crate::sampling::pairs;
 use crate::tools::scratch;
 
 const NUMBER_BITS: usize = 256;
@@ -127,10 +128,10 @@ fn long_arithmetic_is_no_longer_than_by_hand() {
             .map(|(name, steps)| (format!("{name}_u{bits}"), bits, steps))
     });
     let chains = chains.collect_vec();
-    let builds = iproduct!([Compiler::Nvcc, Compiler::ClangCuda, Compiler::Rustc], ["sm_80", "sm_90"]).collect_vec();
+    let builds = pairs(&[Compiler::Nvcc, Compiler::ClangCuda, Compiler::Rustc], &["sm_80", "sm_90"]);
     let failures = crate::parallel::map(&builds, |&(compiler, architecture)| {
         let (language, level) = (compiler.language(), compilers::level(architecture, "8.0"));
-        let mut source = language.prelude().to_owned();
+        let mut source = language.prelude_for(["carry"]);
         for (name, bits, steps) in &chains {
             let wrapped = steps.iter().map(|step| step.wrapped(language, *bits)).join("\n");
             let by_hand = steps.iter().map(|step| step.by_hand(language, *bits)).join("\n");
@@ -156,7 +157,7 @@ fn a_carry_or_borrow_is_one_where_there_is_one() {
     let test = |name: String, comparison: String| {
         format!("KERNEL void {name}(uint32_t *marks) {{ if ({comparison}) MARK(1); }}\n")
     };
-    let mut source = Language::C.prelude().to_owned();
+    let mut source = Language::C.prelude_for(["carry"]);
     for (index, (call, value)) in facts.iter().enumerate() {
         source += &test(format!("equal_{index}"), format!("{call} == {value}"));
         source += &test(format!("unequal_{index}"), format!("{call} != {value}"));

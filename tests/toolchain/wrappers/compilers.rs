@@ -178,7 +178,7 @@ impl Compiler {
         optimise: bool,
         kernels: impl Fn(&Instruction) -> String,
     ) -> PathBuf {
-        let start = self.language().prelude().to_owned();
+        let start = self.language().prelude_for(batch.instructions.iter().map(|instruction| &*instruction.family));
         let source = batch.instructions.iter().fold(start, |source, instruction| source + &kernels(instruction));
         self.compile(folder, &batch.name, &source, &batch.level, optimise)
     }

@@ -6,6 +6,7 @@ use nvgen::model::Level;
 use pretty_assertions::assert_eq;
 
 use super::compilers::{self, Compiler, level};
+use crate::sampling::pairs;
 use crate::tools::{cuda, run, scratch};
 
 /// Each kernel loads one weight that needs no wait, and then two values that do.
@@ -57,7 +58,7 @@ fn loads_after_the_wait(cubin: &Path, kernel: &str) -> usize {
 }
 
 fn check(compiler: Compiler, folder: &Path, level: &Level) {
-    let prelude = compiler.language().prelude().replace("<nvptx.h>", "<nvptx/control.h>");
+    let prelude = compiler.language().prelude_for(["control"]);
     let source = prelude + compiler.language().pick(IN_C, IN_RUST);
     let ptx = compiler.compile(folder, &level.architecture.name, &source, level, true);
     let cubin = compilers::assemble(&ptx, level, true);
@@ -73,5 +74,5 @@ fn no_load_moves_above_the_wait() {
     let folder = scratch("wrappers-dependent-launch");
     let compilers = [Compiler::ClangC, Compiler::ClangCuda, Compiler::Nvcc, Compiler::Nvrtc, Compiler::Rustc];
     let levels = [level("sm_90", "8.7"), level("sm_100", "8.7")];
-    crate::parallel::map(&compilers, |&compiler| levels.iter().for_each(|level| check(compiler, &folder, level)));
+    crate::parallel::map(&pairs(&compilers, &levels), |(compiler, level)| check(*compiler, &folder, level));
 }

@@ -30,7 +30,7 @@ TILE_LOOP(branching, if (inside) ptx_cp_async_cg_shared_global_16(dst, src))
 #[test]
 fn a_guarded_copy_is_as_short_as_asm() {
     let (folder, level) = (scratch("wrappers-guards"), level("sm_80", "7.0"));
-    let source = Language::C.prelude().replace("<nvptx.h>", "<nvptx/cp_async.h>") + TILE_LOOP;
+    let source = Language::C.prelude_for(["cp_async"]) + TILE_LOOP;
     for compiler in [Compiler::Nvcc, Compiler::ClangWithToolkit] {
         let ptx = compiler.compile(&folder, "tiles", &source, &level, true);
         let lengths = compilers::machine_code_lengths(&ptx, &level);

@@ -9,7 +9,7 @@ use nvgen::model::Instruction;
 use super::compilers::{self, Compiler, WARNINGS, level};
 use super::kernel::{Addresses, Kernel, Language};
 use super::wrapped;
-use crate::sampling::sample_each;
+use crate::sampling::{is_exhaustive, pairs, sample_each};
 use crate::tools::{self, run, scratch};
 
 const C_COMPILERS: [Compiler; 5] =
@@ -38,12 +38,11 @@ fn one_of_each_kind() -> impl Iterator<Item = &'static Instruction> {
 fn each_header_works_alone() {
     let folder = scratch("wrappers-alone");
     let firsts = wrapped().unique_by(|instruction| &instruction.family).collect_vec();
-    crate::parallel::map(&firsts, |&instruction| {
+    let builds = pairs(&firsts, &[Compiler::ClangC, Compiler::ClangCuda, Compiler::Nvrtc]);
+    crate::parallel::map(&builds, |&(instruction, compiler)| {
         let (family, batch) = (&instruction.family, compilers::batches([instruction].into_iter()).remove(0));
-        let prelude = Language::C.prelude().replace("<nvptx.h>", &format!("<nvptx/{family}.h>"));
-        for compiler in [Compiler::ClangC, Compiler::ClangCuda, Compiler::Nvrtc] {
-            compiler.compile(&folder, family, &(prelude.clone() + &call(instruction)), &batch.level, true);
-        }
+        let source = Language::C.prelude_for([&**family]) + &call(instruction);
+        compiler.compile(&folder, family, &source, &batch.level, true);
     });
 }
 
@@ -53,18 +52,16 @@ fn all_work_together_with_and_without_optimisation() {
     let levels = [level("sm_90a", "9.0"), level("sm_100a", "9.0")];
     let usable =
         one_of_each_kind().filter(|instruction| levels.iter().any(|level| instruction.targets.contains(level)));
-    let batches = compilers::batches(sample_each(usable, 2, |instruction| &instruction.family).into_iter());
+    let batches = compilers::batches(sample_each(usable, 1, |instruction| &instruction.family).into_iter());
+    // Other tests optimise a larger sample, so the first batch, which is the largest, is paired with no optimisation.
+    let builds = pairs(&batches.iter().collect_vec(), &[false, true]);
     crate::parallel::map(&C_COMPILERS, |&compiler| {
-        for batch in &batches {
-            for optimise in [false, true] {
-                let functions = compilers::functions(&compiler.compile_batch(&folder, batch, optimise, call));
-                assert!(
-                    batch
-                        .instructions
-                        .iter()
-                        .all(|instruction| functions.contains_key(&format!("call_{}", instruction.name)))
-                );
-            }
+        for &(batch, optimise) in &builds {
+            let source = Language::C.prelude().to_owned() + &batch.instructions.iter().copied().map(call).join("");
+            let functions =
+                compilers::functions(&compiler.compile(&folder, &batch.name, &source, &batch.level, optimise));
+            let is_there = |instruction: &&Instruction| functions.contains_key(&format!("call_{}", instruction.name));
+            assert!(batch.instructions.iter().all(is_there));
         }
     });
 }
@@ -102,7 +99,8 @@ fn host_passes_and_several_architectures_beside_the_toolkit() {
 
     let mut nvcc = tools::cuda("nvcc");
     nvcc.args(["-x=cu", "-c", "-Werror=all-warnings", "-Xcompiler=-Wall,-Wextra,-Werror", &include]);
-    nvcc.args(["75", "90a", "100f"].map(|number| format!("-gencode=arch=compute_{number},code=sm_{number}")));
+    let architectures = ["75", "90a"].into_iter().chain(is_exhaustive().then_some("100f"));
+    nvcc.args(architectures.map(|number| format!("-gencode=arch=compute_{number},code=sm_{number}")));
     run(nvcc.arg(&source).arg("-o").arg(&object));
 
     let mut clang = tools::llvm("clang++");

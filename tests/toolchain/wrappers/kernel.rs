@@ -1,5 +1,6 @@
 //! Writes kernels that call a wrapper, in C or Rust. It spells names and types as the docs promise them.
 
+use itertools::Itertools as _;
 use nvgen::model::{Effect, Instruction, Operand, Role};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -15,6 +16,12 @@ impl Language {
 
     pub fn prelude(self) -> &'static str {
         self.pick(include_str!("prelude.h"), include_str!("prelude.rs"))
+    }
+
+    /// The prelude with only these families' headers. Including all of them takes longer than most tests' kernels.
+    pub fn prelude_for<'a>(self, families: impl IntoIterator<Item = &'a str>) -> String {
+        let mut includes = families.into_iter().unique().map(|family| format!("#include <nvptx/{family}.h>"));
+        self.prelude().replace("#include <nvptx.h>", &includes.join("\n"))
     }
 }
 

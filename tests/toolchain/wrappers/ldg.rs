@@ -60,7 +60,7 @@ fn clang_has_ldg_for_thirty_types_without_a_toolkit() {
         types.extend(lengths.iter().map(|length| (format!("{vector}{length}"), format!("v{length}.{ptx}"))));
     }
     assert_eq!(types.len(), 30);
-    let mut source = Language::C.prelude().replace("<nvptx.h>", "<nvptx/ldg.h>");
+    let mut source = Language::C.prelude_for(["ldg"]);
     for (index, (ty, _)) in types.iter().enumerate() {
         writeln!(source, "KERNEL void load{index}(const {ty} *in, {ty} *out) {{ *out = __ldg(in); }}").unwrap();
     }
@@ -108,7 +108,7 @@ fn objects_move_in_the_widest_words_that_their_alignment_allows() {
     for compiler in [Compiler::ClangCuda, Compiler::ClangWithToolkit, Compiler::Nvcc, Compiler::Nvrtc, Compiler::Rustc]
     {
         let source =
-            [compiler.language().prelude(), compiler.language().pick(OBJECTS_IN_CPP, OBJECTS_IN_RUST)].concat();
+            compiler.language().prelude_for(["ldg"]) + compiler.language().pick(OBJECTS_IN_CPP, OBJECTS_IN_RUST);
         let level = level("sm_80", "7.0");
         let ptx = compiler.compile(&folder, "objects", &source, &level, true);
         compilers::assemble(&ptx, &level, true);
@@ -151,7 +151,7 @@ fn assert_ordinary(ptx: &Path) {
 #[test]
 fn below_sm_32_the_load_is_an_ordinary_one() {
     let folder = scratch("wrappers-ldg-old");
-    let source = [Language::C.prelude(), OBJECTS_IN_CPP].concat();
+    let source = Language::C.prelude_for(["ldg"]) + OBJECTS_IN_CPP;
     assert_ordinary(&Compiler::ClangCuda.compile(&folder, "old", &source, &level("sm_30", "6.0"), true));
 
     let library = folder.join("libnvptx.rlib");

@@ -44,7 +44,7 @@ fn distinct_operands_repeat_no_register() {
         *dense = sparse::spdecompress_b8_b2_sp_2_4_x2(*word, *word);
     }"#;
     for compiler in [Compiler::ClangC, Compiler::Rustc] {
-        let source = compiler.language().prelude().to_owned() + compiler.language().pick(in_c, in_rust);
+        let source = compiler.language().prelude_for(["sparse"]) + compiler.language().pick(in_c, in_rust);
         let ptx = compiler.compile(&folder, "distinct", &source, &level, true);
         compilers::assemble(&ptx, &level, true);
         let text = fs::read_to_string(ptx).unwrap();

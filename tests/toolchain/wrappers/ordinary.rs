@@ -9,6 +9,7 @@ use nvgen::Generator;
 
 use super::compilers::{Compiler, WARNINGS, level};
 use super::wrapped;
+use crate::sampling::pairs;
 use crate::tools::{self, refusal, run, scratch};
 
 const CUDA_COMPILERS: [Compiler; 3] = [Compiler::Nvcc, Compiler::Nvrtc, Compiler::ClangCuda];
@@ -154,7 +155,9 @@ fn the_cuts_of_two_libraries_and_the_whole_headers_go_together() {
     let second = library(&folder, "second", &format!("{shared} *word = nvptx::ld<>(word) + {rare};"));
     let whole = "#include <nvptx.h>\n#include <nvptx.hpp>\n".to_owned();
     let kernel = "extern \"C\" __attribute__((global)) void kernel(uint32_t *word) { first(word); second(word); }\n";
-    for (index, order) in [[&first, &second, &whole], [&whole, &second, &first]].iter().enumerate() {
-        compile_under_each(&format!("cuts{index}"), &(order.iter().join("") + kernel));
-    }
+    let orders = [[&first, &second, &whole], [&whole, &second, &first]];
+    crate::parallel::map(&pairs(&CUDA_COMPILERS, &[0, 1]), |&(compiler, order)| {
+        let source = orders[order].iter().join("") + kernel;
+        compiler.compile(&folder, &format!("order{order}"), &source, &level("sm_90a", "9.0"), true);
+    });
 }

@@ -1,33 +1,51 @@
 //! The generated crate is one that people can depend on.
 
+use std::fs;
+use std::path::Path;
 use std::process::Command;
+use std::sync::LazyLock;
 
 use itertools::Itertools as _;
+use nvgen::Generator;
 
 use super::compilers::{self, Compiler, level};
 use super::kernel::Language;
-use crate::tools::{self, refusal, run, scratch};
+use super::{sampled, wrapped};
+use crate::sampling::is_exhaustive;
+use crate::tools::{self, checkout, refusal, run, scratch};
+
+/// Writes the crate. Unless the run is exhaustive, it has only a sample of the wrappers.
+fn write_crate(folder: &Path) {
+    static SAMPLE: LazyLock<Generator> = LazyLock::new(|| {
+        let others = run(tools::nvgen().arg("render").arg(checkout("tests/toolchain/fixtures/declarations.j2")));
+        let source = scratch("wrappers-crate-sample").join("names");
+        fs::write(&source, others + &sampled(wrapped(), 2).map(|instruction| &instruction.name).join("\n")).unwrap();
+        Generator::new().used_by(source)
+    });
+    if is_exhaustive() { Generator::new() } else { SAMPLE.clone() }.write("rust", folder).unwrap();
+}
 
 #[test]
 fn clippy_and_rustdoc_find_nothing() {
     let folder = scratch("wrappers-lints");
+    write_crate(&folder);
     for (tool, mode) in [("clippy-driver", "--emit=metadata"), ("rustdoc", "-Zunstable-options --check")] {
         let mut command = Command::new(tool);
         command.env("RUSTC_BOOTSTRAP", "1").args(tools::rustc("sm_90a").get_args()).args(mode.split(' '));
         command
             .args(["--crate-type=lib", "--crate-name=nvptx", "-Dwarnings", "-Dmissing-docs"])
             .args(compilers::all_features());
-        run(command.arg(tools::generated("rust").join("src/lib.rs")).arg("--out-dir").arg(&folder));
+        run(command.arg(folder.join("src/lib.rs")).arg("--out-dir").arg(&folder));
     }
 }
 
 #[test]
 fn cargo_checks_it_on_the_host_with_any_features() {
     let folder = scratch("wrappers-host-crate");
-    nvgen::Generator::new().write("rust", &folder).unwrap();
+    write_crate(&folder);
     // Keeps Cargo from taking the checkout around it for a workspace.
     let manifest = folder.join("Cargo.toml");
-    std::fs::write(&manifest, std::fs::read_to_string(&manifest).unwrap() + "[workspace]\n").unwrap();
+    fs::write(&manifest, fs::read_to_string(&manifest).unwrap() + "[workspace]\n").unwrap();
     for features in [&[][..], &["--no-default-features"], &["--no-default-features", "--features=generic,ldg,warp"]] {
         let mut cargo = Command::new(env!("CARGO"));
         cargo
@@ -81,7 +99,7 @@ fn an_invariant_load_stays_after_stores_and_lets_loads_pass() {
 
 #[test]
 fn safety_sections_ask_for_what_each_instruction_needs() {
-    let family = |name| std::fs::read_to_string(tools::generated("rust").join(format!("src/{name}.rs"))).unwrap();
+    let family = |name| fs::read_to_string(tools::generated("rust").join(format!("src/{name}.rs"))).unwrap();
     assert!(family("ldg").contains("Nothing may write") && !family("cache").contains("Nothing may write"));
     for (name, rule) in [
         ("cluster", "fence.proxy.async"),

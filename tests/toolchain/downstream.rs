@@ -21,7 +21,8 @@ fn cargo(arguments: &str) -> Command {
     command.current_dir(checkout("")).args(arguments.split(' ')).env("CARGO_TARGET_DIR", target_folder());
     // A change to any of these compiles the build dependencies again, and so does a command without a target.
     command.env("CARGO_PROFILE_DEV_OPT_LEVEL", "0").env("CARGO_PROFILE_DEV_DEBUG", "false");
-    command.env("RUSTC_BOOTSTRAP", "1").env("CARGO_INCREMENTAL", "0").env("CARGO_BUILD_TARGET", "host-tuple");
+    command.env("CARGO_PROFILE_DEV_LTO", "off").env("CARGO_INCREMENTAL", "0");
+    command.env("RUSTC_BOOTSTRAP", "1").env("CARGO_BUILD_TARGET", "host-tuple");
     command
 }
 

@@ -18,7 +18,7 @@ pub(crate) struct Loaded {
     /// The tables expand rare variants on demand. A syntax line has the index of its table.
     pub tables: Vec<Table>,
     /// Its lines take longer to work out than the entries, and many outputs do not read them.
-    pub isa: OnceLock<Isa>,
+    pub isa: OnceLock<Result<Isa>>,
 }
 
 /// A selection from expanded and checked definitions.
@@ -74,11 +74,20 @@ impl Database {
 
     /// The whole syntax of the loaded families, rare variants included, for any target. The first call works it out.
     pub fn isa(&self) -> &Isa {
-        self.loaded.isa.get_or_init(|| {
-            let by_table = parallel::map_under_lock(&self.loaded.tables, Table::lines).into_iter().enumerate();
-            let lines = by_table.flat_map(|(table, lines)| lines.into_iter().map(move |line| Line { table, ..line }));
-            Isa::new(lines.collect(), self.words.clone(), self.types.iter())
-        })
+        self.checked_isa().expect("loading checks a user's tables, and `nvgen all` the built-in ones")
+    }
+
+    /// The same, or the errors that only the rare variants of built-in tables have.
+    pub(crate) fn checked_isa(&self) -> Result<&Isa> {
+        let isa = self.loaded.isa.get_or_init(|| {
+            let by_table: Result<Vec<_>> =
+                parallel::map_under_lock(&self.loaded.tables, Table::lines).into_iter().collect();
+            let numbered =
+                |(table, lines): (usize, Vec<Line>)| lines.into_iter().map(move |line| Line { table, ..line });
+            let lines = by_table?.into_iter().enumerate().flat_map(numbered);
+            Ok(Isa::new(lines.collect(), self.words.clone(), self.types.iter()))
+        });
+        isa.as_ref().map_err(Clone::clone)
     }
 
     /// The instruction that a variant of the [syntax](Self::isa) is. A rare one is expanded for this.

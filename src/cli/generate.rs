@@ -21,6 +21,9 @@ pub fn outputs(generator: &Generator, only: Option<&str>, to: &Destination) -> R
     super::checkout::check_built_in_files(generator, &to.out)?;
     let (database, templates) = &*until_exit(generator.read(None)?);
     explain_selection(database);
+    if only.is_none() {
+        database.checked_isa()?;
+    }
     let mut outputs = templates.render(database, &only.map_or_else(|| templates.outputs(), |name| vec![name]))?;
     if only.is_some() {
         outputs[0].folder.clear();

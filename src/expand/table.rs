@@ -103,8 +103,8 @@ impl Table {
         self.lines.as_deref().unwrap_or_default()
     }
 
-    pub fn lines(&self) -> Vec<Line> {
-        self.lines.clone().unwrap_or_else(|| self.work_out_lines().expect("a built-in table has no errors"))
+    pub fn lines(&self) -> Result<Vec<Line>> {
+        self.lines.clone().map_or_else(|| self.work_out_lines(), Ok)
     }
 
     /// Its common instructions, if a search left them out though they may be of this family and mnemonic.

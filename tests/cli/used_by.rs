@@ -47,6 +47,13 @@ fn a_cut_has_all_types_and_target_macros() {
 }
 
 #[test]
+fn a_carry_chain_alone_brings_its_header() {
+    let sandbox = Sandbox::with(&[("a.cu", "nvptx::mad_chain(x, y, z);")]);
+    sandbox.run("headers --used-by a.cu --out out");
+    assert_has(&std::fs::read_to_string(sandbox.path("out/nvptx/carry.hpp")).unwrap(), "mad_chain(");
+}
+
+#[test]
 fn a_trait_or_a_marker_alone_brings_its_declaration() {
     let sandbox = Sandbox::with(&[("a.rs", "use nvptx::generic::{Tf32, warp::ShflSyncBfly};")]);
     sandbox.run("rust --family warp,mma --used-by a.rs --out crate");

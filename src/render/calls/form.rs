@@ -2,9 +2,9 @@
 
 use itertools::Itertools as _;
 
-use super::row::{ModifierSlot, Row};
+use super::row::{KINDS, ModifierSlot, Row};
 use super::statement::{Frame, run_time, suffix_of};
-use crate::model::{Allowed, Effect, Fact, Line, Operand, Role, Text, Type, Words};
+use crate::model::{Allowed, Effect, Fact, FactKind, Line, Operand, Role, Text, Type, Words};
 use crate::names::GUARD_SUFFIX;
 
 /// `Role_` in `templates/headers/_calls/syntax.hpp.j2` explains these.
@@ -35,7 +35,8 @@ pub struct CallOperand {
     pub allowed: Option<Allowed>,
 }
 
-/// nvcc cannot bind a reference to a constant of the host's, and an array must not decay to a pointer.
+/// nvcc cannot bind a reference to a constant of the host's, so a number goes by value. A vector goes by reference,
+/// or an array would decay to a pointer.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, strum::IntoStaticStr)]
 #[strum(serialize_all = "snake_case")]
 pub enum Passing {
@@ -65,17 +66,21 @@ pub struct CallForm {
     pub frame: Frame,
 }
 
+fn is_letter_and_width(name: &str, letters: &[char]) -> bool {
+    name.strip_prefix(letters).is_some_and(|width| width.parse::<u32>().is_ok())
+}
+
 /// Whether the C type of a type is an integer that only holds its bits.
 pub fn is_untyped(ty: &Type, words: &Words) -> bool {
-    let is_bits = ty.name.strip_prefix('b').is_some_and(|width| width.parse::<u32>().is_ok());
-    is_bits || words.ordered_kind(&ty.name) == Some("type") && ty.c.starts_with("uint") && !ty.name.starts_with('u')
+    is_letter_and_width(&ty.name, &['b'])
+        || words.ordered_kind(&ty.name) == Some("type") && ty.c.starts_with("uint") && !ty.name.starts_with('u')
 }
 
 fn role(line: &Line, index: usize, operand: &Operand, is_guard: bool) -> CallRole {
     let signature = &line.signatures[0];
     let own_type = &line.operands[index][0];
-    let is_integer = |name: &str| name.strip_prefix(['s', 'u']).is_some_and(|width| width.parse::<u32>().is_ok());
-    let is_count = matches!(own_type, Fact::Fixed(name) if is_integer(name))
+    // An integer whose type neither the opcode chooses nor the result has is a size, an index or the like.
+    let is_count = matches!(own_type, Fact::Fixed(name) if is_letter_and_width(name, &['s', 'u']))
         && !operand.braced
         && (signature.outputs.is_empty() || line.operands[0][0] != *own_type);
     match (&operand.role, index < signature.outputs.len()) {
@@ -109,8 +114,12 @@ impl CallForm {
         let guard = suffix.pop_if(|word| *word == GUARD_SUFFIX).map(|_| signature.outputs.len());
 
         let among = |kind, position| row.slots[..position].iter().filter(|slot| slot.gives(kind)).count();
-        let types =
-            row.slots.iter().positions(ModifierSlot::has_types).map(|position| among(0, position)).collect_vec();
+        let types = row
+            .slots
+            .iter()
+            .positions(ModifierSlot::has_types)
+            .map(|position| among(FactKind::Type, position))
+            .collect_vec();
         // An opcode names the types of its operands in their order. If it has fewer types than vectors, that is unsure.
         let are_in_order = run_time(signature).filter(|operand| operand.braced).count() <= types.len();
         let at_run_time = signature.operands().enumerate().filter(|(_, operand)| !operand.is_literal());
@@ -119,12 +128,13 @@ impl CallForm {
                 && is_untyped(&operand.ty, words)
                 && operand.ty.bits <= 32
                 && operand.pointer().is_none();
+            // A guard has no type in the opcode.
             let place =
                 if types.len() == 1 { 0 } else { index - usize::from(guard.is_some_and(|guard| guard < index)) };
             CallOperand {
                 name: operand.name.clone(),
                 role: role(line, index, operand, guard == Some(index)),
-                facts: [0, 1, 2].map(|kind| match &line.operands[index][kind] {
+                facts: KINDS.map(|kind| match &line.operands[index][kind as usize] {
                     Fact::Chosen(position) => Fact::Chosen(among(kind, *position)),
                     fixed => fixed.clone(),
                 }),

@@ -26,9 +26,9 @@ use crate::model::{Assembly, Database, Family, Line, Targets, Type};
 use crate::names;
 use crate::names::GUARD_SUFFIX;
 
-/// The lines that have calls. A block is whole, whatever the target, so that two sets of headers agree.
+/// The lines that have calls. They do not depend on the target, so that two sets of headers agree.
 fn called_lines(database: &Database) -> impl Iterator<Item = &Line> {
-    database.isa().lines().iter().filter(|line| line.has_wrappers && is_named(database, &line.mnemonic))
+    database.isa().lines().iter().filter(|line| line.has_wrappers)
 }
 
 /// Whether the sources of a cut have a mnemonic or a modifier.
@@ -38,8 +38,9 @@ fn is_named(database: &Database, word: &str) -> bool {
 
 /// The blocks of a family, and the statements that they share.
 pub fn of_family(database: &Database, family: &Family) -> Value {
-    let by_mnemonic =
-        called_lines(database).filter(|line| line.family == family.name).into_group_map_by(|line| &line.mnemonic);
+    let lines = called_lines(database).filter(|line| line.family == family.name).collect_vec();
+    let mut by_mnemonic = lines.iter().copied().into_group_map_by(|line| &line.mnemonic);
+    by_mnemonic.retain(|mnemonic, _| is_named(database, mnemonic));
     let kept_blocks = |lines| {
         let all = Block::all(lines, &database.words).into_iter();
         all.filter(|block| block.modifiers.iter().all(|word| is_named(database, word))).collect_vec()
@@ -48,8 +49,7 @@ pub fn of_family(database: &Database, family: &Family) -> Value {
     let blocks = || mnemonics.iter().flatten();
 
     // A cut names its statements as the whole headers do.
-    let lines = database.isa().lines().iter().filter(|line| line.has_wrappers && line.family == family.name);
-    let lines = lines.filter(|_| blocks().next().is_some()).collect_vec();
+    let lines = if blocks().next().is_some() { lines } else { Vec::new() };
     let lines_by_frame = lines.iter().copied().into_group_map_by(|line| Frame::new(line));
     let frames = named(lines_by_frame.keys(), |frame| frame.words());
     let used: FxHashSet<_> = blocks().flat_map(|block| &block.lines).map(|line| Frame::new(line)).collect();
@@ -84,13 +84,13 @@ fn requirements<'a>(lines: impl Iterator<Item = &'a Line>) -> impl Iterator<Item
 pub struct Calls(pub Arc<Database>);
 
 impl Calls {
-    fn lines(&self) -> impl Iterator<Item = &Line> {
-        called_lines(&self.0)
+    fn named_lines(&self) -> impl Iterator<Item = &Line> {
+        called_lines(&self.0).filter(|line| is_named(&self.0, &line.mnemonic))
     }
 
     /// A call gives a guard as an operand, and a number in a suffix as an immediate.
     fn modifiers(&self) -> impl Iterator<Item = Value> {
-        let positions = self.0.isa().lines().iter().filter(|line| line.has_wrappers).flat_map(|line| &line.positions);
+        let positions = called_lines(&self.0).flat_map(|line| &line.positions);
         let texts = positions.flat_map(|position| &position.spellings).unique_by(|spelling| &spelling.text);
         let words = texts.flat_map(|spelling| spelling.modifiers()).unique();
         let words = words.filter(|word| *word != GUARD_SUFFIX && word.parse::<u32>().is_err());
@@ -100,17 +100,17 @@ impl Calls {
 
     /// The requirements of all lines, so that a cut defines the same `NVPTX_HAS_…` as the whole headers.
     fn needs(&self) -> Value {
-        list(requirements(self.0.isa().lines().iter().filter(|line| line.has_wrappers)))
+        list(requirements(called_lines(&self.0)))
     }
 
     fn results(&self) -> Value {
-        let outputs = self.lines().map(|line| &line.signatures[0].outputs).filter(|outputs| outputs.len() > 1);
+        let outputs = self.named_lines().map(|line| &line.signatures[0].outputs).filter(|outputs| outputs.len() > 1);
         list(outputs.map(|outputs| outputs.iter().map(|output| output.name.clone()).collect_vec()).sorted().dedup())
     }
 
     fn long_lengths(&self) -> Value {
-        let families: FxHashSet<_> = self.lines().map(|line| &line.family).collect();
-        let lines = self.0.isa().lines().iter().filter(|line| families.contains(&line.family));
+        let families: FxHashSet<_> = self.named_lines().map(|line| &line.family).collect();
+        let lines = called_lines(&self.0).filter(|line| families.contains(&line.family));
         let long = lines.flat_map(|line| &line.signatures).filter_map(|signature| Assembly::run(signature));
         list(long.map(|operand| operand.length).sorted().dedup())
     }

@@ -1,9 +1,10 @@
 //! A syntax line as the C++ matcher takes it: slots of single modifiers, which say what they decide of the operands.
 
 use itertools::Itertools as _;
-use strum::VariantArray as _;
 
 use crate::model::{Fact, FactKind, Line, Position, Spelling, Text, Words};
+
+pub const KINDS: [FactKind; 3] = [FactKind::Type, FactKind::Length, FactKind::Window];
 
 #[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Choice {
@@ -22,6 +23,7 @@ pub struct ModifierSlot {
     pub is_open: bool,
 }
 
+/// `Line_` in C++. Several syntax lines may join in one row.
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Row {
     pub slots: Vec<ModifierSlot>,
@@ -40,18 +42,18 @@ impl ModifierSlot {
         let mut texts = position.spellings.iter().map(|spelling| spelling.text.trim_start_matches('.'));
         let is_type = |word: &str| words.ordered_kind(word) == Some("type");
         let has_types = texts.clone().all(is_type);
-        let gives = [0, 1, 2].map(|kind| line.operands.iter().any(|facts| facts[kind] == Fact::Chosen(index)));
+        let gives = |kind: FactKind| line.operands.iter().any(|facts| facts[kind as usize] == Fact::Chosen(index));
         let choice = |spelling: &Spelling| Choice {
             words: spelling.modifiers().map(Text::from).collect(),
-            facts: [0, 1, 2].map(|kind| match gives[kind] {
-                true => spelling.value.clone().or(Some(FactKind::VARIANTS[kind].implied_by(&spelling.text).into())),
-                false => (kind == 0 && has_types).then(|| "void".into()),
+            facts: KINDS.map(|kind| match gives(kind) {
+                true => spelling.value.clone().or(Some(kind.implied_by(&spelling.text).into())),
+                false => (kind == FactKind::Type && has_types).then(|| "void".into()),
             }),
             need: spelling.targets.as_ref().map(|targets| targets.key.clone()),
         };
         Self {
             choices: position.spellings.iter().map(choice).sorted().collect(),
-            is_open: has_types || gives[1] && texts.all(|word| word.is_empty() || is_size(word)),
+            is_open: has_types || gives(FactKind::Length) && texts.all(|word| word.is_empty() || is_size(word)),
         }
     }
 
@@ -61,12 +63,12 @@ impl ModifierSlot {
         Self { choices: words.into_iter().map(choice).collect(), is_open: false }
     }
 
-    pub fn gives(&self, kind: usize) -> bool {
-        self.choices[0].facts[kind].is_some()
+    pub fn gives(&self, kind: FactKind) -> bool {
+        self.choices[0].facts[kind as usize].is_some()
     }
 
     pub fn has_types(&self) -> bool {
-        self.is_open && self.gives(0)
+        self.is_open && self.gives(FactKind::Type)
     }
 
     pub fn words(&self) -> impl Iterator<Item = &Text> {
@@ -122,7 +124,7 @@ impl Row {
 
     fn only_difference(&self, other: &Self) -> Option<usize> {
         let pairs = || self.slots.iter().zip(&other.slots);
-        let purpose = |slot: &ModifierSlot| (slot.is_open, [0, 1, 2].map(|kind| slot.gives(kind)));
+        let purpose = |slot: &ModifierSlot| (slot.is_open, KINDS.map(|kind| slot.gives(kind)));
         let are_alike = self.need == other.need
             && self.slots.len() == other.slots.len()
             && pairs().all(|(own, other)| purpose(own) == purpose(other));

@@ -21,6 +21,18 @@ __attribute__((global)) void mistakes(int *counter, const int *constant, float *
   nvptx::atom<m::relaxed>(counter, 1);
   // st.relaxed or st.release needs a scope: cta, cluster, gpu or sys
   nvptx::st<m::release, m::global>(counter, 1);
+  // mul needs one of these modifiers: hi, lo or wide
+  nvptx::mul<>(counter[0], counter[1]);
+  // mad needs one of these modifiers: hi, lo or wide
+  nvptx::mad<>(counter[0], counter[1], counter[2]);
+  // fma needs a rounding mode
+  nvptx::fma<>(real[0], real[1], real[2]);
+  // shfl needs the modifier sync
+  nvptx::shfl<m::bfly>(*counter, 1, 31, ~0u);
+  // the operand mbarrier of mbarrier must be a pointer
+  nvptx::mbarrier<m::init, m::shared>(a, 32);
+  // the header with this variant must come before the call, and a single register takes no array
+  nvptx::st<m::global, m::b128>(bytes, a);
   // atom with these modifiers takes the operands (addr, value)
   nvptx::atom<m::add>(counter);
   // the operand addr of atom must be a pointer that is not to const

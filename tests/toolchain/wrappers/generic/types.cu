@@ -156,6 +156,21 @@ KERNEL wide_shuffle(double *values) {
   values[is_valid] = value;
 }
 
+// CHECK-LABEL: .entry array_shuffle
+KERNEL array_shuffle(float *values) {
+  const float three[] = {values[0], values[1], values[2]};
+  // CHECK-COUNT-3: shfl.sync.bfly.b32
+  auto moved = nvptx::shfl<m::sync, m::bfly>(three, 1, 31, ~0u);
+  *values = moved[0] + moved[1] + moved[2];
+}
+
+// CHECK-LABEL: .entry halves_in_memory
+KERNEL halves_in_memory(__half2 *from, __half2 *to) {
+  // CHECK-NOT: {{global.*[bu]8}}
+  // CHECK: st.global.v4.b32
+  nvptx::st<m::global, m::v4, m::b32>(to, nvptx::view<4>(from));
+}
+
 // A packed result is a number, whatever its parts were.
 // CHECK-LABEL: .entry packed
 KERNEL packed(uint32_t *word, ushort2 parts) {

@@ -74,6 +74,11 @@ impl Isa {
 
         // Only its braces tell the `{offset}` of `tex.1d` from its `depth`.
         let fitting = fitting.into_iter().min_set_by_key(|fit| fit.other_braces);
+        // A number may stand for a predicate, but `cp.async` takes one as its `src_size`.
+        let is_number = |binding: &&Binding| matches!(binding.written.kind, OperandKind::Integer(_));
+        let fitting = fitting
+            .into_iter()
+            .min_set_by_key(|fit| fit.bindings.iter().filter(is_number).any(|binding| binding.ty == PREDICATE));
         // Several wrappers can stand for one statement. The one that adds nothing to it and fixes the most is meant.
         let plainest = fitting
             .into_iter()

@@ -67,6 +67,7 @@ fn a_statement_gives_the_one_instruction_that_fits() {
         ("{ cvt.rz.f16.s16\t%rs1, %rs2;}", "cvt_rz_f16_s16"),
         ("cp.async.ca.shared.global [%r1], [%rd1+8], 16;", "cp_async_ca_shared_global_16"),
         ("cp.async.ca.shared.global [%r1], [%rd1], 16, %r2;", "cp_async_ca_shared_global_16_partial"),
+        ("cp.async.ca.shared.global [%r1], [%rd1], 16, 8;", "cp_async_ca_shared_global_16_partial"),
         ("cp.async.ca.shared.global [%r1], [%rd1], 16, %p2;", "cp_async_ca_shared_global_16_ignore_src"),
         ("@!%p1 ld.local.u32 %r1, [%rd1]; // rare", "ld_local_u32_if"),
         ("LD.global.l1::no_allocate.b32 {%r1}, [table+4]", "ld_global_l1_no_allocate_b32"),

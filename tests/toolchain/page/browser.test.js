@@ -144,6 +144,7 @@ test("a query that names an entry opens it", async () => {
     ["atom.max.global.u32", "atom_global_max_u32"],
     ["cvt.rz.f16.s16 %rs1, %rs2;", "cvt_rz_f16_s16"],
     ["cp.async.ca.shared.global [%r1], [%rd1], 16;", "cp_async_ca_shared_global_16"],
+    ["cp.async.ca.shared.global [%r1], [%rd1], 16, 8;", "cp_async_ca_shared_global_16_partial"],
     ["{ cvt.rn.f16.f32 %rs1, %f2;}", "cvt_rn_f16_f32"],
     ["cvt.rn.f16.f32\t%rs1, %f2;", "cvt_rn_f16_f32"],
     ["@%p1 add.rn.f32 %f1, %f2, %f3;", "add_rn_f32"],

@@ -89,6 +89,11 @@ fn check_call(line: &Line, types: &FxHashSet<&Text>) -> Result<(), Diagnostic> {
         return Err(clash(&format!("nvptx::{}", line.mnemonic), "C++").help(help));
     }
     let spellings = line.positions.iter().flat_map(|position| &position.spellings);
+    // Each modifier becomes a name in C++, even if only rare variants have it.
+    spellings
+        .clone()
+        .flat_map(|spelling| spelling.modifiers())
+        .try_for_each(|word| names::word("modifier", word, b":").map(drop))?;
     match spellings.flat_map(|spelling| spelling.modifiers()).find(|modifier| AMONG_MODIFIERS.contains(modifier)) {
         Some(modifier) => Err(clash(&format!("nvptx::mod::{modifier}"), "C++")),
         None => Ok(()),

@@ -29,8 +29,6 @@ pub struct Request {
     pub usage: Option<Arc<Usage>>,
     /// The names and opcodes that are all that the database is asked for, so that other tables can be left out.
     pub only: Option<Vec<String>>,
-    /// Whether the database is asked only for intrinsics and builtins, so that instructions without any can be left out.
-    pub only_upstream: bool,
 }
 
 /// Of two shared files with an entry of one name, the later one counts.
@@ -51,7 +49,6 @@ pub fn load(files: Files, request: &Request) -> Result<Database> {
     let extent = match (&request.usage, &request.only) {
         (_, Some(spellings)) => Extent::Spellings(spellings),
         (Some(usage), _) => Extent::Used(usage),
-        _ if request.only_upstream => Extent::Upstream,
         _ if request.rare => Extent::All,
         _ => Extent::Common,
     };

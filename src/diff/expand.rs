@@ -49,19 +49,29 @@ impl Sources {
         Ok(Self { request: generator.request()?, own, shared: [old, new], built_in })
     }
 
-    /// The same for the intrinsics and builtins of another release of LLVM. The files have been checked whole already.
-    /// As built-in ones, they are expanded only as far as those entries need.
-    pub fn for_release(&self, release: u32) -> Self {
+    /// The families that may differ in another way in another release of LLVM: those that tell releases apart, or all if
+    /// a changed shared file does. `None` if there are none, or if the user selected a release.
+    pub fn for_release(&self, release: u32) -> Option<Self> {
+        let has_releases = |file: &&Arc<SourceFile>| file.text.contains("releases");
+        let [old_shared, new_shared] =
+            self.shared.each_ref().map(|files| files.iter().filter(has_releases).map(|file| &file.text).collect_vec());
+        let files = self.own.iter().flatten().chain(&self.built_in);
+        let families =
+            files.filter(|file| old_shared != new_shared || has_releases(file)).filter_map(|file| family_of(file));
+        let families = families.filter(|name| self.is_selected(name)).map(String::from).collect_vec();
+        if families.is_empty() || self.request.llvm.is_some() {
+            return None;
+        }
+        // The files have been checked already, and loading spares built-in ones the checks of their rare variants.
         let as_built_in = |file: &Arc<SourceFile>| SourceFile::built_in(&file.name, &file.path, file.text.clone());
         let [own, shared] = [&self.own, &self.shared]
             .map(|sides| sides.each_ref().map(|files| files.iter().map(as_built_in).collect()));
-        let request = Request { llvm: Some(release), only_upstream: true, ..self.request.clone() };
-        Self { request, own, shared, built_in: self.built_in.clone() }
+        let request = Request { llvm: Some(release), families, ..self.request.clone() };
+        Some(Self { request, own, shared, built_in: self.built_in.clone() })
     }
 
-    /// Whether the user selected no release of LLVM, though the sides may differ between releases.
-    pub fn span_releases(&self) -> bool {
-        self.request.llvm.is_none() && self.own.iter().flatten().any(|file| file.text.contains("releases"))
+    fn is_selected(&self, family: &str) -> bool {
+        self.request.families.is_empty() || self.request.families.iter().any(|selected| selected == family)
     }
 
     /// The sides' own families that differ. If only shared files of theirs lie over the built-in ones, and those
@@ -69,15 +79,13 @@ impl Sources {
     pub fn databases(&self, families: Families) -> Result<Vec<[Database; 2]>> {
         let [old_texts, new_texts] = self.own.each_ref().map(texts_by_family);
         let differs = |family| families == Families::All || old_texts.get(&family) != new_texts.get(&family);
-        let selected = &self.request.families;
-        let is_selected = |name: &str| selected.is_empty() || selected.iter().any(|selected| selected == name);
         let request = Request { families: Vec::new(), ..self.request.clone() };
         let beneath = (!self.built_in.is_empty() && differs(None)).then_some([&self.built_in; 2]);
         let mut pairs = Vec::new();
         for files in [self.own.each_ref()].into_iter().chain(beneath) {
             pairs.push(both(&[0, 1], |&side| {
                 let needed = files[side].iter().filter(|file| {
-                    family_of(file).is_some_and(|name| is_selected(name) && (differs(None) || differs(Some(name))))
+                    family_of(file).is_some_and(|name| self.is_selected(name) && (differs(None) || differs(Some(name))))
                 });
                 load::load(self.shared[side].iter().chain(needed).cloned().collect(), &request)
             })?);
@@ -123,6 +131,7 @@ pub fn rare_instructions(pair: &[Database; 2]) -> Result<[Vec<Arc<Instruction>>;
             table.rare_instructions(&changed_variants(lines, other_side.get(digest).copied().unwrap_or_default()))
         });
         let selection = &pair[side].selection;
+        // Without a target every variant is selected, and asking is slow.
         let is_selected = |rare: &Arc<Instruction>| selection.has_whole_families() || selection.admits(&rare.targets);
         Ok(all?.into_iter().flatten().filter(is_selected).collect())
     })
@@ -130,16 +139,20 @@ pub fn rare_instructions(pair: &[Database; 2]) -> Result<[Vec<Arc<Instruction>>;
 
 /// The variants of `lines` that are not in `others` with the same targets. An edit to a set of targets reaches many
 /// tables, but few of their variants.
-fn changed_variants(lines: &[Line], others: &[Line]) -> Vec<Variant> {
+fn changed_variants<'a>(lines: &'a [Line], others: &'a [Line]) -> Vec<Variant> {
     let differs = |line: &Line, other: &Line| {
         (line.first, &line.targets, &line.positions) != (other.first, &other.targets, &other.positions)
     };
-    let [lines, others] = [[lines, others], [others, lines]].map(|[own, others]| {
-        let is_changed = |(at, line): &(usize, &Line)| others.get(*at).is_none_or(|other| differs(line, other));
+    let in_changed_lines = |own: &'a [Line], opposite: &[Line]| {
+        let is_changed = |(at, line): &(usize, &Line)| opposite.get(*at).is_none_or(|other| differs(line, other));
         own.iter().enumerate().filter(is_changed).flat_map(|(_, line)| variants_with_targets(line)).collect_vec()
-    });
-    let known: FxHashSet<_> = others.into_iter().collect();
-    lines.into_iter().filter(|variant| !known.contains(variant)).map(|(variant, _)| variant).collect()
+    };
+    let known = FxHashSet::from_iter(in_changed_lines(others, lines));
+    in_changed_lines(lines, others)
+        .into_iter()
+        .filter(|variant| !known.contains(variant))
+        .map(|(variant, _)| variant)
+        .collect()
 }
 
 /// Each variant of a line, with the keys of the sets of targets that it requires.

@@ -34,7 +34,7 @@ pub fn changes(generator: &Generator, old: &str, new: Option<&str>) -> Result<(V
     let [old, new] = both(&[Some(old), new], |name| Side::read(generator, *name))?;
     let sources = Sources::new(generator, [old.definitions, new.definitions])?;
     // Freeing them would take a good part of the time.
-    let pairs = sources.databases(Families::Changed)?.leak();
+    let pairs = ManuallyDrop::new(sources.databases(Families::Changed)?);
     let mut changes = of_shared_tables(&pairs[0]);
     for pair in &*pairs {
         changes.extend(of_families(pair, &sources.replaced_instructions(pair)?)?);
@@ -43,15 +43,13 @@ pub fn changes(generator: &Generator, old: &str, new: Option<&str>) -> Result<(V
     }
     let lose_requirement = |pairs: &[[Database; 2]]| unreported(&changes, derived::lost_requirements(pairs));
     // An unchanged family may still have the requirement.
-    if !lose_requirement(pairs).is_empty() {
+    if !lose_requirement(&pairs).is_empty() {
         changes.extend(lose_requirement(&sources.databases(Families::All)?));
     }
-    if sources.span_releases() {
-        let [old, new] = pairs[0].each_ref().map(|side| &side.catalog.llvm);
-        let others = Vec::from_iter((old.all() & new.all()).iter().filter(|&release| release != new.selected));
-        let breaks: Result<Vec<_>> = parallel::map(&others, |&release| breaks_in(&sources, release));
-        changes.extend(unreported(&changes, breaks?.into_iter().flatten().collect()));
-    }
+    let [old_llvm, new_llvm] = pairs[0].each_ref().map(|side| &side.catalog.llvm);
+    let others = Vec::from_iter((old_llvm.all() & new_llvm.all()).iter().filter(|&other| other != new_llvm.selected));
+    let breaks: Result<Vec<_>> = parallel::map(&others, |&release| breaks_in(&sources, release));
+    changes.extend(unreported(&changes, breaks?.into_iter().flatten().collect()));
     if let Some((old, new)) = old.templates.zip(new.templates) {
         changes.extend(of_one_kind([old.iter(), new.iter()]));
     }
@@ -69,7 +67,9 @@ fn unreported(changes: &[Change], mut breaks: Vec<Change>) -> Vec<Change> {
 /// What breaks in another release of LLVM than the selected one.
 fn breaks_in(sources: &Sources, release: u32) -> Result<Vec<Change>> {
     let mut breaks = Vec::new();
-    for pair in sources.for_release(release).databases(Families::Changed)? {
+    let Some(sources) = sources.for_release(release) else { return Ok(breaks) };
+    for pair in sources.databases(Families::Changed)? {
+        breaks.extend(of_one_kind(pair.each_ref().map(Database::instructions)));
         breaks.extend(of_one_kind(pair.each_ref().map(Database::builtins)));
         breaks.extend(of_one_kind(pair.each_ref().map(Database::intrinsics)));
         breaks.extend(derived::lost_opcodes(&pair));

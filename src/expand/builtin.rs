@@ -21,7 +21,7 @@ use crate::read::format::{BuiltinKeys, InstructionTable};
 use crate::read::{Many, Or, Placed};
 
 pub struct BuiltinPattern<'a> {
-    pub condition: Condition<'a>,
+    condition: Condition<'a>,
     name: Pattern<'a>,
     doc: Pattern<'a>,
     prototype: Pattern<'a>,

@@ -3,8 +3,8 @@
 use std::rc::Rc;
 
 use super::condition::{Clause, Condition};
-use super::expression::{Computed, Expression, TYPE_KEYS, TYPES, failure};
-use super::grid::Axis;
+use super::expression::{Expression, TYPE_KEYS, TYPES, failure};
+use super::grid::{Axis, Memo};
 use super::pattern::{Case, List, Pattern, spelt, split_outside_holes};
 use super::scope::{Owner, Scope};
 use super::tokens;
@@ -254,6 +254,7 @@ impl<'a> Expression<'a> {
         if let Some(unknown) = compiled.undeclared_variables(false).into_iter().filter(|name| !is_known(name)).min() {
             return Err(scope.unknown_axis(&unknown));
         }
-        Ok(Rc::new(Self::Computed(Computed::new(compiled, variables))))
+        let mask = variables.iter().fold(0, |mask, (_, variable)| mask | variable.mask());
+        Ok(Rc::new(Self::Computed(compiled, variables, Memo::new(mask))))
     }
 }

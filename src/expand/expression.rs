@@ -5,7 +5,7 @@ use std::rc::Rc;
 use minijinja::value::ValueKind;
 use minijinja::{Environment, ErrorKind, UndefinedBehavior, Value};
 
-use super::grid::{Axis, Cache, Mask, Memo};
+use super::grid::{Axis, Mask, Memo};
 use crate::error::{Diagnostic, Result};
 use crate::limits;
 use crate::model::Variant;
@@ -32,8 +32,8 @@ pub enum Expression<'a> {
     /// An axis or one attribute of it, with a result for each value of the axis. Most expressions are only this, and
     /// need no interpreter.
     Variable(&'a Axis, Vec<Value>),
-    /// Any other expression.
-    Computed(Computed<'a>),
+    /// Any other expression, with the variables in it.
+    Computed(minijinja::Expression<'a, 'static>, Vec<(String, Rc<Self>)>, Memo<Value>),
     /// A `let` that is a list of cases.
     Cases(Mask, Box<dyn Fn(Variant) -> Result<Value, Diagnostic> + 'a>),
     /// An expression that did not compile.
@@ -44,7 +44,7 @@ impl<'a> Expression<'a> {
     pub fn mask(&self) -> Mask {
         match self {
             Self::Variable(axis, _) => axis.mask,
-            Self::Computed(computed) => computed.memo.mask,
+            Self::Computed(_, _, memo) => memo.mask,
             Self::Cases(mask, _) => *mask,
             Self::Broken(_) => 0,
         }
@@ -68,38 +68,20 @@ impl<'a> Expression<'a> {
             Self::Variable(axis, values) => Ok(values[axis.index(variant)].clone()),
             Self::Cases(_, value) => value(variant),
             Self::Broken(fault) => Err(fault.clone()),
-            Self::Computed(computed) => computed.memo.get(variant, || computed.value(variant)),
+            Self::Computed(compiled, variables, memo) => memo.get(variant, || {
+                // A variable that fails is an error only if the expression reads it, as `a[0] if a` does not for an empty `a`.
+                let values = variables.iter().map(|(name, variable)| {
+                    let failed =
+                        |fault: Diagnostic| minijinja::Error::new(ErrorKind::InvalidOperation, fault.message).into();
+                    (name.as_str(), variable.value(variant).unwrap_or_else(failed))
+                });
+                let value = compiled.eval(Value::from_pairs(values)).map_err(|error| failure(&error))?;
+                if value.as_str().is_some_and(|text| text.len() > limits::EXPRESSION_BYTES) {
+                    return Err(Diagnostic::new(format!("this gives more than {} bytes", limits::EXPRESSION_BYTES)));
+                }
+                Ok(value)
+            }),
         }
-    }
-}
-
-pub struct Computed<'a> {
-    compiled: minijinja::Expression<'a, 'static>,
-    variables: Vec<(String, Rc<Expression<'a>>)>,
-    memo: Memo<Value>,
-    /// The results by the values of the variables, which are often the same for many variants. `1` equals `true`, so each
-    /// value comes with whether it is a boolean.
-    results: Cache<Vec<(bool, Value)>, Value>,
-}
-
-impl<'a> Computed<'a> {
-    pub fn new(compiled: minijinja::Expression<'a, 'static>, variables: Vec<(String, Rc<Expression<'a>>)>) -> Self {
-        let memo = Memo::new(variables.iter().fold(0, |mask, (_, variable)| mask | variable.mask()));
-        Self { compiled, variables, memo, results: Cache::new() }
-    }
-
-    fn value(&self, variant: Variant) -> Result<Value, Diagnostic> {
-        // A variable that fails is an error only if the expression reads it, as `a[0] if a` does not for an empty `a`.
-        let failed = |fault: Diagnostic| minijinja::Error::new(ErrorKind::InvalidOperation, fault.message).into();
-        let values = self.variables.iter().map(|(_, variable)| variable.value(variant).unwrap_or_else(failed));
-        self.results.get(values.map(|value| (value.kind() == ValueKind::Bool, value)).collect(), |values| {
-            let named = self.variables.iter().zip(values).map(|((name, _), (_, value))| (name.as_str(), value.clone()));
-            let value = self.compiled.eval(Value::from_pairs(named)).map_err(|error| failure(&error))?;
-            if value.as_str().is_some_and(|text| text.len() > limits::EXPRESSION_BYTES) {
-                return Err(Diagnostic::new(format!("this gives more than {} bytes", limits::EXPRESSION_BYTES)));
-            }
-            Ok(value)
-        })
     }
 }
 

@@ -26,8 +26,6 @@ use crate::{limits, names};
 pub enum Extent<'a> {
     /// The common variants.
     Common,
-    /// The common variants that have an intrinsic or a builtin.
-    Upstream,
     /// The rare variants too.
     All,
     /// The common variants, and the rare ones that the sources name.
@@ -151,14 +149,14 @@ fn expand_file(
 /// Adds the entries of a table of instructions.
 fn expand_table(definitions: &DefinitionFile, table: &mut Table, extent: Extent, entries: &mut Entries) -> Result<()> {
     if table.wanted != Wanted::Nothing {
-        table.expand_common(matches!(extent, Extent::Upstream), entries)?;
+        table.expand_common(entries)?;
     }
     let needs_lines = match extent {
         // Only the built-in tables over the built-in shared ones are known to have no errors in their rare variants.
         _ if !(definitions.file.is_built_in && definitions.shared.is_built_in) => true,
         Extent::All => true,
         Extent::Used(usage) => table.stems().may_be_used(usage),
-        Extent::Common | Extent::Upstream | Extent::Spellings(_) => false,
+        Extent::Common | Extent::Spellings(_) => false,
     };
     if needs_lines {
         table.lines = Some(table.work_out_lines()?);

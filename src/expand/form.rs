@@ -17,7 +17,7 @@ use crate::read::format::{FormKeys, InstructionTable};
 use crate::read::{Or, Placed};
 
 pub struct FormPattern<'a> {
-    pub condition: Condition<'a>,
+    condition: Condition<'a>,
     operation: Pattern<'a>,
     call: Pattern<'a>,
     calls: Memo<Arc<Call>>,

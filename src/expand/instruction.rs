@@ -84,13 +84,6 @@ impl<'a> InstructionPattern<'a> {
         }
     }
 
-    /// Whether a variant may have an intrinsic or a builtin in some release of LLVM.
-    pub fn is_upstream(&self, variant: Variant) -> bool {
-        let of_forms = self.forms.iter().map(|form| &form.condition);
-        let mut conditions = of_forms.chain(self.builtins.iter().map(|builtin| &builtin.condition));
-        conditions.any(|condition| condition.holds(variant) != Ok(false))
-    }
-
     /// Adds a variant's entries. Only a common one without a guard has forms and builtins.
     pub fn expand(&self, variant: Variant, is_common: bool, entries: &mut Entries) -> Result<()> {
         let (mut instruction, operands) = self.instruction(variant, variant)?;

@@ -281,7 +281,6 @@ struct Operands<'p, 'a> {
 fn fact(kind: FactKind, operand: &Operand) -> Cow<'_, str> {
     match kind {
         FactKind::Type => Cow::from(&*operand.ty.name),
-        FactKind::Length if operand.length == 1 => "1".into(),
         FactKind::Length => operand.length.to_string().into(),
         FactKind::Window => operand.pointer().map_or("", |pointer| &pointer.space.window).into(),
     }

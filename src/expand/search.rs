@@ -72,6 +72,7 @@ impl<'a> Stems<'a> {
 
     /// Whether the sources may name an instruction of the table, or the function for one of its mnemonics.
     pub fn may_be_used(&self, usage: &Usage) -> bool {
+        // A mnemonic is one word, with a last `_` only after a keyword. A table with stated names may start anyhow.
         let may_be_mnemonic = |word: &str| !word.trim_end_matches('_').contains('_') && self.may_start(word);
         self.starts.iter().any(|start| {
             let start = names::of_opcode(if self.table.name.is_empty() { start } else { "" }, None);

@@ -53,11 +53,10 @@ impl Table {
         })
     }
 
-    /// Adds the common variants to `entries`, or only those with an intrinsic or a builtin.
-    pub(super) fn expand_common(&self, only_upstream: bool, entries: &mut Entries) -> Result<()> {
+    /// Adds the common variants to `entries`.
+    pub(super) fn expand_common(&self, entries: &mut Entries) -> Result<()> {
         self.compiled(no_more_values, |scope, pattern, rows| {
-            let mut variants = pattern.validity.common(&rows)?;
-            variants.retain(|&variant| !only_upstream || pattern.is_upstream(variant));
+            let variants = pattern.validity.common(&rows)?;
             expand_each(scope, &variants, entries, |variant, entries| pattern.expand(variant, true, entries))
         })
     }
@@ -111,7 +110,7 @@ impl Table {
     pub fn left_out(&self, family: &str, mnemonic: &str) -> Result<Vec<Arc<Instruction>>> {
         let mut entries = Entries::default();
         if self.wanted == Wanted::Nothing && *self.definitions.family == *family && self.stems().may_start(mnemonic) {
-            self.expand_common(false, &mut entries)?;
+            self.expand_common(&mut entries)?;
         }
         Ok(entries.instructions)
     }

@@ -9,7 +9,7 @@ use super::{Operand, Register, Role, Signature, Temporary, Text};
 
 /// A longer operand is left to a macro in the generated code, so that one wrapper serves all lengths.
 const LONGEST_SPELT_OUT: usize = 8;
-/// How many slots those macros can number after such an operand.
+/// How many other slots those macros can number.
 const MOST_OTHER_SLOTS: usize = 12;
 
 /// Which way a value goes.

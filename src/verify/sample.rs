@@ -39,8 +39,9 @@ fn sample(lines: &[Line]) -> Vec<Variant> {
             for (index, position) in
                 line.positions.iter().enumerate().filter(|(index, _)| ![first.0, second.0].contains(index))
             {
-                let known =
-                    |&choice: &Placed| chosen.iter().filter(|&&other| covered.contains(&pair(choice, other))).count();
+                let known = |&choice: &AtPosition| {
+                    chosen.iter().filter(|&&other| covered.contains(&pair(choice, other))).count()
+                };
                 let rotated = position.spellings.iter().cycle().skip(variants.len()).take(position.spellings.len());
                 chosen.extend(rotated.map(|spelling| (index, spelling)).min_by_key(known));
             }
@@ -54,9 +55,9 @@ fn sample(lines: &[Line]) -> Vec<Variant> {
 }
 
 /// A spelling, with the index of its position.
-type Placed<'a> = (usize, &'a Spelling);
+type AtPosition<'a> = (usize, &'a Spelling);
 
-fn pair<'a>(first: Placed<'a>, second: Placed<'a>) -> [(usize, &'a str); 2] {
+fn pair<'a>(first: AtPosition<'a>, second: AtPosition<'a>) -> [(usize, &'a str); 2] {
     let [first, second] = [first, second].map(|(index, spelling)| (index, &*spelling.text));
     [first.min(second), first.max(second)]
 }

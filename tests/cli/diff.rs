@@ -281,3 +281,19 @@ fn a_newer_operand_list_renames_no_generic_function_and_an_older_one_is_a_break(
         "toy::zzspin::<i32>(#0, #0) => toy::zzspin_value::<i32>",
     );
 }
+
+#[test]
+fn an_instruction_that_breaks_in_one_release_of_llvm_is_found() {
+    let table = |form: &str, more: &str| {
+        let start = "[[instruction]]\ndoc = 'Meets.'\nptx = 'meet.{{ way }} {id}, {threads};'\neffects = 'volatile'";
+        let llvm = format!("{{ releases = '..=20', when = {{ way = 'near' }}, form = 'llvm.nvvm.meet{form}' }}");
+        format!("{start}\ninputs = ['id: u32', 'threads: u32']\naxes.way = ['near', 'far']\nllvm = {llvm}\n{more}")
+    };
+    for (new, expected) in [
+        (table("(threads, id)", ""), "meet_near"),
+        (table("", "exclude = { releases = '23', way = 'far' }"), "meet_far"),
+    ] {
+        let sandbox = Sandbox::with(&[("old/toy.toml", &table("", "")), ("new/toy.toml", &new)]);
+        assert_has(&exits(&mut sandbox.command("diff old new --deny breaking"), 1), expected);
+    }
+}

@@ -121,3 +121,26 @@ fn a_users_shared_values_of_format_2_serve_the_built_in_tables() {
     let sandbox = Sandbox::with(&[("defs/shared/values.toml", include_str!("released/values.toml"))]);
     assert_eq!(sandbox.run("list --defs defs"), sandbox.run("list"));
 }
+
+#[test]
+fn an_expression_tells_a_float_from_an_equal_integer() {
+    let table = r#"[[instruction]]
+        doc = "Scales."
+        ptx = "scale.{{ ty }} {result}, {{ factor | string }};"
+        outputs = "result: {{ ty }}"
+        axes.ty = ["u32", "f32"]
+        let.factor = "1.0 if ty == 'f32' else 1""#;
+    let sandbox = Sandbox::with(&[("defs/toy.toml", table)]);
+    for (name, ending) in [("scale_u32", ", 1;"), ("scale_f32", ", 1.0;")] {
+        assert_has(&sandbox.run(&format!("show {name} {OWN}")), ending);
+    }
+}
+
+#[test]
+fn a_modifier_that_only_rare_variants_have_is_checked() {
+    let table = "[[instruction]]\ndoc = 'Turns.'\nptx = 'turn.{{ way }};'\neffects = 'volatile'\naxes.way = ['', 'a-b']\ncommon = true";
+    assert_has(
+        &Sandbox::with(&[("defs/toy.toml", table)]).refusal(&format!("list {OWN}")),
+        "`a-b` is not a valid modifier",
+    );
+}

@@ -11,10 +11,10 @@ use crate::names::{self, PREDICATE};
 use crate::render::object::{ToValue, distinct, list};
 
 /// The operands that are predicates or vectors, by their names.
-type Kinds = BTreeMap<Text, OperandKind>;
+type Kinds = BTreeMap<Text, Written>;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-enum OperandKind {
+enum Written {
     Predicate,
     Vector(usize),
 }
@@ -139,10 +139,10 @@ fn kinds<'a>(line: &'a Line, value: impl Fn(&'a Fact, FactKind) -> Option<&'a st
         let fact = |kind: FactKind| value(&facts[kind as usize], kind);
         let length = fact(FactKind::Length).and_then(|length| length.parse().ok());
         let vector =
-            length.filter(|&length| length > 1 || (operand.braced && operand.length == 1)).map(OperandKind::Vector);
+            length.filter(|&length| length > 1 || (operand.braced && operand.length == 1)).map(Written::Vector);
         Some((
             operand.name.clone(),
-            vector.or((fact(FactKind::Type) == Some(PREDICATE)).then_some(OperandKind::Predicate))?,
+            vector.or((fact(FactKind::Type) == Some(PREDICATE)).then_some(Written::Predicate))?,
         ))
     });
     kinds.collect()
@@ -176,8 +176,8 @@ impl OperandList {
 }
 
 fn kinds_value(kinds: &Kinds) -> Value {
-    let value = |kind: &OperandKind| {
-        if let OperandKind::Vector(length) = kind { Value::from(*length) } else { PREDICATE.into() }
+    let value = |kind: &Written| {
+        if let Written::Vector(length) = kind { Value::from(*length) } else { PREDICATE.into() }
     };
     Value::from(kinds.iter().map(|(name, kind)| (name.to_string(), value(kind))).collect::<BTreeMap<_, _>>())
 }

@@ -500,7 +500,7 @@ class Fit {
   fixed = 0;
   /** How many single values have braces where the variant has none, or the reverse. */
   otherBraces = 0;
-  /** Whether the name of a register suggests another type than the variant takes. */
+  /** Whether a number or the name of a register suggests another type than the variant takes. */
   hasOtherType = false;
   variant;
   /** @type {Operand[]} */
@@ -588,6 +588,8 @@ class Fit {
     const isPredicate = this.variant.kinds[name] === "pred";
     const isNegatedPredicate = kind === "!" && isPredicate;
     this.hasOtherType ||= COMPILERS_REGISTER.test(register) && register.startsWith("%p") !== isPredicate;
+    // A number may stand for a predicate, but `cp.async` takes one as its `src_size`.
+    this.hasOtherType ||= kind === "integer" && isPredicate;
     if (register === "_" && !isWritten) return `\`${name}\` is read, so it cannot be \`_\``;
     if (kind === "[") return `\`${name}\` takes no square brackets`;
     if ("{|!-".includes(kind) && !isNegatedPredicate) return `\`${name}\` must be one plain value`;

@@ -3,13 +3,337 @@
 // Atomic read-modify-write operations that return the old value. The ordering (`relaxed`, `acquire`, `release`,
 // `acq_rel`) and the scope (`cta`, `cluster`, `gpu`, `sys`) mean what they do in C++; left out, they are `relaxed`
 // and `gpu`. The `global` and `shared` forms are cheaper than the generic ones when the space is known.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_ATOM_HPP
 #define NVPTX_FAMILY_ATOM_HPP
 #include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_atom_in_atom_) && !defined(atom)
-#define NVPTX_BLOCK_atom_in_atom_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_atom_ {
+#ifndef NVPTX_IN_atom_
+#define NVPTX_IN_atom_
+enum {
+  NVPTX_NEED(ANY),
+  NVPTX_NEED(PTX78),
+  NVPTX_NEED(PTX94),
+  NVPTX_NEED(SM32),
+  NVPTX_NEED(SM60_PTX50),
+  NVPTX_NEED(SM60_PTX62),
+  NVPTX_NEED(SM60_PTX84),
+  NVPTX_NEED(SM70_PTX60),
+  NVPTX_NEED(SM70_PTX63),
+  NVPTX_NEED(SM80_PTX74),
+  NVPTX_NEED(SM90_PTX78),
+  NVPTX_NEED(SM90_PTX81),
+  NVPTX_NEED(SM90_PTX83),
+  NVPTX_NEED(SM90_PTX94),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(ANY)
+  NVPTX_REFUSE_WITHOUT(PTX78)
+  NVPTX_REFUSE_WITHOUT(PTX94)
+  NVPTX_REFUSE_WITHOUT(SM32)
+  NVPTX_REFUSE_WITHOUT(SM60_PTX50)
+  NVPTX_REFUSE_WITHOUT(SM60_PTX62)
+  NVPTX_REFUSE_WITHOUT(SM60_PTX84)
+  NVPTX_REFUSE_WITHOUT(SM70_PTX60)
+  NVPTX_REFUSE_WITHOUT(SM70_PTX63)
+  NVPTX_REFUSE_WITHOUT(SM80_PTX74)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX81)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX83)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX94)
+}
+enum {
+  asm_guard_old_addr_expected_value_,
+  asm_guard_old_addr_limit_,
+  asm_guard_old_addr_limit_policy_,
+  asm_guard_old_addr_value_,
+  asm_guard_old_addr_value_policy_,
+  asm_guard_old_addr_value_no2_,
+  asm_guard_old_addr_value_policy_no2_,
+  asm_old_addr_expected_value_,
+  asm_old_addr_limit_,
+  asm_old_addr_limit_policy_,
+  asm_old_addr_value_,
+  asm_old_addr_value_policy_,
+  asm_old_addr_value_no2_,
+  asm_old_addr_value_policy_no2_,
+};
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_atom_asm_guard_old_addr_expected_value_)
+#define NVPTX_IN_atom_asm_guard_old_addr_expected_value_
+template <class Call_, class Guard_, class Old_, class Addr_, class Expected_, class Value_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_old_addr_expected_value_>, Call_, Guard_ &guard_, Old_ &old_, Addr_ &addr_, Expected_ &expected_, Value_ &value_) {
+  if constexpr (Old_::is_(Type_::b128_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 old_; mov.b128 old_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; .reg .b128 expected_; mov.b128 expected_, {%4, %5}; .reg .b128 value_; mov.b128 value_, {%6, %7}; @guard_ ", 8, " old_, [%3], expected_, value_; mov.b128 {%0, %1}, old_; }") : "+l"(old_.v_[0]), "+l"(old_.v_[1]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(expected_.v_[0]), "l"(expected_.v_[1]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b128_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 old_; mov.b128 old_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; .reg .b128 expected_; mov.b128 expected_, {%4, %5}; .reg .b128 value_; mov.b128 value_, {%6, %7}; @guard_ ", 8, " old_, [%3], expected_, value_; mov.b128 {%0, %1}, old_; }") : "+l"(old_.v_[0]), "+l"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(expected_.v_[0]), "l"(expected_.v_[1]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b16_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+h"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "h"(expected_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b16_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+h"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(expected_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b32_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+r"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(expected_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b32_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+r"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(expected_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b64_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+l"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(expected_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b64_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+l"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(expected_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_atom_asm_guard_old_addr_limit_)
+#define NVPTX_IN_atom_asm_guard_old_addr_limit_
+template <class Call_, class Guard_, class Old_, class Addr_, class Limit_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_old_addr_limit_>, Call_, Guard_ &guard_, Old_ &old_, Addr_ &addr_, Limit_ &limit_) {
+  if constexpr (Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+r"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(limit_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+r"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(limit_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX74)) && !defined(NVPTX_IN_atom_asm_guard_old_addr_limit_policy_)
+#define NVPTX_IN_atom_asm_guard_old_addr_limit_policy_
+template <class Call_, class Guard_, class Old_, class Addr_, class Limit_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_old_addr_limit_policy_>, Call_, Guard_ &guard_, Old_ &old_, Addr_ &addr_, Limit_ &limit_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+r"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(limit_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_atom_asm_guard_old_addr_value_)
+#define NVPTX_IN_atom_asm_guard_old_addr_value_
+template <class Call_, class Guard_, class Old_, class Addr_, class Value_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_old_addr_value_>, Call_, Guard_ &guard_, Old_ &old_, Addr_ &addr_, Value_ &value_) {
+  if constexpr (Old_::is_(Type_::b128_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 old_; mov.b128 old_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; .reg .b128 value_; mov.b128 value_, {%4, %5}; @guard_ ", 6, " old_, [%3], value_; mov.b128 {%0, %1}, old_; }") : "+l"(old_.v_[0]), "+l"(old_.v_[1]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b128_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 old_; mov.b128 old_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; .reg .b128 value_; mov.b128 value_, {%4, %5}; @guard_ ", 6, " old_, [%3], value_; mov.b128 {%0, %1}, old_; }") : "+l"(old_.v_[0]), "+l"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b16_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+h"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b16_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+h"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b32_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+r"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b32_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+r"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b64_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+l"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b64_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+l"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::f32_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+f"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::f32_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+f"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::f64_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+d"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::f64_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+d"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX74)) && !defined(NVPTX_IN_atom_asm_guard_old_addr_value_policy_)
+#define NVPTX_IN_atom_asm_guard_old_addr_value_policy_
+template <class Call_, class Guard_, class Old_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_old_addr_value_policy_>, Call_, Guard_ &guard_, Old_ &old_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
+  if constexpr (Old_::is_(Type_::b128_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 old_; mov.b128 old_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; .reg .b128 value_; mov.b128 value_, {%4, %5}; @guard_ ", 7, " old_, [%3], value_, %6; mov.b128 {%0, %1}, old_; }") : "+l"(old_.v_[0]), "+l"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+h"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+r"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+l"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+f"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+d"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX81)) && !defined(NVPTX_IN_atom_asm_guard_old_addr_value_no2_)
+#define NVPTX_IN_atom_asm_guard_old_addr_value_no2_
+template <class Call_, class Guard_, class Old_, class Addr_, class Value_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_old_addr_value_no2_>, Call_, Guard_ &guard_, Old_ &old_, Addr_ &addr_, Value_ &value_) {
+  if constexpr (Old_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 6, " {%0, %1}, [%3], {%4, %5}; }") : "+h"(old_.v_[0]), "+h"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 10, " {%0, %1, %2, %3}, [%5], {%6, %7, %8, %9}; }") : "+h"(old_.v_[0]), "+h"(old_.v_[1]), "+h"(old_.v_[2]), "+h"(old_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b16_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 18, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], {%10, %11, %12, %13, %14, %15, %16, %17}; }") : "+h"(old_.v_[0]), "+h"(old_.v_[1]), "+h"(old_.v_[2]), "+h"(old_.v_[3]), "+h"(old_.v_[4]), "+h"(old_.v_[5]), "+h"(old_.v_[6]), "+h"(old_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 6, " {%0, %1}, [%3], {%4, %5}; }") : "+r"(old_.v_[0]), "+r"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 10, " {%0, %1, %2, %3}, [%5], {%6, %7, %8, %9}; }") : "+r"(old_.v_[0]), "+r"(old_.v_[1]), "+r"(old_.v_[2]), "+r"(old_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 6, " {%0, %1}, [%3], {%4, %5}; }") : "+f"(old_.v_[0]), "+f"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 10, " {%0, %1, %2, %3}, [%5], {%6, %7, %8, %9}; }") : "+f"(old_.v_[0]), "+f"(old_.v_[1]), "+f"(old_.v_[2]), "+f"(old_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX81)) && !defined(NVPTX_IN_atom_asm_guard_old_addr_value_policy_no2_)
+#define NVPTX_IN_atom_asm_guard_old_addr_value_policy_no2_
+template <class Call_, class Guard_, class Old_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_old_addr_value_policy_no2_>, Call_, Guard_ &guard_, Old_ &old_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
+  if constexpr (Old_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 7, " {%0, %1}, [%3], {%4, %5}, %6; }") : "+h"(old_.v_[0]), "+h"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 11, " {%0, %1, %2, %3}, [%5], {%6, %7, %8, %9}, %10; }") : "+h"(old_.v_[0]), "+h"(old_.v_[1]), "+h"(old_.v_[2]), "+h"(old_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b16_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 19, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], {%10, %11, %12, %13, %14, %15, %16, %17}, %18; }") : "+h"(old_.v_[0]), "+h"(old_.v_[1]), "+h"(old_.v_[2]), "+h"(old_.v_[3]), "+h"(old_.v_[4]), "+h"(old_.v_[5]), "+h"(old_.v_[6]), "+h"(old_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 7, " {%0, %1}, [%3], {%4, %5}, %6; }") : "+r"(old_.v_[0]), "+r"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 11, " {%0, %1, %2, %3}, [%5], {%6, %7, %8, %9}, %10; }") : "+r"(old_.v_[0]), "+r"(old_.v_[1]), "+r"(old_.v_[2]), "+r"(old_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 7, " {%0, %1}, [%3], {%4, %5}, %6; }") : "+f"(old_.v_[0]), "+f"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 11, " {%0, %1, %2, %3}, [%5], {%6, %7, %8, %9}, %10; }") : "+f"(old_.v_[0]), "+f"(old_.v_[1]), "+f"(old_.v_[2]), "+f"(old_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_atom_asm_old_addr_expected_value_)
+#define NVPTX_IN_atom_asm_old_addr_expected_value_
+template <class Call_, class Old_, class Addr_, class Expected_, class Value_>
+NVPTX_FUNCTION void run_(Statement_<asm_old_addr_expected_value_>, Call_, Old_ &old_, Addr_ &addr_, Expected_ &expected_, Value_ &value_) {
+  if constexpr (Old_::is_(Type_::b128_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 old_; .reg .b128 expected_; mov.b128 expected_, {%3, %4}; .reg .b128 value_; mov.b128 value_, {%5, %6}; ", 7, " old_, [%2], expected_, value_; mov.b128 {%0, %1}, old_; }") : "=l"(old_.v_[0]), "=l"(old_.v_[1]) : "r"(addr_.v_[0]), "l"(expected_.v_[0]), "l"(expected_.v_[1]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b128_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 old_; .reg .b128 expected_; mov.b128 expected_, {%3, %4}; .reg .b128 value_; mov.b128 value_, {%5, %6}; ", 7, " old_, [%2], expected_, value_; mov.b128 {%0, %1}, old_; }") : "=l"(old_.v_[0]), "=l"(old_.v_[1]) : "l"(addr_.v_[0]), "l"(expected_.v_[0]), "l"(expected_.v_[1]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b16_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=h"(old_.v_[0]) : "r"(addr_.v_[0]), "h"(expected_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b16_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=h"(old_.v_[0]) : "l"(addr_.v_[0]), "h"(expected_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b32_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=r"(old_.v_[0]) : "r"(addr_.v_[0]), "r"(expected_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b32_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=r"(old_.v_[0]) : "l"(addr_.v_[0]), "r"(expected_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b64_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=l"(old_.v_[0]) : "r"(addr_.v_[0]), "l"(expected_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b64_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=l"(old_.v_[0]) : "l"(addr_.v_[0]), "l"(expected_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_atom_asm_old_addr_limit_)
+#define NVPTX_IN_atom_asm_old_addr_limit_
+template <class Call_, class Old_, class Addr_, class Limit_>
+NVPTX_FUNCTION void run_(Statement_<asm_old_addr_limit_>, Call_, Old_ &old_, Addr_ &addr_, Limit_ &limit_) {
+  if constexpr (Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=r"(old_.v_[0]) : "r"(addr_.v_[0]), "r"(limit_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=r"(old_.v_[0]) : "l"(addr_.v_[0]), "r"(limit_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX74)) && !defined(NVPTX_IN_atom_asm_old_addr_limit_policy_)
+#define NVPTX_IN_atom_asm_old_addr_limit_policy_
+template <class Call_, class Old_, class Addr_, class Limit_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_old_addr_limit_policy_>, Call_, Old_ &old_, Addr_ &addr_, Limit_ &limit_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=r"(old_.v_[0]) : "l"(addr_.v_[0]), "r"(limit_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_atom_asm_old_addr_value_)
+#define NVPTX_IN_atom_asm_old_addr_value_
+template <class Call_, class Old_, class Addr_, class Value_>
+NVPTX_FUNCTION void run_(Statement_<asm_old_addr_value_>, Call_, Old_ &old_, Addr_ &addr_, Value_ &value_) {
+  if constexpr (Old_::is_(Type_::b128_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 old_; .reg .b128 value_; mov.b128 value_, {%3, %4}; ", 5, " old_, [%2], value_; mov.b128 {%0, %1}, old_; }") : "=l"(old_.v_[0]), "=l"(old_.v_[1]) : "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b128_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 old_; .reg .b128 value_; mov.b128 value_, {%3, %4}; ", 5, " old_, [%2], value_; mov.b128 {%0, %1}, old_; }") : "=l"(old_.v_[0]), "=l"(old_.v_[1]) : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b16_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=h"(old_.v_[0]) : "r"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b16_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=h"(old_.v_[0]) : "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b32_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=r"(old_.v_[0]) : "r"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b32_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=r"(old_.v_[0]) : "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b64_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=l"(old_.v_[0]) : "r"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b64_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=l"(old_.v_[0]) : "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::f32_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=f"(old_.v_[0]) : "r"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::f32_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=f"(old_.v_[0]) : "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::f64_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=d"(old_.v_[0]) : "r"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::f64_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=d"(old_.v_[0]) : "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX74)) && !defined(NVPTX_IN_atom_asm_old_addr_value_policy_)
+#define NVPTX_IN_atom_asm_old_addr_value_policy_
+template <class Call_, class Old_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_old_addr_value_policy_>, Call_, Old_ &old_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
+  if constexpr (Old_::is_(Type_::b128_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 old_; .reg .b128 value_; mov.b128 value_, {%3, %4}; ", 6, " old_, [%2], value_, %5; mov.b128 {%0, %1}, old_; }") : "=l"(old_.v_[0]), "=l"(old_.v_[1]) : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=h"(old_.v_[0]) : "l"(addr_.v_[0]), "h"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=r"(old_.v_[0]) : "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=l"(old_.v_[0]) : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=f"(old_.v_[0]) : "l"(addr_.v_[0]), "f"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=d"(old_.v_[0]) : "l"(addr_.v_[0]), "d"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX81)) && !defined(NVPTX_IN_atom_asm_old_addr_value_no2_)
+#define NVPTX_IN_atom_asm_old_addr_value_no2_
+template <class Call_, class Old_, class Addr_, class Value_>
+NVPTX_FUNCTION void run_(Statement_<asm_old_addr_value_no2_>, Call_, Old_ &old_, Addr_ &addr_, Value_ &value_) {
+  if constexpr (Old_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2], {%3, %4};") : "=h"(old_.v_[0]), "=h"(old_.v_[1]) : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};") : "=h"(old_.v_[0]), "=h"(old_.v_[1]), "=h"(old_.v_[2]), "=h"(old_.v_[3]) : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b16_, 8))
+    asm volatile(NVPTX_TEXT("", 17, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16};") : "=h"(old_.v_[0]), "=h"(old_.v_[1]), "=h"(old_.v_[2]), "=h"(old_.v_[3]), "=h"(old_.v_[4]), "=h"(old_.v_[5]), "=h"(old_.v_[6]), "=h"(old_.v_[7]) : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2], {%3, %4};") : "=r"(old_.v_[0]), "=r"(old_.v_[1]) : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};") : "=r"(old_.v_[0]), "=r"(old_.v_[1]), "=r"(old_.v_[2]), "=r"(old_.v_[3]) : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2], {%3, %4};") : "=f"(old_.v_[0]), "=f"(old_.v_[1]) : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};") : "=f"(old_.v_[0]), "=f"(old_.v_[1]), "=f"(old_.v_[2]), "=f"(old_.v_[3]) : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX81)) && !defined(NVPTX_IN_atom_asm_old_addr_value_policy_no2_)
+#define NVPTX_IN_atom_asm_old_addr_value_policy_no2_
+template <class Call_, class Old_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_old_addr_value_policy_no2_>, Call_, Old_ &old_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
+  if constexpr (Old_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2], {%3, %4}, %5;") : "=h"(old_.v_[0]), "=h"(old_.v_[1]) : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8}, %9;") : "=h"(old_.v_[0]), "=h"(old_.v_[1]), "=h"(old_.v_[2]), "=h"(old_.v_[3]) : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b16_, 8))
+    asm volatile(NVPTX_TEXT("", 18, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16}, %17;") : "=h"(old_.v_[0]), "=h"(old_.v_[1]), "=h"(old_.v_[2]), "=h"(old_.v_[3]), "=h"(old_.v_[4]), "=h"(old_.v_[5]), "=h"(old_.v_[6]), "=h"(old_.v_[7]) : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2], {%3, %4}, %5;") : "=r"(old_.v_[0]), "=r"(old_.v_[1]) : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8}, %9;") : "=r"(old_.v_[0]), "=r"(old_.v_[1]), "=r"(old_.v_[2]), "=r"(old_.v_[3]) : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2], {%3, %4}, %5;") : "=f"(old_.v_[0]), "=f"(old_.v_[1]) : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Old_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8}, %9;") : "=f"(old_.v_[0]), "=f"(old_.v_[1]), "=f"(old_.v_[2]), "=f"(old_.v_[3]) : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+} // namespace nvptx::detail::in_atom_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_atom_of_atom_) && !defined(atom)
+#define NVPTX_IN_atom_of_atom_
 namespace nvptx {
 #ifndef NVPTX_LAST_atom
 #define NVPTX_LAST_atom atom_mnemonic_
@@ -17,630 +341,467 @@ NVPTX_MNEMONIC(atom, atom_mnemonic_, false)
 #endif
 
 namespace detail {
-struct atom_in_atom_ {
-  enum Function_ : int {
-    with_addr_expected_value_,
-    with_addr_limit_,
-    with_addr_limit_policy_,
-    with_addr_value_,
-    with_addr_value_policy_,
-    with_addr_value_no2_,
-    with_addr_value_policy_no2_,
-    with_guard_old_addr_expected_value_,
-    with_guard_old_addr_limit_,
-    with_guard_old_addr_limit_policy_,
-    with_guard_old_addr_value_,
-    with_guard_old_addr_value_policy_,
-    with_guard_old_addr_value_no2_,
-    with_guard_old_addr_value_policy_no2_,
-    with_old_addr_value_,
-    with_old_addr_value_policy_,
-  };
+namespace in_atom_ {
+struct of_atom_ {
+  using Mnemonic_ = atom_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
   enum {
-    asm_guard_old_addr_expected_value_,
-    asm_guard_old_addr_limit_,
-    asm_guard_old_addr_limit_policy_,
-    asm_guard_old_addr_value_,
-    asm_guard_old_addr_value_policy_,
-    asm_guard_old_addr_value_no2_,
-    asm_guard_old_addr_value_policy_no2_,
-    asm_old_addr_expected_value_,
-    asm_old_addr_limit_,
-    asm_old_addr_limit_policy_,
-    asm_old_addr_value_,
-    asm_old_addr_value_policy_,
-    asm_old_addr_value_no2_,
-    asm_old_addr_value_policy_no2_,
+    with_addr_limit_,
+    with_addr_value_,
+    with_addr_value_no2_,
+    with_guard_old_addr_limit_,
+    with_guard_old_addr_value_,
+    with_guard_old_addr_value_no2_,
+    with_old_addr_value_,
   };
-
-  using Storage_ = Tables_<84, 38, 14, 30, 16, 244>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(acq_rel_to_release_or_none_, by_name_,
-      {""}, {"acq_rel", NVPTX_NEED(SM70_PTX60)}, {"acquire", NVPTX_NEED(SM70_PTX60)},
-      {"relaxed", NVPTX_NEED(SM70_PTX60)}, {"release", NVPTX_NEED(SM70_PTX60)})
-    NVPTX_SLOT(cluster_to_sys_or_none_, by_name_,
-      {""}, {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta", NVPTX_NEED(SM60_PTX50)},
-      {"gpu", NVPTX_NEED(SM60_PTX50)}, {"sys", NVPTX_NEED(SM60_PTX50)})
-    NVPTX_SLOT(cluster_to_sys_or_none_no2_, by_name_,
-      {""}, {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta", NVPTX_NEED(SM60_PTX50)},
-      {"gpu", NVPTX_NEED(SM60_PTX50)}, {"sys", NVPTX_NEED(SM60_PTX84)})
-    NVPTX_SLOT(noftz_or_none_, by_name_, {""}, {"noftz", NVPTX_NEED(PTX94)})
-    NVPTX_SLOT(noftz_or_none_no2_, by_name_, {""}, {"noftz", NVPTX_NEED(SM90_PTX94)})
-    NVPTX_SLOT(global_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
-    NVPTX_SLOT(global_to_shared_cta_or_none_, by_name_,
+  using Room_ = Tables_<of_atom_, 69, 31, 12, 0, 16, 7>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(acq_rel_to_release_or_none_,
+      {""}, {"acq_rel", SM70_PTX60_}, {"acquire", SM70_PTX60_},
+      {"relaxed", SM70_PTX60_}, {"release", SM70_PTX60_})
+    NVPTX_OPTIONAL(cluster_to_sys_or_none_,
+      {""}, {"cluster", SM90_PTX78_}, {"cta", SM60_PTX50_},
+      {"gpu", SM60_PTX50_}, {"sys", SM60_PTX50_})
+    NVPTX_OPTIONAL(cluster_to_sys_or_none_no2_,
+      {""}, {"cluster", SM90_PTX78_}, {"cta", SM60_PTX50_},
+      {"gpu", SM60_PTX50_}, {"sys", SM60_PTX84_})
+    NVPTX_OPTIONAL(noftz_or_none_, {""}, {"noftz", PTX94_})
+    NVPTX_OPTIONAL(noftz_or_none_no2_, {""}, {"noftz", SM90_PTX94_})
+    NVPTX_OPTIONAL(global_or_none_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_OPTIONAL(global_to_shared_cta_or_none_,
       {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_}, {"shared", {}, {}, {}, Window_::shared_},
-      {"shared::cluster", NVPTX_NEED(SM90_PTX78), {}, {}, Window_::shared_}, {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
-    NVPTX_SLOT(L2_cache_hint_, by_name_, {"L2::cache_hint"})
-    NVPTX_SLOT(add_, by_name_, {"add"})
-    NVPTX_SLOT(add_max_min_, by_name_,
+      {"shared::cluster", SM90_PTX78_, {}, {}, Window_::shared_}, {"shared::cta", PTX78_, {}, {}, Window_::shared_})
+    NVPTX_REQUIRED(add_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor", {"add"})
+    NVPTX_REQUIRED(add_max_min_, "atom needs one of these modifiers: add, max or min",
       {"add"}, {"max"}, {"min"})
-    NVPTX_SLOT(and_to_xor_, by_name_,
+    NVPTX_REQUIRED(and_to_xor_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor",
       {"and"}, {"exch"}, {"or"},
       {"xor"})
-    NVPTX_SLOT(and_or_xor_, by_name_,
+    NVPTX_REQUIRED(and_or_xor_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor",
       {"and"}, {"or"}, {"xor"})
-    NVPTX_SLOT(b128_, by_operands_, {"b128", {}, Type_::b128_})
-    NVPTX_SLOT(b16_, by_operands_, {"b16", {}, Type_::b16_})
-    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
-    NVPTX_SLOT(b32_b64_, by_operands_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
-    NVPTX_SLOT(b64_, by_operands_, {"b64", {}, Type_::b64_})
-    NVPTX_SLOT(bf16_bf16x2_, by_operands_, {"bf16", {}, Type_::bf16_}, {"bf16x2", {}, Type_::bf16x2_})
-    NVPTX_SLOT(bf16_f16_, by_operands_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
-    NVPTX_SLOT(bf16x2_f16x2_, by_operands_, {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
-    NVPTX_SLOT(cas_, by_name_, {"cas"})
-    NVPTX_SLOT(dec_inc_, by_name_, {"dec"}, {"inc"})
-    NVPTX_SLOT(exch_, by_name_, {"exch"})
-    NVPTX_SLOT(f16_, by_operands_, {"f16", {}, Type_::f16_})
-    NVPTX_SLOT(f16_f16x2_, by_operands_, {"f16", {}, Type_::f16_}, {"f16x2", {}, Type_::f16x2_})
-    NVPTX_SLOT(f16x2_, by_operands_, {"f16x2", {}, Type_::f16x2_})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
-    NVPTX_SLOT(f64_to_u64_, by_operands_,
-      {"f64", {}, Type_::f64_}, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_},
-      {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(max_min_, by_name_, {"max"}, {"min"})
-    NVPTX_SLOT(noftz_, by_name_, {"noftz"})
-    NVPTX_SLOT(s32_to_u64_, by_operands_,
-      {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_}, {"u32", {}, Type_::u32_},
-      {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(s32_u32_u64_, by_operands_,
+    NVPTX_OPEN(b128_, {"b128", {}, Type_::b128_})
+    NVPTX_OPEN(b32_, {"b32", {}, Type_::b32_})
+    NVPTX_OPEN(b64_, {"b64", {}, Type_::b64_})
+    NVPTX_OPEN(bf16_bf16x2_, {"bf16", {}, Type_::bf16_}, {"bf16x2", {}, Type_::bf16x2_})
+    NVPTX_OPEN(bf16_f16_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
+    NVPTX_OPEN(bf16x2_f16x2_, {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_REQUIRED(dec_inc_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor", {"dec"}, {"inc"})
+    NVPTX_REQUIRED(exch_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor", {"exch"})
+    NVPTX_OPEN(f16_, {"f16", {}, Type_::f16_})
+    NVPTX_OPEN(f16x2_, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(f64_, {"f64", {}, Type_::f64_})
+    NVPTX_REQUIRED(max_min_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor", {"max"}, {"min"})
+    NVPTX_REQUIRED(noftz_, "atom needs the modifier noftz", {"noftz"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(s32_u32_u64_,
       {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(s64_u64_, by_operands_, {"s64", {}, Type_::s64_}, {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(v2_v4_, by_operands_, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
-    NVPTX_SLOT(v2_v4_v8_, by_operands_,
+    NVPTX_OPEN(s64_u64_, {"s64", {}, Type_::s64_}, {"u64", {}, Type_::u64_})
+    NVPTX_OPEN(u32_, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(v2_v4_, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
+    NVPTX_OPEN(v2_v4_v8_,
       {"v2", {}, {}, 2}, {"v4", {}, {}, 4}, {"v8", {}, {}, 8})
-    NVPTX_OPERAND(mutable_address_addr_u32_, mutable_address_, Type_::u32_, 1, first_window_)
-    NVPTX_OPERAND(mutable_address_addr_, mutable_address_, first_type_, 1, first_window_)
-    NVPTX_OPERAND(mutable_address_addr_no2_, mutable_address_, first_type_, first_length_, first_window_)
-    NVPTX_OPERAND(data_expected_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(data_limit_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(loaded_old_, loaded_, first_type_, 1, {})
-    NVPTX_OPERAND(loaded_old_no2_, loaded_, first_type_, first_length_, {})
-    NVPTX_OPERAND(output_old_, output_, first_type_, first_length_, {})
-    NVPTX_OPERAND(updated_old_, updated_, first_type_, 1, {})
-    NVPTX_OPERAND(updated_old_no2_, updated_, first_type_, first_length_, {})
-    NVPTX_OPERAND(data_policy_b64_, data_, Type_::b64_, 1, {})
-    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_value_no2_, data_, first_type_, first_length_, {})
-
-    builder_.line_(NVPTX_NEED(SM90_PTX81), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_or_none_, L2_cache_hint_, v2_v4_, f32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, noftz_, L2_cache_hint_, v2_v4_, bf16x2_f16x2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, noftz_, L2_cache_hint_, v2_v4_v8_, bf16_f16_);
-    builder_.head_ = "atom";
-    builder_.form_(with_guard_old_addr_value_policy_no2_, asm_guard_old_addr_value_policy_no2_, guard_guard_pred_, updated_old_no2_, mutable_address_addr_no2_, data_value_no2_, data_policy_b64_);
-    builder_.form_(with_addr_value_policy_no2_, asm_old_addr_value_policy_no2_, loaded_old_no2_, mutable_address_addr_no2_, data_value_no2_, data_policy_b64_);
-    builder_.form_(with_old_addr_value_policy_, asm_old_addr_value_policy_no2_, output_old_, mutable_address_addr_no2_, data_value_no2_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX81), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_or_none_, v2_v4_, f32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, noftz_, v2_v4_, bf16x2_f16x2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, noftz_, v2_v4_v8_, bf16_f16_);
-    builder_.form_(with_guard_old_addr_value_no2_, asm_guard_old_addr_value_no2_, guard_guard_pred_, updated_old_no2_, mutable_address_addr_no2_, data_value_no2_);
-    builder_.form_(with_addr_value_no2_, asm_old_addr_value_no2_, loaded_old_no2_, mutable_address_addr_no2_, data_value_no2_);
-    builder_.form_(with_old_addr_value_, asm_old_addr_value_no2_, output_old_, mutable_address_addr_no2_, data_value_no2_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX74), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_or_none_no2_, L2_cache_hint_, f32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, L2_cache_hint_, f64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX78), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_, L2_cache_hint_, bf16_bf16x2_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_, L2_cache_hint_, f16_f16x2_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, and_to_xor_, L2_cache_hint_, b32_b64_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, max_min_, L2_cache_hint_, s32_to_u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX83), acq_rel_to_release_or_none_, cluster_to_sys_or_none_no2_, global_or_none_, exch_, L2_cache_hint_, b128_);
-    builder_.form_(with_guard_old_addr_value_policy_, asm_guard_old_addr_value_policy_, guard_guard_pred_, updated_old_, mutable_address_addr_, data_value_, data_policy_b64_);
-    builder_.form_(with_addr_value_policy_, asm_old_addr_value_policy_, loaded_old_, mutable_address_addr_, data_value_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX74), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, dec_inc_, L2_cache_hint_, u32_);
-    builder_.form_(with_guard_old_addr_limit_policy_, asm_guard_old_addr_limit_policy_, guard_guard_pred_, updated_old_, mutable_address_addr_u32_, data_limit_, data_policy_b64_);
-    builder_.form_(with_addr_limit_policy_, asm_old_addr_limit_policy_, loaded_old_, mutable_address_addr_u32_, data_limit_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(ANY), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, add_, noftz_or_none_no2_, f32_);
-    builder_.line_(NVPTX_NEED(SM60_PTX50), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, add_, f64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX78), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, add_, noftz_, bf16_bf16x2_);
-    builder_.line_(NVPTX_NEED(SM70_PTX63), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, add_, noftz_, f16_);
-    builder_.line_(NVPTX_NEED(SM60_PTX62), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, add_, noftz_, f16x2_);
-    builder_.line_(NVPTX_NEED(ANY), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, add_, s32_u32_u64_);
-    builder_.line_(NVPTX_NEED(ANY), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, and_to_xor_, b32_);
-    builder_.line_(NVPTX_NEED(SM32), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, and_or_xor_, b64_);
-    builder_.line_(NVPTX_NEED(ANY), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, exch_, b64_);
-    builder_.line_(NVPTX_NEED(ANY), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, max_min_, s32_u32_);
-    builder_.line_(NVPTX_NEED(SM32), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, max_min_, s64_u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX83), acq_rel_to_release_or_none_, cluster_to_sys_or_none_no2_, global_to_shared_cta_or_none_, exch_, b128_);
-    builder_.form_(with_guard_old_addr_value_, asm_guard_old_addr_value_, guard_guard_pred_, updated_old_, mutable_address_addr_, data_value_);
-    builder_.form_(with_addr_value_, asm_old_addr_value_, loaded_old_, mutable_address_addr_, data_value_);
-
-    builder_.line_(NVPTX_NEED(SM70_PTX63), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, cas_, b16_);
-    builder_.line_(NVPTX_NEED(ANY), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, cas_, b32_b64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX83), acq_rel_to_release_or_none_, cluster_to_sys_or_none_no2_, global_to_shared_cta_or_none_, cas_, b128_);
-    builder_.form_(with_guard_old_addr_expected_value_, asm_guard_old_addr_expected_value_, guard_guard_pred_, updated_old_, mutable_address_addr_, data_expected_, data_value_);
-    builder_.form_(with_addr_expected_value_, asm_old_addr_expected_value_, loaded_old_, mutable_address_addr_, data_expected_, data_value_);
-
-    builder_.line_(NVPTX_NEED(ANY), acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, dec_inc_, u32_);
-    builder_.form_(with_guard_old_addr_limit_, asm_guard_old_addr_limit_, guard_guard_pred_, updated_old_, mutable_address_addr_u32_, data_limit_);
-    builder_.form_(with_addr_limit_, asm_old_addr_limit_, loaded_old_, mutable_address_addr_u32_, data_limit_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(L2_cache_hint_, "atom needs the modifier L2::cache_hint")
-    NVPTX_MESSAGE(add_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor")
-    NVPTX_MESSAGE(add_max_min_, "atom needs one of these modifiers: add, max or min")
-    NVPTX_MESSAGE(and_to_xor_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor")
-    NVPTX_MESSAGE(and_or_xor_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor")
-    NVPTX_MESSAGE(cas_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor")
-    NVPTX_MESSAGE(dec_inc_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor")
-    NVPTX_MESSAGE(exch_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor")
-    NVPTX_MESSAGE(max_min_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor")
-    NVPTX_MESSAGE(noftz_, "atom needs the modifier noftz")
-    NVPTX_MESSAGE(mutable_address_addr_u32_, "the operand addr of atom must be a pointer that is not to const, aligned and with data of u32; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(mutable_address_addr_, "the operand addr of atom must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(mutable_address_addr_no2_, "the operand addr of atom must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(data_expected_, "the operand expected of atom must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of atom must be a bool")
-    NVPTX_MESSAGE(data_limit_, "the operand limit of atom must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_old_, "the operand old of atom must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_old_no2_, "the operand old of atom must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(output_old_, "the operand old of atom must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(updated_old_, "the operand old of atom must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(updated_old_no2_, "the operand old of atom must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_policy_b64_, "the operand policy of atom must be of b64; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_value_, "the operand value of atom must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_value_no2_, "the operand value of atom must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_PARAMETERS(with_addr_expected_value_, "atom with these modifiers takes the operands (addr, expected, value)")
+    NVPTX_OPERAND(mutable_address_addr_u32_, "the operand addr of atom must be a pointer that is not to const, aligned and with data of u32; only shared memory takes a 32-bit address",
+      mutable_address_, Type_::u32_, 1, first_window_)
+    NVPTX_OPERAND(mutable_address_addr_, "the operand addr of atom must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      mutable_address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(mutable_address_addr_no2_, "the operand addr of atom must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      mutable_address_, first_type_, first_length_, first_window_)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of atom must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_limit_, "the operand limit of atom must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(loaded_old_, "the operand old of atom must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, 1)
+    NVPTX_OPERAND(loaded_old_no2_, "the operand old of atom must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, first_length_)
+    NVPTX_OPERAND(output_old_, "the operand old of atom must be an array or a vector of the type in the opcode and of the opcode's length; a single number is returned instead",
+      output_, first_type_, first_length_)
+    NVPTX_OPERAND(updated_old_, "the operand old of atom must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      updated_, first_type_, 1)
+    NVPTX_OPERAND(updated_old_no2_, "the operand old of atom must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      updated_, first_type_, first_length_)
+    NVPTX_OPERAND(data_value_, "the operand value of atom must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_value_no2_, "the operand value of atom must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, first_length_)
     NVPTX_PARAMETERS(with_addr_limit_, "atom with these modifiers takes the operands (addr, limit)")
-    NVPTX_PARAMETERS(with_addr_limit_policy_, "atom with these modifiers takes the operands (addr, limit, policy)")
     NVPTX_PARAMETERS(with_addr_value_, "atom with these modifiers takes the operands (addr, value)")
-    NVPTX_PARAMETERS(with_addr_value_policy_, "atom with these modifiers takes the operands (addr, value, policy)")
     NVPTX_PARAMETERS(with_addr_value_no2_, "atom with these modifiers takes the operands (addr, value)")
-    NVPTX_PARAMETERS(with_addr_value_policy_no2_, "atom with these modifiers takes the operands (addr, value, policy)")
-    NVPTX_PARAMETERS(with_guard_old_addr_expected_value_, "atom with these modifiers takes the operands (guard, old, addr, expected, value)")
     NVPTX_PARAMETERS(with_guard_old_addr_limit_, "atom with these modifiers takes the operands (guard, old, addr, limit)")
-    NVPTX_PARAMETERS(with_guard_old_addr_limit_policy_, "atom with these modifiers takes the operands (guard, old, addr, limit, policy)")
     NVPTX_PARAMETERS(with_guard_old_addr_value_, "atom with these modifiers takes the operands (guard, old, addr, value)")
-    NVPTX_PARAMETERS(with_guard_old_addr_value_policy_, "atom with these modifiers takes the operands (guard, old, addr, value, policy)")
     NVPTX_PARAMETERS(with_guard_old_addr_value_no2_, "atom with these modifiers takes the operands (guard, old, addr, value)")
-    NVPTX_PARAMETERS(with_guard_old_addr_value_policy_no2_, "atom with these modifiers takes the operands (guard, old, addr, value, policy)")
     NVPTX_PARAMETERS(with_old_addr_value_, "atom with these modifiers takes the operands (old, addr, value)")
-    NVPTX_PARAMETERS(with_old_addr_value_policy_, "atom with these modifiers takes the operands (old, addr, value, policy)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(PTX78)
-    NVPTX_REFUSE_WITHOUT(PTX94)
-    NVPTX_REFUSE_WITHOUT(SM32)
-    NVPTX_REFUSE_WITHOUT(SM60_PTX50)
-    NVPTX_REFUSE_WITHOUT(SM60_PTX62)
-    NVPTX_REFUSE_WITHOUT(SM60_PTX84)
-    NVPTX_REFUSE_WITHOUT(SM70_PTX60)
-    NVPTX_REFUSE_WITHOUT(SM70_PTX63)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX74)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX81)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX83)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX94)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Guard_, class Old_, class Addr_, class Expected_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_old_addr_expected_value_>, Guard_ &guard_, Old_ &old_, Addr_ &addr_, Expected_ &expected_, Value_ &value_) {
-    if constexpr (Old_::is_(Type_::b128_) && Addr_::is_(Type_::b32_) && Expected_::is_(Type_::b128_) && Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 old_; mov.b128 old_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; .reg .b128 expected_; mov.b128 expected_, {%4, %5}; .reg .b128 value_; mov.b128 value_, {%6, %7}; @guard_ ", 8, " old_, [%3], expected_, value_; mov.b128 {%0, %1}, old_; }") : "+l"(old_.v_[0]), "+l"(old_.v_[1]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(expected_.v_[0]), "l"(expected_.v_[1]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b128_) && Addr_::is_(Type_::b64_) && Expected_::is_(Type_::b128_) && Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 old_; mov.b128 old_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; .reg .b128 expected_; mov.b128 expected_, {%4, %5}; .reg .b128 value_; mov.b128 value_, {%6, %7}; @guard_ ", 8, " old_, [%3], expected_, value_; mov.b128 {%0, %1}, old_; }") : "+l"(old_.v_[0]), "+l"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(expected_.v_[0]), "l"(expected_.v_[1]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b16_) && Addr_::is_(Type_::b32_) && Expected_::is_(Type_::b16_) && Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+h"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "h"(expected_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b16_) && Addr_::is_(Type_::b64_) && Expected_::is_(Type_::b16_) && Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+h"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(expected_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b32_) && Addr_::is_(Type_::b32_) && Expected_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+r"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(expected_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b32_) && Addr_::is_(Type_::b64_) && Expected_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+r"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(expected_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b64_) && Addr_::is_(Type_::b32_) && Expected_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+l"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(expected_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b64_) && Addr_::is_(Type_::b64_) && Expected_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+l"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(expected_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX81_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_or_none_, v2_v4_, f32_}});
+    syntax_.line_({SM90_PTX81_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, noftz_, v2_v4_, bf16x2_f16x2_}});
+    syntax_.line_({SM90_PTX81_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, noftz_, v2_v4_v8_, bf16_f16_}});
+    syntax_.head_ = "atom";
+    syntax_.form_({with_guard_old_addr_value_no2_, asm_guard_old_addr_value_no2_, {guard_guard_pred_, updated_old_no2_, mutable_address_addr_no2_, data_value_no2_}});
+    syntax_.form_({with_addr_value_no2_, asm_old_addr_value_no2_, {loaded_old_no2_, mutable_address_addr_no2_, data_value_no2_}});
+    syntax_.form_({with_old_addr_value_, asm_old_addr_value_no2_, {output_old_, mutable_address_addr_no2_, data_value_no2_}});
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Guard_, class Old_, class Addr_, class Limit_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_old_addr_limit_>, Guard_ &guard_, Old_ &old_, Addr_ &addr_, Limit_ &limit_) {
-    if constexpr (Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+r"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(limit_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+r"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(limit_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({ANY_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, add_, noftz_or_none_no2_, f32_}});
+    syntax_.line_({SM60_PTX50_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, add_, f64_}});
+    syntax_.line_({SM90_PTX78_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, add_, noftz_, bf16_bf16x2_}});
+    syntax_.line_({SM70_PTX63_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, add_, noftz_, f16_}});
+    syntax_.line_({SM60_PTX62_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, add_, noftz_, f16x2_}});
+    syntax_.line_({ANY_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, add_, s32_u32_u64_}});
+    syntax_.line_({ANY_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, and_to_xor_, b32_}});
+    syntax_.line_({SM32_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, and_or_xor_, b64_}});
+    syntax_.line_({ANY_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, exch_, b64_}});
+    syntax_.line_({ANY_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, max_min_, s32_u32_}});
+    syntax_.line_({SM32_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, max_min_, s64_u64_}});
+    syntax_.line_({SM90_PTX83_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_no2_, global_to_shared_cta_or_none_, exch_, b128_}});
+    syntax_.form_({with_guard_old_addr_value_, asm_guard_old_addr_value_, {guard_guard_pred_, updated_old_, mutable_address_addr_, data_value_}});
+    syntax_.form_({with_addr_value_, asm_old_addr_value_, {loaded_old_, mutable_address_addr_, data_value_}});
 
-#if NVPTX_MAY(SM80_PTX74)
-  template <class Opcode_, class Guard_, class Old_, class Addr_, class Limit_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_old_addr_limit_policy_>, Guard_ &guard_, Old_ &old_, Addr_ &addr_, Limit_ &limit_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+r"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(limit_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    syntax_.line_({ANY_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, dec_inc_, u32_}});
+    syntax_.form_({with_guard_old_addr_limit_, asm_guard_old_addr_limit_, {guard_guard_pred_, updated_old_, mutable_address_addr_u32_, data_limit_}});
+    syntax_.form_({with_addr_limit_, asm_old_addr_limit_, {loaded_old_, mutable_address_addr_u32_, data_limit_}});
   }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Guard_, class Old_, class Addr_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_old_addr_value_>, Guard_ &guard_, Old_ &old_, Addr_ &addr_, Value_ &value_) {
-    if constexpr (Old_::is_(Type_::b128_) && Addr_::is_(Type_::b32_) && Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 old_; mov.b128 old_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; .reg .b128 value_; mov.b128 value_, {%4, %5}; @guard_ ", 6, " old_, [%3], value_; mov.b128 {%0, %1}, old_; }") : "+l"(old_.v_[0]), "+l"(old_.v_[1]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b128_) && Addr_::is_(Type_::b64_) && Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 old_; mov.b128 old_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; .reg .b128 value_; mov.b128 value_, {%4, %5}; @guard_ ", 6, " old_, [%3], value_; mov.b128 {%0, %1}, old_; }") : "+l"(old_.v_[0]), "+l"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b16_) && Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+h"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b16_) && Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+h"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b32_) && Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+r"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b32_) && Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+r"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b64_) && Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+l"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b64_) && Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+l"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::f32_) && Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+f"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::f32_) && Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+f"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::f64_) && Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+d"(old_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::f64_) && Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+d"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX74)
-  template <class Opcode_, class Guard_, class Old_, class Addr_, class Value_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_old_addr_value_policy_>, Guard_ &guard_, Old_ &old_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
-    if constexpr (Old_::is_(Type_::b128_) && Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 old_; mov.b128 old_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; .reg .b128 value_; mov.b128 value_, {%4, %5}; @guard_ ", 7, " old_, [%3], value_, %6; mov.b128 {%0, %1}, old_; }") : "+l"(old_.v_[0]), "+l"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b16_) && Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+h"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+r"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+l"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::f32_) && Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+f"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::f64_) && Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 5, " %0, [%2], %3, %4; }") : "+d"(old_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX81)
-  template <class Opcode_, class Guard_, class Old_, class Addr_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_old_addr_value_no2_>, Guard_ &guard_, Old_ &old_, Addr_ &addr_, Value_ &value_) {
-    if constexpr (Old_::is_(Type_::b16_, 2) && Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 6, " {%0, %1}, [%3], {%4, %5}; }") : "+h"(old_.v_[0]), "+h"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b16_, 4) && Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 10, " {%0, %1, %2, %3}, [%5], {%6, %7, %8, %9}; }") : "+h"(old_.v_[0]), "+h"(old_.v_[1]), "+h"(old_.v_[2]), "+h"(old_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b16_, 8) && Value_::is_(Type_::b16_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 18, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], {%10, %11, %12, %13, %14, %15, %16, %17}; }") : "+h"(old_.v_[0]), "+h"(old_.v_[1]), "+h"(old_.v_[2]), "+h"(old_.v_[3]), "+h"(old_.v_[4]), "+h"(old_.v_[5]), "+h"(old_.v_[6]), "+h"(old_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b32_, 2) && Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 6, " {%0, %1}, [%3], {%4, %5}; }") : "+r"(old_.v_[0]), "+r"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b32_, 4) && Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 10, " {%0, %1, %2, %3}, [%5], {%6, %7, %8, %9}; }") : "+r"(old_.v_[0]), "+r"(old_.v_[1]), "+r"(old_.v_[2]), "+r"(old_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::f32_, 2) && Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 6, " {%0, %1}, [%3], {%4, %5}; }") : "+f"(old_.v_[0]), "+f"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::f32_, 4) && Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 10, " {%0, %1, %2, %3}, [%5], {%6, %7, %8, %9}; }") : "+f"(old_.v_[0]), "+f"(old_.v_[1]), "+f"(old_.v_[2]), "+f"(old_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX81)
-  template <class Opcode_, class Guard_, class Old_, class Addr_, class Value_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_old_addr_value_policy_no2_>, Guard_ &guard_, Old_ &old_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
-    if constexpr (Old_::is_(Type_::b16_, 2) && Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 7, " {%0, %1}, [%3], {%4, %5}, %6; }") : "+h"(old_.v_[0]), "+h"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b16_, 4) && Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 11, " {%0, %1, %2, %3}, [%5], {%6, %7, %8, %9}, %10; }") : "+h"(old_.v_[0]), "+h"(old_.v_[1]), "+h"(old_.v_[2]), "+h"(old_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b16_, 8) && Value_::is_(Type_::b16_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 19, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], {%10, %11, %12, %13, %14, %15, %16, %17}, %18; }") : "+h"(old_.v_[0]), "+h"(old_.v_[1]), "+h"(old_.v_[2]), "+h"(old_.v_[3]), "+h"(old_.v_[4]), "+h"(old_.v_[5]), "+h"(old_.v_[6]), "+h"(old_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b32_, 2) && Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 7, " {%0, %1}, [%3], {%4, %5}, %6; }") : "+r"(old_.v_[0]), "+r"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b32_, 4) && Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 11, " {%0, %1, %2, %3}, [%5], {%6, %7, %8, %9}, %10; }") : "+r"(old_.v_[0]), "+r"(old_.v_[1]), "+r"(old_.v_[2]), "+r"(old_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::f32_, 2) && Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 7, " {%0, %1}, [%3], {%4, %5}, %6; }") : "+f"(old_.v_[0]), "+f"(old_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::f32_, 4) && Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 11, " {%0, %1, %2, %3}, [%5], {%6, %7, %8, %9}, %10; }") : "+f"(old_.v_[0]), "+f"(old_.v_[1]), "+f"(old_.v_[2]), "+f"(old_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Old_, class Addr_, class Expected_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_old_addr_expected_value_>, Old_ &old_, Addr_ &addr_, Expected_ &expected_, Value_ &value_) {
-    if constexpr (Old_::is_(Type_::b128_) && Addr_::is_(Type_::b32_) && Expected_::is_(Type_::b128_) && Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 old_; .reg .b128 expected_; mov.b128 expected_, {%3, %4}; .reg .b128 value_; mov.b128 value_, {%5, %6}; ", 7, " old_, [%2], expected_, value_; mov.b128 {%0, %1}, old_; }") : "=l"(old_.v_[0]), "=l"(old_.v_[1]) : "r"(addr_.v_[0]), "l"(expected_.v_[0]), "l"(expected_.v_[1]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b128_) && Addr_::is_(Type_::b64_) && Expected_::is_(Type_::b128_) && Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 old_; .reg .b128 expected_; mov.b128 expected_, {%3, %4}; .reg .b128 value_; mov.b128 value_, {%5, %6}; ", 7, " old_, [%2], expected_, value_; mov.b128 {%0, %1}, old_; }") : "=l"(old_.v_[0]), "=l"(old_.v_[1]) : "l"(addr_.v_[0]), "l"(expected_.v_[0]), "l"(expected_.v_[1]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b16_) && Addr_::is_(Type_::b32_) && Expected_::is_(Type_::b16_) && Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=h"(old_.v_[0]) : "r"(addr_.v_[0]), "h"(expected_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b16_) && Addr_::is_(Type_::b64_) && Expected_::is_(Type_::b16_) && Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=h"(old_.v_[0]) : "l"(addr_.v_[0]), "h"(expected_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b32_) && Addr_::is_(Type_::b32_) && Expected_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=r"(old_.v_[0]) : "r"(addr_.v_[0]), "r"(expected_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b32_) && Addr_::is_(Type_::b64_) && Expected_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=r"(old_.v_[0]) : "l"(addr_.v_[0]), "r"(expected_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b64_) && Addr_::is_(Type_::b32_) && Expected_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=l"(old_.v_[0]) : "r"(addr_.v_[0]), "l"(expected_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b64_) && Addr_::is_(Type_::b64_) && Expected_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=l"(old_.v_[0]) : "l"(addr_.v_[0]), "l"(expected_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Old_, class Addr_, class Limit_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_old_addr_limit_>, Old_ &old_, Addr_ &addr_, Limit_ &limit_) {
-    if constexpr (Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=r"(old_.v_[0]) : "r"(addr_.v_[0]), "r"(limit_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=r"(old_.v_[0]) : "l"(addr_.v_[0]), "r"(limit_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX74)
-  template <class Opcode_, class Old_, class Addr_, class Limit_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_old_addr_limit_policy_>, Old_ &old_, Addr_ &addr_, Limit_ &limit_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=r"(old_.v_[0]) : "l"(addr_.v_[0]), "r"(limit_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Old_, class Addr_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_old_addr_value_>, Old_ &old_, Addr_ &addr_, Value_ &value_) {
-    if constexpr (Old_::is_(Type_::b128_) && Addr_::is_(Type_::b32_) && Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 old_; .reg .b128 value_; mov.b128 value_, {%3, %4}; ", 5, " old_, [%2], value_; mov.b128 {%0, %1}, old_; }") : "=l"(old_.v_[0]), "=l"(old_.v_[1]) : "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b128_) && Addr_::is_(Type_::b64_) && Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 old_; .reg .b128 value_; mov.b128 value_, {%3, %4}; ", 5, " old_, [%2], value_; mov.b128 {%0, %1}, old_; }") : "=l"(old_.v_[0]), "=l"(old_.v_[1]) : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b16_) && Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=h"(old_.v_[0]) : "r"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b16_) && Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=h"(old_.v_[0]) : "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b32_) && Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=r"(old_.v_[0]) : "r"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b32_) && Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=r"(old_.v_[0]) : "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b64_) && Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=l"(old_.v_[0]) : "r"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b64_) && Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=l"(old_.v_[0]) : "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::f32_) && Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=f"(old_.v_[0]) : "r"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::f32_) && Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=f"(old_.v_[0]) : "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::f64_) && Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=d"(old_.v_[0]) : "r"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::f64_) && Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=d"(old_.v_[0]) : "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX74)
-  template <class Opcode_, class Old_, class Addr_, class Value_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_old_addr_value_policy_>, Old_ &old_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
-    if constexpr (Old_::is_(Type_::b128_) && Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 old_; .reg .b128 value_; mov.b128 value_, {%3, %4}; ", 6, " old_, [%2], value_, %5; mov.b128 {%0, %1}, old_; }") : "=l"(old_.v_[0]), "=l"(old_.v_[1]) : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b16_) && Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=h"(old_.v_[0]) : "l"(addr_.v_[0]), "h"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=r"(old_.v_[0]) : "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=l"(old_.v_[0]) : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::f32_) && Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=f"(old_.v_[0]) : "l"(addr_.v_[0]), "f"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::f64_) && Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("", 4, " %0, [%1], %2, %3;") : "=d"(old_.v_[0]) : "l"(addr_.v_[0]), "d"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX81)
-  template <class Opcode_, class Old_, class Addr_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_old_addr_value_no2_>, Old_ &old_, Addr_ &addr_, Value_ &value_) {
-    if constexpr (Old_::is_(Type_::b16_, 2) && Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2], {%3, %4};") : "=h"(old_.v_[0]), "=h"(old_.v_[1]) : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b16_, 4) && Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};") : "=h"(old_.v_[0]), "=h"(old_.v_[1]), "=h"(old_.v_[2]), "=h"(old_.v_[3]) : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b16_, 8) && Value_::is_(Type_::b16_, 8))
-      asm volatile(NVPTX_TEXT("", 17, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16};") : "=h"(old_.v_[0]), "=h"(old_.v_[1]), "=h"(old_.v_[2]), "=h"(old_.v_[3]), "=h"(old_.v_[4]), "=h"(old_.v_[5]), "=h"(old_.v_[6]), "=h"(old_.v_[7]) : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b32_, 2) && Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2], {%3, %4};") : "=r"(old_.v_[0]), "=r"(old_.v_[1]) : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b32_, 4) && Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};") : "=r"(old_.v_[0]), "=r"(old_.v_[1]), "=r"(old_.v_[2]), "=r"(old_.v_[3]) : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::f32_, 2) && Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2], {%3, %4};") : "=f"(old_.v_[0]), "=f"(old_.v_[1]) : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::f32_, 4) && Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8};") : "=f"(old_.v_[0]), "=f"(old_.v_[1]), "=f"(old_.v_[2]), "=f"(old_.v_[3]) : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX81)
-  template <class Opcode_, class Old_, class Addr_, class Value_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_old_addr_value_policy_no2_>, Old_ &old_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
-    if constexpr (Old_::is_(Type_::b16_, 2) && Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2], {%3, %4}, %5;") : "=h"(old_.v_[0]), "=h"(old_.v_[1]) : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b16_, 4) && Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8}, %9;") : "=h"(old_.v_[0]), "=h"(old_.v_[1]), "=h"(old_.v_[2]), "=h"(old_.v_[3]) : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b16_, 8) && Value_::is_(Type_::b16_, 8))
-      asm volatile(NVPTX_TEXT("", 18, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], {%9, %10, %11, %12, %13, %14, %15, %16}, %17;") : "=h"(old_.v_[0]), "=h"(old_.v_[1]), "=h"(old_.v_[2]), "=h"(old_.v_[3]), "=h"(old_.v_[4]), "=h"(old_.v_[5]), "=h"(old_.v_[6]), "=h"(old_.v_[7]) : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b32_, 2) && Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2], {%3, %4}, %5;") : "=r"(old_.v_[0]), "=r"(old_.v_[1]) : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::b32_, 4) && Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8}, %9;") : "=r"(old_.v_[0]), "=r"(old_.v_[1]), "=r"(old_.v_[2]), "=r"(old_.v_[3]) : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::f32_, 2) && Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2], {%3, %4}, %5;") : "=f"(old_.v_[0]), "=f"(old_.v_[1]) : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Old_::is_(Type_::f32_, 4) && Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3}, [%4], {%5, %6, %7, %8}, %9;") : "=f"(old_.v_[0]), "=f"(old_.v_[1]), "=f"(old_.v_[2]), "=f"(old_.v_[3]) : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
 };
-NVPTX_DEVICE atom_in_atom_ *next_(NVPTX_LAST_atom *);
+} // namespace in_atom_
+template <> struct Next_<NVPTX_LAST_atom> { using type_ = in_atom_::of_atom_; };
 #undef NVPTX_LAST_atom
-#define NVPTX_LAST_atom atom_in_atom_
+#define NVPTX_LAST_atom in_atom_::of_atom_
 } // namespace detail
-
-/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
-/// either way. `addr` must point into global or shared memory, not local.
-template <auto... M_, class Addr_, class Expected_, class Value_,
-          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Addr_, Expected_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_addr_expected_value_>::type_ atom(Addr_ addr_, Expected_ expected_, Value_ value_) {
-  return Chosen_<Variant_, atom_in_atom_::with_addr_expected_value_>::call_(addr_, expected_, value_);
-}
 
 /// Atomically (adds 1 to `*addr`, or sets it to 0 if it has reached | subtracts 1 from `*addr`, or sets it to
 /// `limit` if it is 0 or above) `limit`, and returns the old value. `addr` must point into global or shared memory,
 /// not local.
-template <auto... M_, class Addr_, class Limit_,
-          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Addr_, Limit_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_addr_limit_>::type_ atom(Addr_ addr_, Limit_ limit_) {
-  return Chosen_<Variant_, atom_in_atom_::with_addr_limit_>::call_(addr_, limit_);
-}
-
-/// Atomically (adds 1 to `*addr`, or sets it to 0 if it has reached | subtracts 1 from `*addr`, or sets it to
-/// `limit` if it is 0 or above) `limit`, and returns the old value. `policy` steers L2 eviction. `addr` must point
-/// into global memory.
-template <auto... M_, class Addr_, class Limit_, class Policy_,
-          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Addr_, Limit_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_addr_limit_policy_>::type_ atom(Addr_ addr_, Limit_ limit_, Policy_ policy_) {
-  return Chosen_<Variant_, atom_in_atom_::with_addr_limit_policy_>::call_(addr_, limit_, policy_);
+template <auto... M_, class Addr_, class Limit_>
+NVPTX_FUNCTION typename Function_<in_atom_::of_atom_, in_atom_::of_atom_::with_addr_limit_, Single_, List_<Addr_, Limit_>, M_...>::Result_
+atom(Addr_ addr_, Limit_ limit_) {
+  return call_<in_atom_::of_atom_, Single_, M_...>(addr_, limit_);
 }
 
 /// (Adds `value` to `*addr`, each half atomically, | Atomically replaces `*addr` with `value`, | Atomically
 /// replaces `*addr` with the bitwise and of itself and `value`, | ...) and returns the old value. `addr` must point
 /// into global or shared memory, not local.
-template <auto... M_, class Addr_, class Value_,
-          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_addr_value_>::type_ atom(Addr_ addr_, Value_ value_) {
-  return Chosen_<Variant_, atom_in_atom_::with_addr_value_>::call_(addr_, value_);
-}
-
-/// (Adds `value` to `*addr`, each half atomically, | Atomically replaces `*addr` with `value`, | Atomically
-/// replaces `*addr` with the bitwise and of itself and `value`, | ...) and returns the old value. `policy` steers
-/// L2 eviction. `addr` must point into global memory.
-template <auto... M_, class Addr_, class Value_, class Policy_,
-          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Addr_, Value_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_addr_value_policy_>::type_ atom(Addr_ addr_, Value_ value_, Policy_ policy_) {
-  return Chosen_<Variant_, atom_in_atom_::with_addr_value_policy_>::call_(addr_, value_, policy_);
+template <auto... M_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_atom_::of_atom_, in_atom_::of_atom_::with_addr_value_, Single_, List_<Addr_, Value_>, M_...>::Result_
+atom(Addr_ addr_, Value_ value_) {
+  return call_<in_atom_::of_atom_, Single_, M_...>(addr_, value_);
 }
 
 /// Replaces each element at `addr` with the (maximum | minimum | sum) of itself and that of `value`, and returns
 /// the old elements. Each element is updated atomically, the vector as a whole is not. `addr` must point into
 /// global memory.
-template <auto... M_, class Addr_, class Value_,
-          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_addr_value_no2_>::type_ atom(Addr_ addr_, const Value_ &value_) {
-  return Chosen_<Variant_, atom_in_atom_::with_addr_value_no2_>::call_(addr_, value_);
-}
-
-/// Replaces each element at `addr` with the (maximum | minimum | sum) of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not. `policy` steers L2 eviction.
-/// `addr` must point into global memory.
-template <auto... M_, class Addr_, class Value_, class Policy_,
-          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Addr_, Value_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_addr_value_policy_no2_>::type_ atom(Addr_ addr_, const Value_ &value_, Policy_ policy_) {
-  return Chosen_<Variant_, atom_in_atom_::with_addr_value_policy_no2_>::call_(addr_, value_, policy_);
-}
-
-/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
-/// either way. It does nothing unless `guard` is true. `addr` must point into global or shared memory, not local.
-template <auto... M_, class Guard_, class Old_, class Addr_, class Expected_, class Value_,
-          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Guard_, Old_, Addr_, Expected_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_expected_value_>::type_ atom(Guard_ guard_, Old_ &old_, Addr_ addr_, Expected_ expected_, Value_ value_) {
-  return Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_expected_value_>::call_(guard_, old_, addr_, expected_, value_);
+template <auto... M_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_atom_::of_atom_, in_atom_::of_atom_::with_addr_value_no2_, Single_, List_<Addr_, Value_>, M_...>::Result_
+atom(Addr_ addr_, const Value_ &value_) {
+  return call_<in_atom_::of_atom_, Single_, M_...>(addr_, value_);
 }
 
 /// Atomically (adds 1 to `*addr`, or sets it to 0 if it has reached | subtracts 1 from `*addr`, or sets it to
 /// `limit` if it is 0 or above) `limit`, and returns the old value. It does nothing unless `guard` is true. `addr`
 /// must point into global or shared memory, not local.
-template <auto... M_, class Guard_, class Old_, class Addr_, class Limit_,
-          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Guard_, Old_, Addr_, Limit_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_limit_>::type_ atom(Guard_ guard_, Old_ &old_, Addr_ addr_, Limit_ limit_) {
-  return Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_limit_>::call_(guard_, old_, addr_, limit_);
-}
-
-/// Atomically (adds 1 to `*addr`, or sets it to 0 if it has reached | subtracts 1 from `*addr`, or sets it to
-/// `limit` if it is 0 or above) `limit`, and returns the old value. `policy` steers L2 eviction. It does nothing
-/// unless `guard` is true. `addr` must point into global memory.
-template <auto... M_, class Guard_, class Old_, class Addr_, class Limit_, class Policy_,
-          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Guard_, Old_, Addr_, Limit_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_limit_policy_>::type_ atom(Guard_ guard_, Old_ &old_, Addr_ addr_, Limit_ limit_, Policy_ policy_) {
-  return Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_limit_policy_>::call_(guard_, old_, addr_, limit_, policy_);
+template <auto... M_, class Guard_, class Old_, class Addr_, class Limit_>
+NVPTX_FUNCTION typename Function_<in_atom_::of_atom_, in_atom_::of_atom_::with_guard_old_addr_limit_, Single_, List_<Guard_, Old_, Addr_, Limit_>, M_...>::Result_
+atom(Guard_ guard_, Old_ &old_, Addr_ addr_, Limit_ limit_) {
+  return call_<in_atom_::of_atom_, Single_, M_...>(guard_, old_, addr_, limit_);
 }
 
 /// (Adds `value` to `*addr`, each half atomically, | Atomically replaces `*addr` with `value`, | Atomically
 /// replaces `*addr` with the bitwise and of itself and `value`, | ...) and returns the old value. It does nothing
 /// unless `guard` is true. `addr` must point into global or shared memory, not local.
-template <auto... M_, class Guard_, class Old_, class Addr_, class Value_,
-          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Guard_, Old_, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_value_>::type_ atom(Guard_ guard_, Old_ &old_, Addr_ addr_, Value_ value_) {
-  return Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_value_>::call_(guard_, old_, addr_, value_);
-}
-
-/// (Adds `value` to `*addr`, each half atomically, | Atomically replaces `*addr` with `value`, | Atomically
-/// replaces `*addr` with the bitwise and of itself and `value`, | ...) and returns the old value. `policy` steers
-/// L2 eviction. It does nothing unless `guard` is true. `addr` must point into global memory.
-template <auto... M_, class Guard_, class Old_, class Addr_, class Value_, class Policy_,
-          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Guard_, Old_, Addr_, Value_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_value_policy_>::type_ atom(Guard_ guard_, Old_ &old_, Addr_ addr_, Value_ value_, Policy_ policy_) {
-  return Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_value_policy_>::call_(guard_, old_, addr_, value_, policy_);
+template <auto... M_, class Guard_, class Old_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_atom_::of_atom_, in_atom_::of_atom_::with_guard_old_addr_value_, Single_, List_<Guard_, Old_, Addr_, Value_>, M_...>::Result_
+atom(Guard_ guard_, Old_ &old_, Addr_ addr_, Value_ value_) {
+  return call_<in_atom_::of_atom_, Single_, M_...>(guard_, old_, addr_, value_);
 }
 
 /// Replaces each element at `addr` with the (maximum | minimum | sum) of itself and that of `value`, and returns
 /// the old elements. Each element is updated atomically, the vector as a whole is not. It does nothing unless
 /// `guard` is true. `addr` must point into global memory.
-template <auto... M_, class Guard_, class Old_, class Addr_, class Value_,
-          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Guard_, Old_, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_value_no2_>::type_ atom(Guard_ guard_, Old_ &old_, Addr_ addr_, const Value_ &value_) {
-  return Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_value_no2_>::call_(guard_, old_, addr_, value_);
-}
-
-/// Replaces each element at `addr` with the (maximum | minimum | sum) of itself and that of `value`, and returns
-/// the old elements. Each element is updated atomically, the vector as a whole is not. `policy` steers L2 eviction.
-/// It does nothing unless `guard` is true. `addr` must point into global memory.
-template <auto... M_, class Guard_, class Old_, class Addr_, class Value_, class Policy_,
-          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Guard_, Old_, Addr_, Value_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_value_policy_no2_>::type_ atom(Guard_ guard_, Old_ &old_, Addr_ addr_, const Value_ &value_, Policy_ policy_) {
-  return Chosen_<Variant_, atom_in_atom_::with_guard_old_addr_value_policy_no2_>::call_(guard_, old_, addr_, value_, policy_);
+template <auto... M_, class Guard_, class Old_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_atom_::of_atom_, in_atom_::of_atom_::with_guard_old_addr_value_no2_, Single_, List_<Guard_, Old_, Addr_, Value_>, M_...>::Result_
+atom(Guard_ guard_, Old_ &old_, Addr_ addr_, const Value_ &value_) {
+  return call_<in_atom_::of_atom_, Single_, M_...>(guard_, old_, addr_, value_);
 }
 
 /// Replaces each element at `addr` with the (maximum | minimum | sum) of itself and that of `value`, and returns
 /// the old elements. Each element is updated atomically, the vector as a whole is not. `addr` must point into
 /// global memory.
-template <auto... M_, class Old_, class Addr_, class Value_,
-          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Old_, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_old_addr_value_>::type_ atom(Old_ &old_, Addr_ addr_, const Value_ &value_) {
-  return Chosen_<Variant_, atom_in_atom_::with_old_addr_value_>::call_(old_, addr_, value_);
+template <auto... M_, class Old_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_atom_::of_atom_, in_atom_::of_atom_::with_old_addr_value_, Single_, List_<Old_, Addr_, Value_>, M_...>::Result_
+atom(Old_ &old_, Addr_ addr_, const Value_ &value_) {
+  return call_<in_atom_::of_atom_, Single_, M_...>(old_, addr_, value_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_atom_of_atom_cas_) && !defined(atom)
+#define NVPTX_IN_atom_of_atom_cas_
+namespace nvptx {
+#ifndef NVPTX_LAST_atom
+#define NVPTX_LAST_atom atom_mnemonic_
+NVPTX_MNEMONIC(atom, atom_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_atom_ {
+struct of_atom_cas_ {
+  using Mnemonic_ = atom_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("cas") };
+  enum {
+    with_addr_expected_value_,
+    with_guard_old_addr_expected_value_,
+  };
+  using Room_ = Tables_<of_atom_cas_, 25, 8, 6, 0, 3, 2>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(acq_rel_to_release_or_none_,
+      {""}, {"acq_rel", SM70_PTX60_}, {"acquire", SM70_PTX60_},
+      {"relaxed", SM70_PTX60_}, {"release", SM70_PTX60_})
+    NVPTX_OPTIONAL(cluster_to_sys_or_none_,
+      {""}, {"cluster", SM90_PTX78_}, {"cta", SM60_PTX50_},
+      {"gpu", SM60_PTX50_}, {"sys", SM60_PTX50_})
+    NVPTX_OPTIONAL(cluster_to_sys_or_none_no2_,
+      {""}, {"cluster", SM90_PTX78_}, {"cta", SM60_PTX50_},
+      {"gpu", SM60_PTX50_}, {"sys", SM60_PTX84_})
+    NVPTX_OPTIONAL(global_to_shared_cta_or_none_,
+      {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_}, {"shared", {}, {}, {}, Window_::shared_},
+      {"shared::cluster", SM90_PTX78_, {}, {}, Window_::shared_}, {"shared::cta", PTX78_, {}, {}, Window_::shared_})
+    NVPTX_OPEN(b128_, {"b128", {}, Type_::b128_})
+    NVPTX_OPEN(b16_, {"b16", {}, Type_::b16_})
+    NVPTX_OPEN(b32_b64_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_REQUIRED(cas_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor", {"cas"})
+    NVPTX_OPERAND(mutable_address_addr_, "the operand addr of atom must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      mutable_address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(data_expected_, "the operand expected of atom must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of atom must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(loaded_old_, "the operand old of atom must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, 1)
+    NVPTX_OPERAND(updated_old_, "the operand old of atom must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      updated_, first_type_, 1)
+    NVPTX_OPERAND(data_value_, "the operand value of atom must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_PARAMETERS(with_addr_expected_value_, "atom with these modifiers takes the operands (addr, expected, value)")
+    NVPTX_PARAMETERS(with_guard_old_addr_expected_value_, "atom with these modifiers takes the operands (guard, old, addr, expected, value)")
+
+    syntax_.line_({SM70_PTX63_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, cas_, b16_}});
+    syntax_.line_({ANY_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_to_shared_cta_or_none_, cas_, b32_b64_}});
+    syntax_.line_({SM90_PTX83_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_no2_, global_to_shared_cta_or_none_, cas_, b128_}});
+    syntax_.head_ = "atom";
+    syntax_.form_({with_guard_old_addr_expected_value_, asm_guard_old_addr_expected_value_, {guard_guard_pred_, updated_old_, mutable_address_addr_, data_expected_, data_value_}});
+    syntax_.form_({with_addr_expected_value_, asm_old_addr_expected_value_, {loaded_old_, mutable_address_addr_, data_expected_, data_value_}});
+  }
+};
+} // namespace in_atom_
+template <> struct Next_<NVPTX_LAST_atom> { using type_ = in_atom_::of_atom_cas_; };
+#undef NVPTX_LAST_atom
+#define NVPTX_LAST_atom in_atom_::of_atom_cas_
+} // namespace detail
+
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way. `addr` must point into global or shared memory, not local.
+template <auto... M_, class Addr_, class Expected_, class Value_>
+NVPTX_FUNCTION typename Function_<in_atom_::of_atom_cas_, in_atom_::of_atom_cas_::with_addr_expected_value_, Single_, List_<Addr_, Expected_, Value_>, M_...>::Result_
+atom(Addr_ addr_, Expected_ expected_, Value_ value_) {
+  return call_<in_atom_::of_atom_cas_, Single_, M_...>(addr_, expected_, value_);
+}
+
+/// An atomic compare-and-swap: replaces `*addr` with `value` if it equals `expected`, and returns the old value
+/// either way. It does nothing unless `guard` is true. `addr` must point into global or shared memory, not local.
+template <auto... M_, class Guard_, class Old_, class Addr_, class Expected_, class Value_>
+NVPTX_FUNCTION typename Function_<in_atom_::of_atom_cas_, in_atom_::of_atom_cas_::with_guard_old_addr_expected_value_, Single_, List_<Guard_, Old_, Addr_, Expected_, Value_>, M_...>::Result_
+atom(Guard_ guard_, Old_ &old_, Addr_ addr_, Expected_ expected_, Value_ value_) {
+  return call_<in_atom_::of_atom_cas_, Single_, M_...>(guard_, old_, addr_, expected_, value_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_atom_of_atom_L2_cache_hint_) && !defined(atom)
+#define NVPTX_IN_atom_of_atom_L2_cache_hint_
+namespace nvptx {
+#ifndef NVPTX_LAST_atom
+#define NVPTX_LAST_atom atom_mnemonic_
+NVPTX_MNEMONIC(atom, atom_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_atom_ {
+struct of_atom_L2_cache_hint_ {
+  using Mnemonic_ = atom_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("L2::cache_hint") };
+  enum {
+    with_addr_limit_policy_,
+    with_addr_value_policy_,
+    with_addr_value_policy_no2_,
+    with_guard_old_addr_limit_policy_,
+    with_guard_old_addr_value_policy_,
+    with_guard_old_addr_value_policy_no2_,
+    with_old_addr_value_policy_,
+  };
+  using Room_ = Tables_<of_atom_L2_cache_hint_, 62, 26, 13, 0, 11, 7>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(acq_rel_to_release_or_none_,
+      {""}, {"acq_rel", SM70_PTX60_}, {"acquire", SM70_PTX60_},
+      {"relaxed", SM70_PTX60_}, {"release", SM70_PTX60_})
+    NVPTX_OPTIONAL(cluster_to_sys_or_none_,
+      {""}, {"cluster", SM90_PTX78_}, {"cta", SM60_PTX50_},
+      {"gpu", SM60_PTX50_}, {"sys", SM60_PTX50_})
+    NVPTX_OPTIONAL(cluster_to_sys_or_none_no2_,
+      {""}, {"cluster", SM90_PTX78_}, {"cta", SM60_PTX50_},
+      {"gpu", SM60_PTX50_}, {"sys", SM60_PTX84_})
+    NVPTX_OPTIONAL(noftz_or_none_, {""}, {"noftz", PTX94_})
+    NVPTX_OPTIONAL(noftz_or_none_no2_, {""}, {"noftz", SM90_PTX94_})
+    NVPTX_OPTIONAL(global_or_none_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_REQUIRED(L2_cache_hint_, "atom needs the modifier L2::cache_hint", {"L2::cache_hint"})
+    NVPTX_REQUIRED(add_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor", {"add"})
+    NVPTX_REQUIRED(add_max_min_, "atom needs one of these modifiers: add, max or min",
+      {"add"}, {"max"}, {"min"})
+    NVPTX_REQUIRED(and_to_xor_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor",
+      {"and"}, {"exch"}, {"or"},
+      {"xor"})
+    NVPTX_OPEN(b128_, {"b128", {}, Type_::b128_})
+    NVPTX_OPEN(b32_b64_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_OPEN(bf16_bf16x2_, {"bf16", {}, Type_::bf16_}, {"bf16x2", {}, Type_::bf16x2_})
+    NVPTX_OPEN(bf16_f16_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
+    NVPTX_OPEN(bf16x2_f16x2_, {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_REQUIRED(dec_inc_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor", {"dec"}, {"inc"})
+    NVPTX_REQUIRED(exch_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor", {"exch"})
+    NVPTX_OPEN(f16_f16x2_, {"f16", {}, Type_::f16_}, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(f64_to_u64_,
+      {"f64", {}, Type_::f64_}, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_},
+      {"u64", {}, Type_::u64_})
+    NVPTX_REQUIRED(max_min_, "atom needs one of these modifiers: add, and, cas, dec, exch, inc, max, min, or or xor", {"max"}, {"min"})
+    NVPTX_REQUIRED(noftz_, "atom needs the modifier noftz", {"noftz"})
+    NVPTX_OPEN(s32_to_u64_,
+      {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_}, {"u32", {}, Type_::u32_},
+      {"u64", {}, Type_::u64_})
+    NVPTX_OPEN(u32_, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(v2_v4_, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
+    NVPTX_OPEN(v2_v4_v8_,
+      {"v2", {}, {}, 2}, {"v4", {}, {}, 4}, {"v8", {}, {}, 8})
+    NVPTX_OPERAND(mutable_address_addr_u32_, "the operand addr of atom must be a pointer that is not to const, aligned and with data of u32; only shared memory takes a 32-bit address",
+      mutable_address_, Type_::u32_, 1, first_window_)
+    NVPTX_OPERAND(mutable_address_addr_, "the operand addr of atom must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      mutable_address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(mutable_address_addr_no2_, "the operand addr of atom must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      mutable_address_, first_type_, first_length_, first_window_)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of atom must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_limit_, "the operand limit of atom must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(loaded_old_, "the operand old of atom must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, 1)
+    NVPTX_OPERAND(loaded_old_no2_, "the operand old of atom must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, first_length_)
+    NVPTX_OPERAND(output_old_, "the operand old of atom must be an array or a vector of the type in the opcode and of the opcode's length; a single number is returned instead",
+      output_, first_type_, first_length_)
+    NVPTX_OPERAND(updated_old_, "the operand old of atom must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      updated_, first_type_, 1)
+    NVPTX_OPERAND(updated_old_no2_, "the operand old of atom must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      updated_, first_type_, first_length_)
+    NVPTX_OPERAND(data_policy_b64_, "the operand policy of atom must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(data_value_, "the operand value of atom must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_value_no2_, "the operand value of atom must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, first_length_)
+    NVPTX_PARAMETERS(with_addr_limit_policy_, "atom with these modifiers takes the operands (addr, limit, policy)")
+    NVPTX_PARAMETERS(with_addr_value_policy_, "atom with these modifiers takes the operands (addr, value, policy)")
+    NVPTX_PARAMETERS(with_addr_value_policy_no2_, "atom with these modifiers takes the operands (addr, value, policy)")
+    NVPTX_PARAMETERS(with_guard_old_addr_limit_policy_, "atom with these modifiers takes the operands (guard, old, addr, limit, policy)")
+    NVPTX_PARAMETERS(with_guard_old_addr_value_policy_, "atom with these modifiers takes the operands (guard, old, addr, value, policy)")
+    NVPTX_PARAMETERS(with_guard_old_addr_value_policy_no2_, "atom with these modifiers takes the operands (guard, old, addr, value, policy)")
+    NVPTX_PARAMETERS(with_old_addr_value_policy_, "atom with these modifiers takes the operands (old, addr, value, policy)")
+
+    syntax_.line_({SM90_PTX81_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_or_none_, L2_cache_hint_, v2_v4_, f32_}});
+    syntax_.line_({SM90_PTX81_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, noftz_, L2_cache_hint_, v2_v4_, bf16x2_f16x2_}});
+    syntax_.line_({SM90_PTX81_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, noftz_, L2_cache_hint_, v2_v4_v8_, bf16_f16_}});
+    syntax_.head_ = "atom";
+    syntax_.form_({with_guard_old_addr_value_policy_no2_, asm_guard_old_addr_value_policy_no2_, {guard_guard_pred_, updated_old_no2_, mutable_address_addr_no2_, data_value_no2_, data_policy_b64_}});
+    syntax_.form_({with_addr_value_policy_no2_, asm_old_addr_value_policy_no2_, {loaded_old_no2_, mutable_address_addr_no2_, data_value_no2_, data_policy_b64_}});
+    syntax_.form_({with_old_addr_value_policy_, asm_old_addr_value_policy_no2_, {output_old_, mutable_address_addr_no2_, data_value_no2_, data_policy_b64_}});
+
+    syntax_.line_({SM80_PTX74_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_or_none_no2_, L2_cache_hint_, f32_}});
+    syntax_.line_({SM80_PTX74_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, L2_cache_hint_, f64_to_u64_}});
+    syntax_.line_({SM90_PTX78_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_, L2_cache_hint_, bf16_bf16x2_}});
+    syntax_.line_({SM80_PTX74_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_, L2_cache_hint_, f16_f16x2_}});
+    syntax_.line_({SM80_PTX74_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, and_to_xor_, L2_cache_hint_, b32_b64_}});
+    syntax_.line_({SM80_PTX74_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, max_min_, L2_cache_hint_, s32_to_u64_}});
+    syntax_.line_({SM90_PTX83_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_no2_, global_or_none_, exch_, L2_cache_hint_, b128_}});
+    syntax_.form_({with_guard_old_addr_value_policy_, asm_guard_old_addr_value_policy_, {guard_guard_pred_, updated_old_, mutable_address_addr_, data_value_, data_policy_b64_}});
+    syntax_.form_({with_addr_value_policy_, asm_old_addr_value_policy_, {loaded_old_, mutable_address_addr_, data_value_, data_policy_b64_}});
+
+    syntax_.line_({SM80_PTX74_, {acq_rel_to_release_or_none_, cluster_to_sys_or_none_, global_or_none_, dec_inc_, L2_cache_hint_, u32_}});
+    syntax_.form_({with_guard_old_addr_limit_policy_, asm_guard_old_addr_limit_policy_, {guard_guard_pred_, updated_old_, mutable_address_addr_u32_, data_limit_, data_policy_b64_}});
+    syntax_.form_({with_addr_limit_policy_, asm_old_addr_limit_policy_, {loaded_old_, mutable_address_addr_u32_, data_limit_, data_policy_b64_}});
+  }
+};
+} // namespace in_atom_
+template <> struct Next_<NVPTX_LAST_atom> { using type_ = in_atom_::of_atom_L2_cache_hint_; };
+#undef NVPTX_LAST_atom
+#define NVPTX_LAST_atom in_atom_::of_atom_L2_cache_hint_
+} // namespace detail
+
+/// Atomically (adds 1 to `*addr`, or sets it to 0 if it has reached | subtracts 1 from `*addr`, or sets it to
+/// `limit` if it is 0 or above) `limit`, and returns the old value. `policy` steers L2 eviction. `addr` must point
+/// into global memory.
+template <auto... M_, class Addr_, class Limit_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_atom_::of_atom_L2_cache_hint_, in_atom_::of_atom_L2_cache_hint_::with_addr_limit_policy_, Single_, List_<Addr_, Limit_, Policy_>, M_...>::Result_
+atom(Addr_ addr_, Limit_ limit_, Policy_ policy_) {
+  return call_<in_atom_::of_atom_L2_cache_hint_, Single_, M_...>(addr_, limit_, policy_);
+}
+
+/// (Adds `value` to `*addr`, each half atomically, | Atomically replaces `*addr` with `value`, | Atomically
+/// replaces `*addr` with the bitwise and of itself and `value`, | ...) and returns the old value. `policy` steers
+/// L2 eviction. `addr` must point into global memory.
+template <auto... M_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_atom_::of_atom_L2_cache_hint_, in_atom_::of_atom_L2_cache_hint_::with_addr_value_policy_, Single_, List_<Addr_, Value_, Policy_>, M_...>::Result_
+atom(Addr_ addr_, Value_ value_, Policy_ policy_) {
+  return call_<in_atom_::of_atom_L2_cache_hint_, Single_, M_...>(addr_, value_, policy_);
 }
 
 /// Replaces each element at `addr` with the (maximum | minimum | sum) of itself and that of `value`, and returns
 /// the old elements. Each element is updated atomically, the vector as a whole is not. `policy` steers L2 eviction.
 /// `addr` must point into global memory.
-template <auto... M_, class Old_, class Addr_, class Value_, class Policy_,
-          class Variant_ = Call_<atom_mnemonic_, Modifiers_<M_...>, Old_, Addr_, Value_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, atom_in_atom_::with_old_addr_value_policy_>::type_ atom(Old_ &old_, Addr_ addr_, const Value_ &value_, Policy_ policy_) {
-  return Chosen_<Variant_, atom_in_atom_::with_old_addr_value_policy_>::call_(old_, addr_, value_, policy_);
+template <auto... M_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_atom_::of_atom_L2_cache_hint_, in_atom_::of_atom_L2_cache_hint_::with_addr_value_policy_no2_, Single_, List_<Addr_, Value_, Policy_>, M_...>::Result_
+atom(Addr_ addr_, const Value_ &value_, Policy_ policy_) {
+  return call_<in_atom_::of_atom_L2_cache_hint_, Single_, M_...>(addr_, value_, policy_);
+}
+
+/// Atomically (adds 1 to `*addr`, or sets it to 0 if it has reached | subtracts 1 from `*addr`, or sets it to
+/// `limit` if it is 0 or above) `limit`, and returns the old value. `policy` steers L2 eviction. It does nothing
+/// unless `guard` is true. `addr` must point into global memory.
+template <auto... M_, class Guard_, class Old_, class Addr_, class Limit_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_atom_::of_atom_L2_cache_hint_, in_atom_::of_atom_L2_cache_hint_::with_guard_old_addr_limit_policy_, Single_, List_<Guard_, Old_, Addr_, Limit_, Policy_>, M_...>::Result_
+atom(Guard_ guard_, Old_ &old_, Addr_ addr_, Limit_ limit_, Policy_ policy_) {
+  return call_<in_atom_::of_atom_L2_cache_hint_, Single_, M_...>(guard_, old_, addr_, limit_, policy_);
+}
+
+/// (Adds `value` to `*addr`, each half atomically, | Atomically replaces `*addr` with `value`, | Atomically
+/// replaces `*addr` with the bitwise and of itself and `value`, | ...) and returns the old value. `policy` steers
+/// L2 eviction. It does nothing unless `guard` is true. `addr` must point into global memory.
+template <auto... M_, class Guard_, class Old_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_atom_::of_atom_L2_cache_hint_, in_atom_::of_atom_L2_cache_hint_::with_guard_old_addr_value_policy_, Single_, List_<Guard_, Old_, Addr_, Value_, Policy_>, M_...>::Result_
+atom(Guard_ guard_, Old_ &old_, Addr_ addr_, Value_ value_, Policy_ policy_) {
+  return call_<in_atom_::of_atom_L2_cache_hint_, Single_, M_...>(guard_, old_, addr_, value_, policy_);
+}
+
+/// Replaces each element at `addr` with the (maximum | minimum | sum) of itself and that of `value`, and returns
+/// the old elements. Each element is updated atomically, the vector as a whole is not. `policy` steers L2 eviction.
+/// It does nothing unless `guard` is true. `addr` must point into global memory.
+template <auto... M_, class Guard_, class Old_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_atom_::of_atom_L2_cache_hint_, in_atom_::of_atom_L2_cache_hint_::with_guard_old_addr_value_policy_no2_, Single_, List_<Guard_, Old_, Addr_, Value_, Policy_>, M_...>::Result_
+atom(Guard_ guard_, Old_ &old_, Addr_ addr_, const Value_ &value_, Policy_ policy_) {
+  return call_<in_atom_::of_atom_L2_cache_hint_, Single_, M_...>(guard_, old_, addr_, value_, policy_);
+}
+
+/// Replaces each element at `addr` with the (maximum | minimum | sum) of itself and that of `value`, and returns
+/// the old elements. Each element is updated atomically, the vector as a whole is not. `policy` steers L2 eviction.
+/// `addr` must point into global memory.
+template <auto... M_, class Old_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_atom_::of_atom_L2_cache_hint_, in_atom_::of_atom_L2_cache_hint_::with_old_addr_value_policy_, Single_, List_<Old_, Addr_, Value_, Policy_>, M_...>::Result_
+atom(Old_ &old_, Addr_ addr_, const Value_ &value_, Policy_ policy_) {
+  return call_<in_atom_::of_atom_L2_cache_hint_, Single_, M_...>(old_, addr_, value_, policy_);
 }
 } // namespace nvptx
 #endif

@@ -2,13 +2,84 @@
 //
 // The 16 named barriers of a block. `bar` is short for `barrier` with `aligned`, and `cta` changes nothing. The
 // `_count` forms involve only `threads` threads.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_BARRIER_HPP
 #define NVPTX_FAMILY_BARRIER_HPP
 #include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_bar_in_barrier_) && !defined(bar)
-#define NVPTX_BLOCK_bar_in_barrier_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_barrier_ {
+#ifndef NVPTX_IN_barrier_
+#define NVPTX_IN_barrier_
+enum {
+  NVPTX_NEED(ANY),
+  NVPTX_NEED(PTX78),
+  NVPTX_NEED(SM30_PTX60),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(ANY)
+  NVPTX_REFUSE_WITHOUT(PTX78)
+  NVPTX_REFUSE_WITHOUT(SM30_PTX60)
+}
+enum {
+  asm_guard_id_threads_,
+  asm_id_,
+  asm_id_threads_,
+  asm_result_id_threads_vote_,
+  asm_result_id_vote_,
+};
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_barrier_asm_guard_id_threads_)
+#define NVPTX_IN_barrier_asm_guard_id_threads_
+template <class Call_, class Guard_, class Id_, class Threads_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_id_threads_>, Call_, Guard_ &guard_, Id_ &id_, Threads_ &threads_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " %1, %2; }") : : "r"(guard_.v_[0]), "r"(id_.v_[0]), "r"(threads_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_barrier_asm_id_)
+#define NVPTX_IN_barrier_asm_id_
+template <class Call_, class Id_>
+NVPTX_FUNCTION void run_(Statement_<asm_id_>, Call_, Id_ &id_) {
+  asm volatile(NVPTX_TEXT("", 1, " %0;") : : "r"(id_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_barrier_asm_id_threads_)
+#define NVPTX_IN_barrier_asm_id_threads_
+template <class Call_, class Id_, class Threads_>
+NVPTX_FUNCTION void run_(Statement_<asm_id_threads_>, Call_, Id_ &id_, Threads_ &threads_) {
+  asm volatile(NVPTX_TEXT("", 2, " %0, %1;") : : "r"(id_.v_[0]), "r"(threads_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_barrier_asm_result_id_threads_vote_)
+#define NVPTX_IN_barrier_asm_result_id_threads_vote_
+template <class Call_, class Result_, class Id_, class Threads_, class Vote_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_id_threads_vote_>, Call_, Result_ &result_, Id_ &id_, Threads_ &threads_, Vote_ &vote_) {
+  if constexpr (Result_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred vote_; setp.ne.b32 vote_, %3, 0; ", 4, " %0, %1, %2, vote_; }") : "=r"(result_.v_[0]) : "r"(id_.v_[0]), "r"(threads_.v_[0]), "r"(vote_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Result_::is_(Type_::pred_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %3, 0; ", 4, " result_, %1, %2, vote_; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(id_.v_[0]), "r"(threads_.v_[0]), "r"(vote_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_barrier_asm_result_id_vote_)
+#define NVPTX_IN_barrier_asm_result_id_vote_
+template <class Call_, class Result_, class Id_, class Vote_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_id_vote_>, Call_, Result_ &result_, Id_ &id_, Vote_ &vote_) {
+  if constexpr (Result_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred vote_; setp.ne.b32 vote_, %2, 0; ", 3, " %0, %1, vote_; }") : "=r"(result_.v_[0]) : "r"(id_.v_[0]), "r"(vote_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Result_::is_(Type_::pred_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %2, 0; ", 3, " result_, %1, vote_; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(id_.v_[0]), "r"(vote_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+} // namespace nvptx::detail::in_barrier_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_barrier_of_bar_) && !defined(bar)
+#define NVPTX_IN_barrier_of_bar_
 namespace nvptx {
 #ifndef NVPTX_LAST_bar
 #define NVPTX_LAST_bar bar_mnemonic_
@@ -16,155 +87,94 @@ NVPTX_MNEMONIC(bar, bar_mnemonic_, false)
 #endif
 
 namespace detail {
-struct bar_in_barrier_ {
-  enum Function_ : int {
+namespace in_barrier_ {
+struct of_bar_ {
+  using Mnemonic_ = bar_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_guard_id_threads_,
     with_id_,
     with_id_threads_,
     with_id_threads_vote_,
     with_id_vote_,
   };
-  enum {
-    asm_guard_id_threads_,
-    asm_id_,
-    asm_id_threads_,
-    asm_result_id_threads_vote_,
-    asm_result_id_vote_,
-  };
-
-  using Storage_ = Tables_<11, 9, 5, 4, 6, 29>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(cta_or_none_, by_name_, {""}, {"cta", NVPTX_NEED(PTX78)})
-    NVPTX_SLOT(and_or_, by_name_, {"and"}, {"or"})
-    NVPTX_SLOT(arrive_, by_name_, {"arrive"})
-    NVPTX_SLOT(count_, by_name_, {"count"})
-    NVPTX_SLOT(popc_, by_name_, {"popc"})
-    NVPTX_SLOT(pred_, by_operands_, {"pred", {}, Type_::pred_})
-    NVPTX_SLOT(red_, by_name_, {"red"})
-    NVPTX_SLOT(sync_, by_name_, {"sync"})
-    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
-    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(count_id_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(count_threads_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(data_vote_pred_, data_, Type_::pred_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), cta_or_none_, arrive_);
-    builder_.head_ = "bar";
-    builder_.form_(with_guard_id_threads_, asm_guard_id_threads_, guard_guard_pred_, count_id_u32_, count_threads_u32_);
-    builder_.form_(with_id_threads_, asm_id_threads_, count_id_u32_, count_threads_u32_);
-
-    builder_.line_(NVPTX_NEED(ANY), cta_or_none_, red_, and_or_, pred_);
-    builder_.line_(NVPTX_NEED(ANY), cta_or_none_, red_, popc_, u32_);
-    builder_.suffix_(count_);
-    builder_.form_(with_id_threads_vote_, asm_result_id_threads_vote_, result_result_, count_id_u32_, count_threads_u32_, data_vote_pred_);
-    builder_.form_(with_id_vote_, asm_result_id_vote_, result_result_, count_id_u32_, data_vote_pred_);
-
-    builder_.line_(NVPTX_NEED(ANY), cta_or_none_, sync_);
-    builder_.form_(with_id_, asm_id_, count_id_u32_);
-    builder_.suffix_(count_);
-    builder_.form_(with_id_threads_, asm_id_threads_, count_id_u32_, count_threads_u32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(and_or_, "bar.red needs one of these modifiers: and, or or popc")
-    NVPTX_MESSAGE(arrive_, "bar needs one of these modifiers: arrive or sync")
-    NVPTX_MESSAGE(popc_, "bar.red needs one of these modifiers: and, or or popc")
-    NVPTX_MESSAGE(red_, "bar needs the modifier red")
-    NVPTX_MESSAGE(sync_, "bar needs one of these modifiers: arrive or sync")
-    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of bar must be a bool")
-    NVPTX_MESSAGE(count_id_u32_, "the operand id of bar must be an integer")
-    NVPTX_MESSAGE(result_result_, "the operand result of bar must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(count_threads_u32_, "the operand threads of bar must be an integer")
-    NVPTX_MESSAGE(data_vote_pred_, "the operand vote of bar must be of pred; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_bar_, 11, 9, 5, 0, 4, 6>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(cta_or_none_, {""}, {"cta", PTX78_})
+    NVPTX_REQUIRED(and_or_, "bar.red needs one of these modifiers: and, or or popc", {"and"}, {"or"})
+    NVPTX_REQUIRED(arrive_, "bar needs one of these modifiers: arrive or sync", {"arrive"})
+    NVPTX_OPTIONAL(count_, {"count"})
+    NVPTX_REQUIRED(popc_, "bar.red needs one of these modifiers: and, or or popc", {"popc"})
+    NVPTX_OPEN(pred_, {"pred", {}, Type_::pred_})
+    NVPTX_REQUIRED(red_, "bar needs the modifier red", {"red"})
+    NVPTX_REQUIRED(sync_, "bar needs one of these modifiers: arrive or sync", {"sync"})
+    NVPTX_OPEN(u32_, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of bar must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(count_id_u32_, "the operand id of bar must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of bar must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(count_threads_u32_, "the operand threads of bar must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(data_vote_pred_, "the operand vote of bar must be of pred; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::pred_, 1)
     NVPTX_PARAMETERS(with_guard_id_threads_, "bar with these modifiers takes the operands (guard, id, threads)")
     NVPTX_PARAMETERS(with_id_, "bar with these modifiers takes the operands (id)")
     NVPTX_PARAMETERS(with_id_threads_, "bar with these modifiers takes the operands (id, threads)")
     NVPTX_PARAMETERS(with_id_threads_vote_, "bar with these modifiers takes the operands (id, threads, vote)")
     NVPTX_PARAMETERS(with_id_vote_, "bar with these modifiers takes the operands (id, vote)")
-    NVPTX_MESSAGE(suffixes_, "bar has several variants for this call; choose one with the modifiers count")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(PTX78)
-  }
-#endif
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "bar has several variants for this call; choose one with the modifiers count")
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Guard_, class Id_, class Threads_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_id_threads_>, Guard_ &guard_, Id_ &id_, Threads_ &threads_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " %1, %2; }") : : "r"(guard_.v_[0]), "r"(id_.v_[0]), "r"(threads_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({ANY_, {cta_or_none_, arrive_}});
+    syntax_.head_ = "bar";
+    syntax_.form_({with_guard_id_threads_, asm_guard_id_threads_, {guard_guard_pred_, count_id_u32_, count_threads_u32_}});
+    syntax_.form_({with_id_threads_, asm_id_threads_, {count_id_u32_, count_threads_u32_}});
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Id_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_id_>, Id_ &id_) {
-    asm volatile(NVPTX_TEXT("", 1, " %0;") : : "r"(id_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({ANY_, {cta_or_none_, red_, and_or_, pred_}});
+    syntax_.line_({ANY_, {cta_or_none_, red_, popc_, u32_}});
+    syntax_.form_({with_id_threads_vote_, asm_result_id_threads_vote_, {result_result_, count_id_u32_, count_threads_u32_, data_vote_pred_}, count_});
+    syntax_.form_({with_id_vote_, asm_result_id_vote_, {result_result_, count_id_u32_, data_vote_pred_}});
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Id_, class Threads_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_id_threads_>, Id_ &id_, Threads_ &threads_) {
-    asm volatile(NVPTX_TEXT("", 2, " %0, %1;") : : "r"(id_.v_[0]), "r"(threads_.v_[0]), NVPTX_OPCODE : "memory");
+    syntax_.line_({ANY_, {cta_or_none_, sync_}});
+    syntax_.form_({with_id_, asm_id_, {count_id_u32_}});
+    syntax_.form_({with_id_threads_, asm_id_threads_, {count_id_u32_, count_threads_u32_}, count_});
   }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class Id_, class Threads_, class Vote_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_id_threads_vote_>, Result_ &result_, Id_ &id_, Threads_ &threads_, Vote_ &vote_) {
-    if constexpr (Result_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred vote_; setp.ne.b32 vote_, %3, 0; ", 4, " %0, %1, %2, vote_; }") : "=r"(result_.v_[0]) : "r"(id_.v_[0]), "r"(threads_.v_[0]), "r"(vote_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Result_::is_(Type_::pred_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %3, 0; ", 4, " result_, %1, %2, vote_; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(id_.v_[0]), "r"(threads_.v_[0]), "r"(vote_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class Id_, class Vote_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_id_vote_>, Result_ &result_, Id_ &id_, Vote_ &vote_) {
-    if constexpr (Result_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred vote_; setp.ne.b32 vote_, %2, 0; ", 3, " %0, %1, vote_; }") : "=r"(result_.v_[0]) : "r"(id_.v_[0]), "r"(vote_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Result_::is_(Type_::pred_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %2, 0; ", 3, " result_, %1, vote_; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(id_.v_[0]), "r"(vote_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
 };
-NVPTX_DEVICE bar_in_barrier_ *next_(NVPTX_LAST_bar *);
+} // namespace in_barrier_
+template <> struct Next_<NVPTX_LAST_bar> { using type_ = in_barrier_::of_bar_; };
 #undef NVPTX_LAST_bar
-#define NVPTX_LAST_bar bar_in_barrier_
+#define NVPTX_LAST_bar in_barrier_::of_bar_
 } // namespace detail
 
 /// Counts among the `threads` threads that barrier `id` waits for, and waits only for its own warp. It does nothing
 /// unless `guard` is true. `id` must be below 16. `threads` must be a positive multiple of 32, and the same for all
 /// that arrive. All threads of a warp must make the same call. Until the barrier completes, no warp may arrive at
 /// it twice, and either all arrivals are reductions or none.
-template <auto... M_, class Guard_, class Id_, class Threads_,
-          class Variant_ = Call_<bar_mnemonic_, Modifiers_<M_...>, Guard_, Id_, Threads_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, bar_in_barrier_::with_guard_id_threads_>::type_ bar(Guard_ guard_, Id_ id_, Threads_ threads_) {
-  return Chosen_<Variant_, bar_in_barrier_::with_guard_id_threads_>::call_(guard_, id_, threads_);
+template <auto... M_, class Guard_, class Id_, class Threads_>
+NVPTX_FUNCTION typename Function_<in_barrier_::of_bar_, in_barrier_::of_bar_::with_guard_id_threads_, Single_, List_<Guard_, Id_, Threads_>, M_...>::Result_
+bar(Guard_ guard_, Id_ id_, Threads_ threads_) {
+  return call_<in_barrier_::of_bar_, Single_, M_...>(guard_, id_, threads_);
 }
 
 /// Waits until all threads of the block have reached barrier `id`. Their earlier memory accesses are then visible
 /// to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across
 /// the barrier. `id` must be below 16. All threads of the block must make the same call. Until the barrier
 /// completes, no warp may arrive at it twice, and either all arrivals are reductions or none.
-template <auto... M_, class Id_,
-          class Variant_ = Call_<bar_mnemonic_, Modifiers_<M_...>, Id_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, bar_in_barrier_::with_id_>::type_ bar(Id_ id_) {
-  return Chosen_<Variant_, bar_in_barrier_::with_id_>::call_(id_);
+template <auto... M_, class Id_>
+NVPTX_FUNCTION typename Function_<in_barrier_::of_bar_, in_barrier_::of_bar_::with_id_, Single_, List_<Id_>, M_...>::Result_
+bar(Id_ id_) {
+  return call_<in_barrier_::of_bar_, Single_, M_...>(id_);
 }
 
 /// (Counts among the `threads` threads that barrier `id` waits for, and waits only for its own warp | Waits until
 /// `threads` threads have reached barrier `id`). `id` must be below 16. `threads` must be a positive multiple of
 /// 32, and the same for all that arrive. All threads of a warp must make the same call. Until the barrier
 /// completes, no warp may arrive at it twice, and either all arrivals are reductions or none.
-template <auto... M_, class Id_, class Threads_,
-          class Variant_ = Call_<bar_mnemonic_, Modifiers_<M_...>, Id_, Threads_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, bar_in_barrier_::with_id_threads_>::type_ bar(Id_ id_, Threads_ threads_) {
-  return Chosen_<Variant_, bar_in_barrier_::with_id_threads_>::call_(id_, threads_);
+template <auto... M_, class Id_, class Threads_>
+NVPTX_FUNCTION typename Function_<in_barrier_::of_bar_, in_barrier_::of_bar_::with_id_threads_, Single_, List_<Id_, Threads_>, M_...>::Result_
+bar(Id_ id_, Threads_ threads_) {
+  return call_<in_barrier_::of_bar_, Single_, M_...>(id_, threads_);
 }
 
 /// Waits until `threads` threads have reached barrier `id`, and returns (how many | whether all | whether any) of
@@ -173,10 +183,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, bar_in_barrier_::with_id_threads_>::ty
 /// `threads` must be a positive multiple of 32, and the same for all that arrive. All threads of a warp must make
 /// the same call. Until the barrier completes, no warp may arrive at it twice, and either all arrivals are
 /// reductions or none.
-template <auto... M_, class Id_, class Threads_, class Vote_,
-          class Variant_ = Call_<bar_mnemonic_, Modifiers_<M_...>, Id_, Threads_, Vote_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, bar_in_barrier_::with_id_threads_vote_>::type_ bar(Id_ id_, Threads_ threads_, Vote_ vote_) {
-  return Chosen_<Variant_, bar_in_barrier_::with_id_threads_vote_>::call_(id_, threads_, vote_);
+template <auto... M_, class Id_, class Threads_, class Vote_>
+NVPTX_FUNCTION typename Function_<in_barrier_::of_bar_, in_barrier_::of_bar_::with_id_threads_vote_, Single_, List_<Id_, Threads_, Vote_>, M_...>::Result_
+bar(Id_ id_, Threads_ threads_, Vote_ vote_) {
+  return call_<in_barrier_::of_bar_, Single_, M_...>(id_, threads_, vote_);
 }
 
 /// Waits until all threads of the block have reached barrier `id`, and returns (how many | whether all | whether
@@ -184,16 +194,16 @@ NVPTX_FUNCTION typename Chosen_<Variant_, bar_in_barrier_::with_id_threads_vote_
 /// still move an access through a `__restrict__` pointer or a Rust reference across the barrier. `id` must be below
 /// 16. All threads of the block must make the same call. Until the barrier completes, no warp may arrive at it
 /// twice, and either all arrivals are reductions or none.
-template <auto... M_, class Id_, class Vote_,
-          class Variant_ = Call_<bar_mnemonic_, Modifiers_<M_...>, Id_, Vote_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, bar_in_barrier_::with_id_vote_>::type_ bar(Id_ id_, Vote_ vote_) {
-  return Chosen_<Variant_, bar_in_barrier_::with_id_vote_>::call_(id_, vote_);
+template <auto... M_, class Id_, class Vote_>
+NVPTX_FUNCTION typename Function_<in_barrier_::of_bar_, in_barrier_::of_bar_::with_id_vote_, Single_, List_<Id_, Vote_>, M_...>::Result_
+bar(Id_ id_, Vote_ vote_) {
+  return call_<in_barrier_::of_bar_, Single_, M_...>(id_, vote_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_barrier_in_barrier_) && !defined(barrier)
-#define NVPTX_BLOCK_barrier_in_barrier_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_barrier_of_barrier_) && !defined(barrier)
+#define NVPTX_IN_barrier_of_barrier_
 namespace nvptx {
 #ifndef NVPTX_LAST_barrier
 #define NVPTX_LAST_barrier barrier_mnemonic_
@@ -201,156 +211,95 @@ NVPTX_MNEMONIC(barrier, barrier_mnemonic_, false)
 #endif
 
 namespace detail {
-struct barrier_in_barrier_ {
-  enum Function_ : int {
+namespace in_barrier_ {
+struct of_barrier_ {
+  using Mnemonic_ = barrier_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_guard_id_threads_,
     with_id_,
     with_id_threads_,
     with_id_threads_vote_,
     with_id_vote_,
   };
-  enum {
-    asm_guard_id_threads_,
-    asm_id_,
-    asm_id_threads_,
-    asm_result_id_threads_vote_,
-    asm_result_id_vote_,
-  };
-
-  using Storage_ = Tables_<13, 10, 5, 4, 6, 33>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(aligned_or_none_, by_name_, {""}, {"aligned"})
-    NVPTX_SLOT(cta_or_none_, by_name_, {""}, {"cta", NVPTX_NEED(PTX78)})
-    NVPTX_SLOT(and_or_, by_name_, {"and"}, {"or"})
-    NVPTX_SLOT(arrive_, by_name_, {"arrive"})
-    NVPTX_SLOT(count_, by_name_, {"count"})
-    NVPTX_SLOT(popc_, by_name_, {"popc"})
-    NVPTX_SLOT(pred_, by_operands_, {"pred", {}, Type_::pred_})
-    NVPTX_SLOT(red_, by_name_, {"red"})
-    NVPTX_SLOT(sync_, by_name_, {"sync"})
-    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
-    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(count_id_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(count_threads_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(data_vote_pred_, data_, Type_::pred_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM30_PTX60), cta_or_none_, arrive_, aligned_or_none_);
-    builder_.head_ = "barrier";
-    builder_.form_(with_guard_id_threads_, asm_guard_id_threads_, guard_guard_pred_, count_id_u32_, count_threads_u32_);
-    builder_.form_(with_id_threads_, asm_id_threads_, count_id_u32_, count_threads_u32_);
-
-    builder_.line_(NVPTX_NEED(SM30_PTX60), cta_or_none_, red_, and_or_, aligned_or_none_, pred_);
-    builder_.line_(NVPTX_NEED(SM30_PTX60), cta_or_none_, red_, popc_, aligned_or_none_, u32_);
-    builder_.suffix_(count_);
-    builder_.form_(with_id_threads_vote_, asm_result_id_threads_vote_, result_result_, count_id_u32_, count_threads_u32_, data_vote_pred_);
-    builder_.form_(with_id_vote_, asm_result_id_vote_, result_result_, count_id_u32_, data_vote_pred_);
-
-    builder_.line_(NVPTX_NEED(SM30_PTX60), cta_or_none_, sync_, aligned_or_none_);
-    builder_.form_(with_id_, asm_id_, count_id_u32_);
-    builder_.suffix_(count_);
-    builder_.form_(with_id_threads_, asm_id_threads_, count_id_u32_, count_threads_u32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(and_or_, "barrier.red needs one of these modifiers: and, or or popc")
-    NVPTX_MESSAGE(arrive_, "barrier needs one of these modifiers: arrive or sync")
-    NVPTX_MESSAGE(popc_, "barrier.red needs one of these modifiers: and, or or popc")
-    NVPTX_MESSAGE(red_, "barrier needs the modifier red")
-    NVPTX_MESSAGE(sync_, "barrier needs one of these modifiers: arrive or sync")
-    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of barrier must be a bool")
-    NVPTX_MESSAGE(count_id_u32_, "the operand id of barrier must be an integer")
-    NVPTX_MESSAGE(result_result_, "the operand result of barrier must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(count_threads_u32_, "the operand threads of barrier must be an integer")
-    NVPTX_MESSAGE(data_vote_pred_, "the operand vote of barrier must be of pred; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_barrier_, 13, 10, 5, 0, 4, 6>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(aligned_or_none_, {""}, {"aligned"})
+    NVPTX_OPTIONAL(cta_or_none_, {""}, {"cta", PTX78_})
+    NVPTX_REQUIRED(and_or_, "barrier.red needs one of these modifiers: and, or or popc", {"and"}, {"or"})
+    NVPTX_REQUIRED(arrive_, "barrier needs one of these modifiers: arrive or sync", {"arrive"})
+    NVPTX_OPTIONAL(count_, {"count"})
+    NVPTX_REQUIRED(popc_, "barrier.red needs one of these modifiers: and, or or popc", {"popc"})
+    NVPTX_OPEN(pred_, {"pred", {}, Type_::pred_})
+    NVPTX_REQUIRED(red_, "barrier needs the modifier red", {"red"})
+    NVPTX_REQUIRED(sync_, "barrier needs one of these modifiers: arrive or sync", {"sync"})
+    NVPTX_OPEN(u32_, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of barrier must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(count_id_u32_, "the operand id of barrier must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of barrier must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(count_threads_u32_, "the operand threads of barrier must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(data_vote_pred_, "the operand vote of barrier must be of pred; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::pred_, 1)
     NVPTX_PARAMETERS(with_guard_id_threads_, "barrier with these modifiers takes the operands (guard, id, threads)")
     NVPTX_PARAMETERS(with_id_, "barrier with these modifiers takes the operands (id)")
     NVPTX_PARAMETERS(with_id_threads_, "barrier with these modifiers takes the operands (id, threads)")
     NVPTX_PARAMETERS(with_id_threads_vote_, "barrier with these modifiers takes the operands (id, threads, vote)")
     NVPTX_PARAMETERS(with_id_vote_, "barrier with these modifiers takes the operands (id, vote)")
-    NVPTX_MESSAGE(suffixes_, "barrier has several variants for this call; choose one with the modifiers count")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(PTX78)
-    NVPTX_REFUSE_WITHOUT(SM30_PTX60)
-  }
-#endif
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "barrier has several variants for this call; choose one with the modifiers count")
 
-#if NVPTX_MAY(SM30_PTX60)
-  template <class Opcode_, class Guard_, class Id_, class Threads_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_id_threads_>, Guard_ &guard_, Id_ &id_, Threads_ &threads_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " %1, %2; }") : : "r"(guard_.v_[0]), "r"(id_.v_[0]), "r"(threads_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM30_PTX60_, {cta_or_none_, arrive_, aligned_or_none_}});
+    syntax_.head_ = "barrier";
+    syntax_.form_({with_guard_id_threads_, asm_guard_id_threads_, {guard_guard_pred_, count_id_u32_, count_threads_u32_}});
+    syntax_.form_({with_id_threads_, asm_id_threads_, {count_id_u32_, count_threads_u32_}});
 
-#if NVPTX_MAY(SM30_PTX60)
-  template <class Opcode_, class Id_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_id_>, Id_ &id_) {
-    asm volatile(NVPTX_TEXT("", 1, " %0;") : : "r"(id_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM30_PTX60_, {cta_or_none_, red_, and_or_, aligned_or_none_, pred_}});
+    syntax_.line_({SM30_PTX60_, {cta_or_none_, red_, popc_, aligned_or_none_, u32_}});
+    syntax_.form_({with_id_threads_vote_, asm_result_id_threads_vote_, {result_result_, count_id_u32_, count_threads_u32_, data_vote_pred_}, count_});
+    syntax_.form_({with_id_vote_, asm_result_id_vote_, {result_result_, count_id_u32_, data_vote_pred_}});
 
-#if NVPTX_MAY(SM30_PTX60)
-  template <class Opcode_, class Id_, class Threads_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_id_threads_>, Id_ &id_, Threads_ &threads_) {
-    asm volatile(NVPTX_TEXT("", 2, " %0, %1;") : : "r"(id_.v_[0]), "r"(threads_.v_[0]), NVPTX_OPCODE : "memory");
+    syntax_.line_({SM30_PTX60_, {cta_or_none_, sync_, aligned_or_none_}});
+    syntax_.form_({with_id_, asm_id_, {count_id_u32_}});
+    syntax_.form_({with_id_threads_, asm_id_threads_, {count_id_u32_, count_threads_u32_}, count_});
   }
-#endif
-
-#if NVPTX_MAY(SM30_PTX60)
-  template <class Opcode_, class Result_, class Id_, class Threads_, class Vote_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_id_threads_vote_>, Result_ &result_, Id_ &id_, Threads_ &threads_, Vote_ &vote_) {
-    if constexpr (Result_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred vote_; setp.ne.b32 vote_, %3, 0; ", 4, " %0, %1, %2, vote_; }") : "=r"(result_.v_[0]) : "r"(id_.v_[0]), "r"(threads_.v_[0]), "r"(vote_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Result_::is_(Type_::pred_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %3, 0; ", 4, " result_, %1, %2, vote_; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(id_.v_[0]), "r"(threads_.v_[0]), "r"(vote_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM30_PTX60)
-  template <class Opcode_, class Result_, class Id_, class Vote_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_id_vote_>, Result_ &result_, Id_ &id_, Vote_ &vote_) {
-    if constexpr (Result_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred vote_; setp.ne.b32 vote_, %2, 0; ", 3, " %0, %1, vote_; }") : "=r"(result_.v_[0]) : "r"(id_.v_[0]), "r"(vote_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Result_::is_(Type_::pred_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %2, 0; ", 3, " result_, %1, vote_; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(id_.v_[0]), "r"(vote_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
 };
-NVPTX_DEVICE barrier_in_barrier_ *next_(NVPTX_LAST_barrier *);
+} // namespace in_barrier_
+template <> struct Next_<NVPTX_LAST_barrier> { using type_ = in_barrier_::of_barrier_; };
 #undef NVPTX_LAST_barrier
-#define NVPTX_LAST_barrier barrier_in_barrier_
+#define NVPTX_LAST_barrier in_barrier_::of_barrier_
 } // namespace detail
 
 /// Counts among the `threads` threads that barrier `id` waits for, and waits only for its own warp. It does nothing
 /// unless `guard` is true. `id` must be below 16. `threads` must be a positive multiple of 32, and the same for all
 /// that arrive. All threads of a warp must make the same call. Until the barrier completes, no warp may arrive at
 /// it twice, and either all arrivals are reductions or none.
-template <auto... M_, class Guard_, class Id_, class Threads_,
-          class Variant_ = Call_<barrier_mnemonic_, Modifiers_<M_...>, Guard_, Id_, Threads_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, barrier_in_barrier_::with_guard_id_threads_>::type_ barrier(Guard_ guard_, Id_ id_, Threads_ threads_) {
-  return Chosen_<Variant_, barrier_in_barrier_::with_guard_id_threads_>::call_(guard_, id_, threads_);
+template <auto... M_, class Guard_, class Id_, class Threads_>
+NVPTX_FUNCTION typename Function_<in_barrier_::of_barrier_, in_barrier_::of_barrier_::with_guard_id_threads_, Single_, List_<Guard_, Id_, Threads_>, M_...>::Result_
+barrier(Guard_ guard_, Id_ id_, Threads_ threads_) {
+  return call_<in_barrier_::of_barrier_, Single_, M_...>(guard_, id_, threads_);
 }
 
 /// Waits until all threads of the block have reached barrier `id`. Their earlier memory accesses are then visible
 /// to one another. Compilers may still move an access through a `__restrict__` pointer or a Rust reference across
 /// the barrier. `id` must be below 16. All threads of the block must make the same call. Until the barrier
 /// completes, no warp may arrive at it twice, and either all arrivals are reductions or none.
-template <auto... M_, class Id_,
-          class Variant_ = Call_<barrier_mnemonic_, Modifiers_<M_...>, Id_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, barrier_in_barrier_::with_id_>::type_ barrier(Id_ id_) {
-  return Chosen_<Variant_, barrier_in_barrier_::with_id_>::call_(id_);
+template <auto... M_, class Id_>
+NVPTX_FUNCTION typename Function_<in_barrier_::of_barrier_, in_barrier_::of_barrier_::with_id_, Single_, List_<Id_>, M_...>::Result_
+barrier(Id_ id_) {
+  return call_<in_barrier_::of_barrier_, Single_, M_...>(id_);
 }
 
 /// (Counts among the `threads` threads that barrier `id` waits for, and waits only for its own warp | Waits until
 /// `threads` threads have reached barrier `id`). `id` must be below 16. `threads` must be a positive multiple of
 /// 32, and the same for all that arrive. All threads of a warp must make the same call. Until the barrier
 /// completes, no warp may arrive at it twice, and either all arrivals are reductions or none.
-template <auto... M_, class Id_, class Threads_,
-          class Variant_ = Call_<barrier_mnemonic_, Modifiers_<M_...>, Id_, Threads_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, barrier_in_barrier_::with_id_threads_>::type_ barrier(Id_ id_, Threads_ threads_) {
-  return Chosen_<Variant_, barrier_in_barrier_::with_id_threads_>::call_(id_, threads_);
+template <auto... M_, class Id_, class Threads_>
+NVPTX_FUNCTION typename Function_<in_barrier_::of_barrier_, in_barrier_::of_barrier_::with_id_threads_, Single_, List_<Id_, Threads_>, M_...>::Result_
+barrier(Id_ id_, Threads_ threads_) {
+  return call_<in_barrier_::of_barrier_, Single_, M_...>(id_, threads_);
 }
 
 /// Waits until `threads` threads have reached barrier `id`, and returns (how many | whether all | whether any) of
@@ -359,10 +308,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, barrier_in_barrier_::with_id_threads_>
 /// `threads` must be a positive multiple of 32, and the same for all that arrive. All threads of a warp must make
 /// the same call. Until the barrier completes, no warp may arrive at it twice, and either all arrivals are
 /// reductions or none.
-template <auto... M_, class Id_, class Threads_, class Vote_,
-          class Variant_ = Call_<barrier_mnemonic_, Modifiers_<M_...>, Id_, Threads_, Vote_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, barrier_in_barrier_::with_id_threads_vote_>::type_ barrier(Id_ id_, Threads_ threads_, Vote_ vote_) {
-  return Chosen_<Variant_, barrier_in_barrier_::with_id_threads_vote_>::call_(id_, threads_, vote_);
+template <auto... M_, class Id_, class Threads_, class Vote_>
+NVPTX_FUNCTION typename Function_<in_barrier_::of_barrier_, in_barrier_::of_barrier_::with_id_threads_vote_, Single_, List_<Id_, Threads_, Vote_>, M_...>::Result_
+barrier(Id_ id_, Threads_ threads_, Vote_ vote_) {
+  return call_<in_barrier_::of_barrier_, Single_, M_...>(id_, threads_, vote_);
 }
 
 /// Waits until all threads of the block have reached barrier `id`, and returns (how many | whether all | whether
@@ -370,10 +319,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, barrier_in_barrier_::with_id_threads_v
 /// still move an access through a `__restrict__` pointer or a Rust reference across the barrier. `id` must be below
 /// 16. All threads of the block must make the same call. Until the barrier completes, no warp may arrive at it
 /// twice, and either all arrivals are reductions or none.
-template <auto... M_, class Id_, class Vote_,
-          class Variant_ = Call_<barrier_mnemonic_, Modifiers_<M_...>, Id_, Vote_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, barrier_in_barrier_::with_id_vote_>::type_ barrier(Id_ id_, Vote_ vote_) {
-  return Chosen_<Variant_, barrier_in_barrier_::with_id_vote_>::call_(id_, vote_);
+template <auto... M_, class Id_, class Vote_>
+NVPTX_FUNCTION typename Function_<in_barrier_::of_barrier_, in_barrier_::of_barrier_::with_id_vote_, Single_, List_<Id_, Vote_>, M_...>::Result_
+barrier(Id_ id_, Vote_ vote_) {
+  return call_<in_barrier_::of_barrier_, Single_, M_...>(id_, vote_);
 }
 } // namespace nvptx
 #endif

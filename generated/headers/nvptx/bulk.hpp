@@ -3,13 +3,470 @@
 // Asynchronous copies, reductions and stores of contiguous data. One that writes shared memory counts its bytes on
 // an mbarrier; a bulk one that writes global memory belongs to a bulk group. Sizes are in bytes. A bulk operation
 // is ordered after ordinary accesses only by `fence.proxy.async`.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_BULK_HPP
 #define NVPTX_FAMILY_BULK_HPP
 #include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_applypriority_in_bulk_) && !defined(applypriority)
-#define NVPTX_BLOCK_applypriority_in_bulk_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_bulk_ {
+#ifndef NVPTX_IN_bulk_
+#define NVPTX_IN_bulk_
+enum {
+  NVPTX_NEED(PTX86),
+  NVPTX_NEED(PTX94),
+  NVPTX_NEED(PTX95),
+  NVPTX_NEED(SM100F_SM110F_PTX93),
+  NVPTX_NEED(SM100_PTX86),
+  NVPTX_NEED(SM100_PTX87),
+  NVPTX_NEED(SM100_PTX91),
+  NVPTX_NEED(SM100_PTX93),
+  NVPTX_NEED(SM107F_PTX94),
+  NVPTX_NEED(SM90A_SM100F_SM110F_PTX93),
+  NVPTX_NEED(SM90_PTX78),
+  NVPTX_NEED(SM90_PTX80),
+  NVPTX_NEED(SM90_PTX81),
+  NVPTX_NEED(SM90_PTX91),
+  NVPTX_NEED(SM90_PTX92),
+  NVPTX_NEED(SM90_PTX93),
+  NVPTX_NEED(SM90_PTX94),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(PTX86)
+  NVPTX_REFUSE_WITHOUT(PTX94)
+  NVPTX_REFUSE_WITHOUT(PTX95)
+  NVPTX_REFUSE_WITHOUT(SM100F_SM110F_PTX93)
+  NVPTX_REFUSE_WITHOUT(SM100_PTX86)
+  NVPTX_REFUSE_WITHOUT(SM100_PTX87)
+  NVPTX_REFUSE_WITHOUT(SM100_PTX91)
+  NVPTX_REFUSE_WITHOUT(SM100_PTX93)
+  NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
+  NVPTX_REFUSE_WITHOUT(SM90A_SM100F_SM110F_PTX93)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX80)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX81)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX91)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX92)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX93)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX94)
+}
+enum {
+  asm_,
+  asm_pending_,
+  asm_addr_size_,
+  asm_addr_value_,
+  asm_addr_value_mbarrier_,
+  asm_dst_src_size_,
+  asm_dst_src_size_byte_mask_,
+  asm_dst_src_size_ignored_left_ignored_right_mbarrier_,
+  asm_dst_src_size_ignored_left_ignored_right_mbarrier_policy_,
+  asm_dst_src_size_mbarrier_,
+  asm_dst_src_size_mbarrier_blocks_,
+  asm_dst_src_size_mbarrier_blocks_policy_,
+  asm_dst_src_size_mbarrier_policy_,
+  asm_dst_src_size_policy_,
+  asm_dst_src_size_policy_byte_mask_,
+  asm_guard_addr_value_,
+  asm_guard_addr_value_mbarrier_,
+  asm_guard_dst_src_size_,
+  asm_guard_dst_src_size_byte_mask_,
+  asm_guard_dst_src_size_ignored_left_ignored_right_mbarrier_,
+  asm_guard_dst_src_size_ignored_left_ignored_right_mbarrier_policy_,
+  asm_guard_dst_src_size_mbarrier_,
+  asm_guard_dst_src_size_mbarrier_blocks_,
+  asm_guard_dst_src_size_mbarrier_blocks_policy_,
+  asm_guard_dst_src_size_mbarrier_policy_,
+  asm_guard_dst_src_size_policy_,
+  asm_guard_dst_src_size_policy_byte_mask_,
+  asm_guard_src_size_,
+  asm_guard_src_size_policy_,
+  asm_src_size_,
+  asm_src_size_policy_,
+};
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_bulk_asm_)
+#define NVPTX_IN_bulk_asm_
+template <class Call_>
+NVPTX_FUNCTION void run_(Statement_<asm_>, Call_) {
+  asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_bulk_asm_pending_)
+#define NVPTX_IN_bulk_asm_pending_
+template <class Call_, long long Pending_>
+NVPTX_FUNCTION void run_(Statement_<asm_pending_>, Call_, Immediate_<Pending_>) {
+  asm volatile(NVPTX_TEXT("", 1, " %0;") : : "n"(Pending_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_bulk_asm_addr_size_)
+#define NVPTX_IN_bulk_asm_addr_size_
+template <class Call_, class Addr_, class Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_addr_size_>, Call_, Addr_ &addr_, Size_ &size_) {
+  asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX87)) && !defined(NVPTX_IN_bulk_asm_addr_value_)
+#define NVPTX_IN_bulk_asm_addr_value_
+template <class Call_, class Addr_, class Value_>
+NVPTX_FUNCTION void run_(Statement_<asm_addr_value_>, Call_, Addr_ &addr_, Value_ &value_) {
+  if constexpr (Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::s8_reg_))
+    asm volatile(NVPTX_TEXT("{ .reg .b8 value_; cvt.s8.s16 value_, %1; ", 2, " [%0], value_; }") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::u8_reg_))
+    asm volatile(NVPTX_TEXT("{ .reg .b8 value_; cvt.u8.u16 value_, %1; ", 2, " [%0], value_; }") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX81)) && !defined(NVPTX_IN_bulk_asm_addr_value_mbarrier_)
+#define NVPTX_IN_bulk_asm_addr_value_mbarrier_
+template <class Call_, class Addr_, class Value_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_addr_value_mbarrier_>, Call_, Addr_ &addr_, Value_ &value_, Mbarrier_ &mbarrier_) {
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b128_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; ", 4, " [%0], value_, [%3]; }") : : "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, [%3];") : : "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, [%5];") : : "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "r"(addr_.v_[0]), "l"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, [%3];") : : "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "r"(addr_.v_[0]), "f"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, [%3];") : : "r"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, [%5];") : : "r"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "r"(addr_.v_[0]), "d"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, [%3];") : : "r"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b128_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; ", 4, " [%0], value_, [%3]; }") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, [%3];") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, [%5];") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, [%3];") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, [%3];") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, [%5];") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, [%3];") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_bulk_asm_dst_src_size_)
+#define NVPTX_IN_bulk_asm_dst_src_size_
+template <class Call_, class Dst_, class Src_, class Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_>, Call_, Dst_ &dst_, Src_ &src_, Size_ &size_) {
+  asm volatile(NVPTX_TEXT("", 3, " [%0], [%1], %2;") : : "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX86)) && !defined(NVPTX_IN_bulk_asm_dst_src_size_byte_mask_)
+#define NVPTX_IN_bulk_asm_dst_src_size_byte_mask_
+template <class Call_, class Dst_, class Src_, class Size_, class Byte_mask_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_byte_mask_>, Call_, Dst_ &dst_, Src_ &src_, Size_ &size_, Byte_mask_ &byte_mask_) {
+  asm volatile(NVPTX_TEXT("", 4, " [%0], [%1], %2, %3;") : : "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "h"(byte_mask_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX92)) && !defined(NVPTX_IN_bulk_asm_dst_src_size_ignored_left_ignored_right_mbarrier_)
+#define NVPTX_IN_bulk_asm_dst_src_size_ignored_left_ignored_right_mbarrier_
+template <class Call_, class Dst_, class Src_, class Size_, class Ignored_left_, class Ignored_right_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_ignored_left_ignored_right_mbarrier_>, Call_, Dst_ &dst_, Src_ &src_, Size_ &size_, Ignored_left_ &ignored_left_, Ignored_right_ &ignored_right_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("", 6, " [%0], [%1], %2, %3, %4, [%5];") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(ignored_left_.v_[0]), "r"(ignored_right_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX92)) && !defined(NVPTX_IN_bulk_asm_dst_src_size_ignored_left_ignored_right_mbarrier_policy_)
+#define NVPTX_IN_bulk_asm_dst_src_size_ignored_left_ignored_right_mbarrier_policy_
+template <class Call_, class Dst_, class Src_, class Size_, class Ignored_left_, class Ignored_right_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_ignored_left_ignored_right_mbarrier_policy_>, Call_, Dst_ &dst_, Src_ &src_, Size_ &size_, Ignored_left_ &ignored_left_, Ignored_right_ &ignored_right_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("", 7, " [%0], [%1], %2, %3, %4, [%5], %6;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(ignored_left_.v_[0]), "r"(ignored_right_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_bulk_asm_dst_src_size_mbarrier_)
+#define NVPTX_IN_bulk_asm_dst_src_size_mbarrier_
+template <class Call_, class Dst_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_mbarrier_>, Call_, Dst_ &dst_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  if constexpr (Src_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 4, " [%0], [%1], %2, [%3];") : : "r"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Src_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 4, " [%0], [%1], %2, [%3];") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_bulk_asm_dst_src_size_mbarrier_blocks_)
+#define NVPTX_IN_bulk_asm_dst_src_size_mbarrier_blocks_
+template <class Call_, class Dst_, class Src_, class Size_, class Mbarrier_, class Blocks_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_mbarrier_blocks_>, Call_, Dst_ &dst_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
+  if constexpr (Blocks_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 5, " [%0], [%1], %2, [%3], %4;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Blocks_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 5, " [%0], [%1], %2, [%3], %4;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_bulk_asm_dst_src_size_mbarrier_blocks_policy_)
+#define NVPTX_IN_bulk_asm_dst_src_size_mbarrier_blocks_policy_
+template <class Call_, class Dst_, class Src_, class Size_, class Mbarrier_, class Blocks_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_mbarrier_blocks_policy_>, Call_, Dst_ &dst_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Blocks_ &blocks_, Policy_ &policy_) {
+  if constexpr (Blocks_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 6, " [%0], [%1], %2, [%3], %4, %5;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Blocks_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 6, " [%0], [%1], %2, [%3], %4, %5;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_bulk_asm_dst_src_size_mbarrier_policy_)
+#define NVPTX_IN_bulk_asm_dst_src_size_mbarrier_policy_
+template <class Call_, class Dst_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_mbarrier_policy_>, Call_, Dst_ &dst_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("", 5, " [%0], [%1], %2, [%3], %4;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_bulk_asm_dst_src_size_policy_)
+#define NVPTX_IN_bulk_asm_dst_src_size_policy_
+template <class Call_, class Dst_, class Src_, class Size_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_policy_>, Call_, Dst_ &dst_, Src_ &src_, Size_ &size_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("", 4, " [%0], [%1], %2, %3;") : : "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX86)) && !defined(NVPTX_IN_bulk_asm_dst_src_size_policy_byte_mask_)
+#define NVPTX_IN_bulk_asm_dst_src_size_policy_byte_mask_
+template <class Call_, class Dst_, class Src_, class Size_, class Policy_, class Byte_mask_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_policy_byte_mask_>, Call_, Dst_ &dst_, Src_ &src_, Size_ &size_, Policy_ &policy_, Byte_mask_ &byte_mask_) {
+  asm volatile(NVPTX_TEXT("", 5, " [%0], [%1], %2, %3, %4;") : : "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "l"(policy_.v_[0]), "h"(byte_mask_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX87)) && !defined(NVPTX_IN_bulk_asm_guard_addr_value_)
+#define NVPTX_IN_bulk_asm_guard_addr_value_
+template <class Call_, class Guard_, class Addr_, class Value_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_>, Call_, Guard_ &guard_, Addr_ &addr_, Value_ &value_) {
+  if constexpr (Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::s8_reg_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b8 value_; cvt.s8.s16 value_, %2; @guard_ ", 3, " [%1], value_; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::u8_reg_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b8 value_; cvt.u8.u16 value_, %2; @guard_ ", 3, " [%1], value_; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX81)) && !defined(NVPTX_IN_bulk_asm_guard_addr_value_mbarrier_)
+#define NVPTX_IN_bulk_asm_guard_addr_value_mbarrier_
+template <class Call_, class Guard_, class Addr_, class Value_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_mbarrier_>, Call_, Guard_ &guard_, Addr_ &addr_, Value_ &value_, Mbarrier_ &mbarrier_) {
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b128_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b128 value_; mov.b128 value_, {%2, %3}; @guard_ ", 5, " [%1], value_, [%4]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, [%4]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, [%6]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, [%4]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "f"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, [%4]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, [%6]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "d"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, [%4]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b128_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b128 value_; mov.b128 value_, {%2, %3}; @guard_ ", 5, " [%1], value_, [%4]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, [%4]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, [%6]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, [%4]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, [%4]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, [%6]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, [%4]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_bulk_asm_guard_dst_src_size_)
+#define NVPTX_IN_bulk_asm_guard_dst_src_size_
+template <class Call_, class Guard_, class Dst_, class Src_, class Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], [%2], %3; }") : : "r"(guard_.v_[0]), "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX86)) && !defined(NVPTX_IN_bulk_asm_guard_dst_src_size_byte_mask_)
+#define NVPTX_IN_bulk_asm_guard_dst_src_size_byte_mask_
+template <class Call_, class Guard_, class Dst_, class Src_, class Size_, class Byte_mask_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_byte_mask_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Byte_mask_ &byte_mask_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], [%2], %3, %4; }") : : "r"(guard_.v_[0]), "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "h"(byte_mask_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX92)) && !defined(NVPTX_IN_bulk_asm_guard_dst_src_size_ignored_left_ignored_right_mbarrier_)
+#define NVPTX_IN_bulk_asm_guard_dst_src_size_ignored_left_ignored_right_mbarrier_
+template <class Call_, class Guard_, class Dst_, class Src_, class Size_, class Ignored_left_, class Ignored_right_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_ignored_left_ignored_right_mbarrier_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Ignored_left_ &ignored_left_, Ignored_right_ &ignored_right_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2], %3, %4, %5, [%6]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(ignored_left_.v_[0]), "r"(ignored_right_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX92)) && !defined(NVPTX_IN_bulk_asm_guard_dst_src_size_ignored_left_ignored_right_mbarrier_policy_)
+#define NVPTX_IN_bulk_asm_guard_dst_src_size_ignored_left_ignored_right_mbarrier_policy_
+template <class Call_, class Guard_, class Dst_, class Src_, class Size_, class Ignored_left_, class Ignored_right_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_ignored_left_ignored_right_mbarrier_policy_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Ignored_left_ &ignored_left_, Ignored_right_ &ignored_right_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2], %3, %4, %5, [%6], %7; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(ignored_left_.v_[0]), "r"(ignored_right_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_bulk_asm_guard_dst_src_size_mbarrier_)
+#define NVPTX_IN_bulk_asm_guard_dst_src_size_mbarrier_
+template <class Call_, class Guard_, class Dst_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_mbarrier_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  if constexpr (Src_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], [%2], %3, [%4]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Src_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], [%2], %3, [%4]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_bulk_asm_guard_dst_src_size_mbarrier_blocks_)
+#define NVPTX_IN_bulk_asm_guard_dst_src_size_mbarrier_blocks_
+template <class Call_, class Guard_, class Dst_, class Src_, class Size_, class Mbarrier_, class Blocks_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_mbarrier_blocks_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
+  if constexpr (Blocks_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], [%2], %3, [%4], %5; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Blocks_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], [%2], %3, [%4], %5; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_bulk_asm_guard_dst_src_size_mbarrier_blocks_policy_)
+#define NVPTX_IN_bulk_asm_guard_dst_src_size_mbarrier_blocks_policy_
+template <class Call_, class Guard_, class Dst_, class Src_, class Size_, class Mbarrier_, class Blocks_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_mbarrier_blocks_policy_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Blocks_ &blocks_, Policy_ &policy_) {
+  if constexpr (Blocks_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2], %3, [%4], %5, %6; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Blocks_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2], %3, [%4], %5, %6; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_bulk_asm_guard_dst_src_size_mbarrier_policy_)
+#define NVPTX_IN_bulk_asm_guard_dst_src_size_mbarrier_policy_
+template <class Call_, class Guard_, class Dst_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_mbarrier_policy_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], [%2], %3, [%4], %5; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_bulk_asm_guard_dst_src_size_policy_)
+#define NVPTX_IN_bulk_asm_guard_dst_src_size_policy_
+template <class Call_, class Guard_, class Dst_, class Src_, class Size_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_policy_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], [%2], %3, %4; }") : : "r"(guard_.v_[0]), "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX86)) && !defined(NVPTX_IN_bulk_asm_guard_dst_src_size_policy_byte_mask_)
+#define NVPTX_IN_bulk_asm_guard_dst_src_size_policy_byte_mask_
+template <class Call_, class Guard_, class Dst_, class Src_, class Size_, class Policy_, class Byte_mask_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_policy_byte_mask_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Policy_ &policy_, Byte_mask_ &byte_mask_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], [%2], %3, %4, %5; }") : : "r"(guard_.v_[0]), "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "l"(policy_.v_[0]), "h"(byte_mask_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_bulk_asm_guard_src_size_)
+#define NVPTX_IN_bulk_asm_guard_src_size_
+template <class Call_, class Guard_, class Src_, class Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_src_size_>, Call_, Guard_ &guard_, Src_ &src_, Size_ &size_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_bulk_asm_guard_src_size_policy_)
+#define NVPTX_IN_bulk_asm_guard_src_size_policy_
+template <class Call_, class Guard_, class Src_, class Size_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_src_size_policy_>, Call_, Guard_ &guard_, Src_ &src_, Size_ &size_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_bulk_asm_src_size_)
+#define NVPTX_IN_bulk_asm_src_size_
+template <class Call_, class Src_, class Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_src_size_>, Call_, Src_ &src_, Size_ &size_) {
+  asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(src_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_bulk_asm_src_size_policy_)
+#define NVPTX_IN_bulk_asm_src_size_policy_
+template <class Call_, class Src_, class Size_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_src_size_policy_>, Call_, Src_ &src_, Size_ &size_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(src_.v_[0]), "r"(size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+} // namespace nvptx::detail::in_bulk_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_bulk_of_applypriority_async_bulk_bulk_group_) && !defined(applypriority)
+#define NVPTX_IN_bulk_of_applypriority_async_bulk_bulk_group_
 namespace nvptx {
 #ifndef NVPTX_LAST_applypriority
 #define NVPTX_LAST_applypriority applypriority_mnemonic_
@@ -17,68 +474,49 @@ NVPTX_MNEMONIC(applypriority, applypriority_mnemonic_, false)
 #endif
 
 namespace detail {
-struct applypriority_in_bulk_ {
-  enum Function_ : int {
+namespace in_bulk_ {
+struct of_applypriority_async_bulk_bulk_group_ {
+  using Mnemonic_ = applypriority_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("async", "bulk", "bulk_group") };
+  enum {
     with_addr_size_,
   };
-  enum {
-    asm_addr_size_,
-  };
-
-  using Storage_ = Tables_<6, 5, 2, 1, 1, 7>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(global_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
-    NVPTX_SLOT(L2_evict_normal_, by_name_, {"L2::evict_normal"})
-    NVPTX_SLOT(async_, by_name_, {"async"})
-    NVPTX_SLOT(bulk_, by_name_, {"bulk"})
-    NVPTX_SLOT(bulk_group_, by_name_, {"bulk_group"})
-    NVPTX_OPERAND(address_addr_, address_, Type_::void_, 1, first_window_)
-    NVPTX_OPERAND(count_size_u32_, count_, Type_::u32_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, global_or_none_, bulk_group_, L2_evict_normal_);
-    builder_.head_ = "applypriority";
-    builder_.form_(with_addr_size_, asm_addr_size_, address_addr_, count_size_u32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(L2_evict_normal_, "applypriority.async.bulk.bulk_group needs the modifier L2::evict_normal")
-    NVPTX_MESSAGE(async_, "applypriority needs the modifier async")
-    NVPTX_MESSAGE(bulk_, "applypriority.async needs the modifier bulk")
-    NVPTX_MESSAGE(bulk_group_, "applypriority.async.bulk needs the modifier bulk_group")
-    NVPTX_MESSAGE(address_addr_, "the operand addr of applypriority must be a pointer; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(count_size_u32_, "the operand size of applypriority must be an integer")
+  using Room_ = Tables_<of_applypriority_async_bulk_bulk_group_, 6, 5, 2, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(global_or_none_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_REQUIRED(L2_evict_normal_, "applypriority.async.bulk.bulk_group needs the modifier L2::evict_normal", {"L2::evict_normal"})
+    NVPTX_REQUIRED(async_, "applypriority needs the modifier async", {"async"})
+    NVPTX_REQUIRED(bulk_, "applypriority.async needs the modifier bulk", {"bulk"})
+    NVPTX_REQUIRED(bulk_group_, "applypriority.async.bulk needs the modifier bulk_group", {"bulk_group"})
+    NVPTX_OPERAND(address_addr_, "the operand addr of applypriority must be a pointer; only shared memory takes a 32-bit address",
+      address_, Type_::void_, 1, first_window_)
+    NVPTX_OPERAND(count_size_u32_, "the operand size of applypriority must be an integer",
+      count_, Type_::u32_, 1)
     NVPTX_PARAMETERS(with_addr_size_, "applypriority with these modifiers takes the operands (addr, size)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
-  }
-#endif
 
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Addr_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_size_>, Addr_ &addr_, Size_ &size_) {
-    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
+    syntax_.line_({SM107F_PTX94_, {async_, bulk_, global_or_none_, bulk_group_, L2_evict_normal_}});
+    syntax_.head_ = "applypriority";
+    syntax_.form_({with_addr_size_, asm_addr_size_, {address_addr_, count_size_u32_}});
   }
-#endif
 };
-NVPTX_DEVICE applypriority_in_bulk_ *next_(NVPTX_LAST_applypriority *);
+} // namespace in_bulk_
+template <> struct Next_<NVPTX_LAST_applypriority> { using type_ = in_bulk_::of_applypriority_async_bulk_bulk_group_; };
 #undef NVPTX_LAST_applypriority
-#define NVPTX_LAST_applypriority applypriority_in_bulk_
+#define NVPTX_LAST_applypriority in_bulk_::of_applypriority_async_bulk_bulk_group_
 } // namespace detail
 
 /// Starts to give `size` bytes at `addr` the normal eviction priority in L2, as part of a bulk group. `addr` must
 /// point into global memory, and `size` be a multiple of 16.
-template <auto... M_, class Addr_, class Size_,
-          class Variant_ = Call_<applypriority_mnemonic_, Modifiers_<M_...>, Addr_, Size_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, applypriority_in_bulk_::with_addr_size_>::type_ applypriority(Addr_ addr_, Size_ size_) {
-  return Chosen_<Variant_, applypriority_in_bulk_::with_addr_size_>::call_(addr_, size_);
+template <auto... M_, class Addr_, class Size_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_applypriority_async_bulk_bulk_group_, in_bulk_::of_applypriority_async_bulk_bulk_group_::with_addr_size_, Single_, List_<Addr_, Size_>, M_...>::Result_
+applypriority(Addr_ addr_, Size_ size_) {
+  return call_<in_bulk_::of_applypriority_async_bulk_bulk_group_, Single_, M_...>(addr_, size_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_cp_in_bulk_) && !defined(cp)
-#define NVPTX_BLOCK_cp_in_bulk_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_bulk_of_cp_async_bulk_) && !defined(cp)
+#define NVPTX_IN_bulk_of_cp_async_bulk_
 namespace nvptx {
 #ifndef NVPTX_LAST_cp
 #define NVPTX_LAST_cp cp_mnemonic_
@@ -86,580 +524,196 @@ NVPTX_MNEMONIC(cp, cp_mnemonic_, false)
 #endif
 
 namespace detail {
-struct cp_in_bulk_ {
-  enum Function_ : int {
+namespace in_bulk_ {
+struct of_cp_async_bulk_ {
+  using Mnemonic_ = cp_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("async", "bulk") };
+  enum {
     with_,
-    with_dst_src_size_,
-    with_dst_src_size_byte_mask_,
     with_dst_src_size_ignored_left_ignored_right_mbarrier_,
     with_dst_src_size_ignored_left_ignored_right_mbarrier_policy_,
     with_dst_src_size_mbarrier_,
     with_dst_src_size_mbarrier_blocks_,
     with_dst_src_size_mbarrier_blocks_policy_,
     with_dst_src_size_mbarrier_policy_,
-    with_dst_src_size_policy_,
-    with_dst_src_size_policy_byte_mask_,
-    with_guard_dst_src_size_,
-    with_guard_dst_src_size_byte_mask_,
     with_guard_dst_src_size_ignored_left_ignored_right_mbarrier_,
     with_guard_dst_src_size_ignored_left_ignored_right_mbarrier_policy_,
     with_guard_dst_src_size_mbarrier_,
     with_guard_dst_src_size_mbarrier_blocks_,
     with_guard_dst_src_size_mbarrier_blocks_policy_,
     with_guard_dst_src_size_mbarrier_policy_,
-    with_guard_dst_src_size_policy_,
-    with_guard_dst_src_size_policy_byte_mask_,
     with_guard_src_size_,
     with_guard_src_size_policy_,
     with_src_size_,
     with_src_size_policy_,
   };
-  enum {
-    asm_,
-    asm_pending_,
-    asm_dst_src_size_,
-    asm_dst_src_size_byte_mask_,
-    asm_dst_src_size_ignored_left_ignored_right_mbarrier_,
-    asm_dst_src_size_ignored_left_ignored_right_mbarrier_policy_,
-    asm_dst_src_size_mbarrier_,
-    asm_dst_src_size_mbarrier_blocks_,
-    asm_dst_src_size_mbarrier_blocks_policy_,
-    asm_dst_src_size_mbarrier_policy_,
-    asm_dst_src_size_policy_,
-    asm_dst_src_size_policy_byte_mask_,
-    asm_guard_dst_src_size_,
-    asm_guard_dst_src_size_byte_mask_,
-    asm_guard_dst_src_size_ignored_left_ignored_right_mbarrier_,
-    asm_guard_dst_src_size_ignored_left_ignored_right_mbarrier_policy_,
-    asm_guard_dst_src_size_mbarrier_,
-    asm_guard_dst_src_size_mbarrier_blocks_,
-    asm_guard_dst_src_size_mbarrier_blocks_policy_,
-    asm_guard_dst_src_size_mbarrier_policy_,
-    asm_guard_dst_src_size_policy_,
-    asm_guard_dst_src_size_policy_byte_mask_,
-    asm_guard_src_size_,
-    asm_guard_src_size_policy_,
-    asm_src_size_,
-    asm_src_size_policy_,
-  };
-
-  using Storage_ = Tables_<78, 43, 18, 59, 38, 698>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(mbarrier_report_disabled_or_none_, by_name_, {""}, {"mbarrier::report::disabled", NVPTX_NEED(SM107F_PTX94)})
-    NVPTX_SLOT(mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, by_name_,
-      {""}, {"mbarrier::report::disabled", NVPTX_NEED(SM107F_PTX94)}, {"mbarrier::report::validity::per_16bytes::8", NVPTX_NEED(SM107F_PTX94)},
-      {"mbarrier::report::validity::per_16bytes::80", NVPTX_NEED(SM107F_PTX94)}, {"mbarrier::report::validity::per_16bytes::8000", NVPTX_NEED(SM107F_PTX94)}, {"mbarrier::report::validity::per_16bytes::80000000", NVPTX_NEED(SM107F_PTX94)},
-      {"mbarrier::report::validity::per_element::ff", NVPTX_NEED(SM107F_PTX94)})
-    NVPTX_SLOT(read_sync_restrict_proxy_async_or_none_, by_name_,
-      {""}, {"read"}, {"sync_restrict::proxy::async", NVPTX_NEED(PTX95)})
-    NVPTX_SLOT(weak_or_none_, by_name_, {""}, {"weak", NVPTX_NEED(SM90A_SM100F_SM110F_PTX93)})
-    NVPTX_SLOT(L2_, by_name_, {"L2"})
-    NVPTX_SLOT(L2_cache_hint_, by_name_, {"L2::cache_hint"})
-    NVPTX_SLOT(L2_evict_last_, by_name_, {"L2::evict_last"})
-    NVPTX_SLOT(add_, by_name_, {"add"})
-    NVPTX_SLOT(add_max_min_, by_name_,
+  using Room_ = Tables_<of_cp_async_bulk_, 57, 34, 14, 3, 27, 22>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(mbarrier_report_disabled_or_none_, {""}, {"mbarrier::report::disabled", SM107F_PTX94_})
+    NVPTX_OPTIONAL(mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_,
+      {""}, {"mbarrier::report::disabled", SM107F_PTX94_}, {"mbarrier::report::validity::per_16bytes::8", SM107F_PTX94_},
+      {"mbarrier::report::validity::per_16bytes::80", SM107F_PTX94_}, {"mbarrier::report::validity::per_16bytes::8000", SM107F_PTX94_}, {"mbarrier::report::validity::per_16bytes::80000000", SM107F_PTX94_},
+      {"mbarrier::report::validity::per_element::ff", SM107F_PTX94_})
+    NVPTX_OPTIONAL(read_sync_restrict_proxy_async_or_none_,
+      {""}, {"read"}, {"sync_restrict::proxy::async", PTX95_})
+    NVPTX_OPTIONAL(weak_or_none_, {""}, {"weak", SM90A_SM100F_SM110F_PTX93_})
+    NVPTX_REQUIRED(L2_, "cp.async.bulk.prefetch needs the modifier L2", {"L2"})
+    NVPTX_REQUIRED(L2_cache_hint_, "cp.async or cp.reduce needs the modifier L2::cache_hint", {"L2::cache_hint"})
+    NVPTX_REQUIRED(L2_evict_last_, "cp.async.bulk.prefetch.L2.global needs one of these modifiers: L2::cache_hint or L2::evict_last", {"L2::evict_last"})
+    NVPTX_REQUIRED(add_, "cp.reduce.async.bulk needs one of these modifiers: add, and, dec, inc, max, min, or or xor", {"add"})
+    NVPTX_REQUIRED(add_max_min_, "cp.reduce.async.bulk.relaxed or cp.reduce.async.bulk.shared::cluster needs one of these modifiers: add, and, dec, inc, max, min, or or xor",
       {"add"}, {"max"}, {"min"})
-    NVPTX_SLOT(and_or_xor_, by_name_,
+    NVPTX_REQUIRED(and_or_xor_, "cp.reduce.async.bulk needs one of these modifiers: add, and, dec, inc, max, min, or or xor",
       {"and"}, {"or"}, {"xor"})
-    NVPTX_SLOT(async_, by_name_, {"async"})
-    NVPTX_SLOT(b128_, by_operands_, {"b128", {}, Type_::void_})
-    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
-    NVPTX_SLOT(b32_b64_, by_operands_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
-    NVPTX_SLOT(bf16_f16_, by_operands_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
-    NVPTX_SLOT(bf16_to_u64_, by_operands_,
-      {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_}, {"s32", {}, Type_::s32_},
-      {"s64", {}, Type_::s64_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(bulk_, by_name_, {"bulk"})
-    NVPTX_SLOT(bulk_group_, by_name_, {"bulk_group"})
-    NVPTX_SLOT(cluster_cta_, by_name_, {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta"})
-    NVPTX_SLOT(cluster_to_sys_, by_name_,
-      {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta"}, {"gpu"},
+    NVPTX_REQUIRED(async_, "cp needs the modifier async", {"async"})
+    NVPTX_OPEN(b128_, {"b128", {}, Type_::void_})
+    NVPTX_OPEN(b32_, {"b32", {}, Type_::b32_})
+    NVPTX_REQUIRED(bulk_, "cp.async or cp.reduce needs the modifier bulk", {"bulk"})
+    NVPTX_REQUIRED(cluster_cta_, "cp.async or cp.reduce needs one of these modifiers: cta or cluster", {"cluster", SM90_PTX78_}, {"cta"})
+    NVPTX_REQUIRED(cluster_to_sys_, "cp.async or cp.reduce needs a scope: cta, cluster, gpu or sys",
+      {"cluster", SM90_PTX78_}, {"cta"}, {"gpu"},
       {"sys"})
-    NVPTX_SLOT(commit_group_, by_name_, {"commit_group"})
-    NVPTX_SLOT(cp_mask_, by_name_, {"cp_mask"})
-    NVPTX_SLOT(dec_inc_, by_name_, {"dec"}, {"inc"})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(f32_to_u64_, by_operands_,
-      {"f32", {}, Type_::f32_}, {"f64", {}, Type_::f64_}, {"s32", {}, Type_::s32_},
-      {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(global_, by_name_, {"global"})
-    NVPTX_SLOT(ignore_oob_, by_name_, {"ignore_oob"})
-    NVPTX_SLOT(max_min_, by_name_, {"max"}, {"min"})
-    NVPTX_SLOT(mbarrier_complete_tx_bytes_, by_name_, {"mbarrier::complete_tx::bytes"})
-    NVPTX_SLOT(multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, by_name_,
-      {"multicast::cluster", {}, Type_::b16_}, {"multicast::cluster::16b", NVPTX_NEED(PTX94), Type_::b16_}, {"multicast::cluster::32b", NVPTX_NEED(SM107F_PTX94), Type_::b32_})
-    NVPTX_SLOT(noftz_, by_name_, {"noftz"})
-    NVPTX_SLOT(prefetch_, by_name_, {"prefetch"})
-    NVPTX_SLOT(reduce_, by_name_, {"reduce"})
-    NVPTX_SLOT(relaxed_, by_name_, {"relaxed"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(shared_cluster_, by_name_, {"shared::cluster"})
-    NVPTX_SLOT(shared_cluster_shared_cta_, by_name_, {"shared::cluster", NVPTX_NEED(SM90_PTX78)}, {"shared::cta", NVPTX_NEED(PTX86)})
-    NVPTX_SLOT(shared_cluster_no2_, by_name_, {"shared::cluster", {}, {}, {}, Window_::shared_})
-    NVPTX_SLOT(shared_cta_, by_name_, {"shared::cta"})
-    NVPTX_SLOT(shared_cta_no2_, by_name_, {"shared::cta", {}, {}, {}, Window_::shared_})
-    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(u64_, by_operands_, {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(wait_group_, by_name_, {"wait_group"})
-    NVPTX_OPERAND(data_blocks_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_byte_mask_b16_, data_, Type_::b16_, 1, {})
-    NVPTX_OPERAND(data_byte_mask_b16_no2_, data_, Type_::b16_, 1, {}, first_type_)
-    NVPTX_OPERAND(mutable_address_dst_global_, mutable_address_, Type_::void_, 1, Window_::global_)
-    NVPTX_OPERAND(mutable_address_dst_shared_, mutable_address_, Type_::void_, 1, Window_::shared_)
-    NVPTX_OPERAND(mutable_address_dst_, mutable_address_, Type_::void_, 1, first_window_)
-    NVPTX_OPERAND(mutable_address_dst_global_no2_, mutable_address_, first_type_, 1, Window_::global_)
-    NVPTX_OPERAND(mutable_address_dst_shared_no2_, mutable_address_, first_type_, 1, Window_::shared_)
-    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(count_ignored_left_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(count_ignored_right_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(mutable_address_mbarrier_b64_shared_, mutable_address_, Type_::b64_, 1, Window_::shared_)
-    NVPTX_IMMEDIATE(immediate_pending_, immediate_range_, 0, 4294967295, 1)
-    NVPTX_OPERAND(data_policy_b64_, data_, Type_::b64_, 1, {})
-    NVPTX_OPERAND(count_size_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(address_src_global_, address_, Type_::void_, 1, Window_::global_)
-    NVPTX_OPERAND(address_src_shared_, address_, Type_::void_, 1, Window_::shared_)
-    NVPTX_OPERAND(address_src_shared_no2_, address_, first_type_, 1, Window_::shared_)
-
-    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, weak_or_none_, global_, shared_cta_, bulk_group_);
-    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_PTX93), async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, b128_);
-    builder_.head_ = "cp";
-    builder_.form_(with_dst_src_size_, asm_dst_src_size_, mutable_address_dst_global_, address_src_shared_, count_size_u32_);
-    builder_.form_(with_guard_dst_src_size_, asm_guard_dst_src_size_, guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, weak_or_none_, global_, shared_cta_, bulk_group_, L2_cache_hint_);
-    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_PTX93), async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, L2_cache_hint_, b128_);
-    builder_.form_(with_dst_src_size_policy_, asm_dst_src_size_policy_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_policy_b64_);
-    builder_.form_(with_guard_dst_src_size_policy_, asm_guard_dst_src_size_policy_, guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX86), async_, bulk_, weak_or_none_, global_, shared_cta_, bulk_group_, L2_cache_hint_, cp_mask_);
-    builder_.form_(with_dst_src_size_policy_byte_mask_, asm_dst_src_size_policy_byte_mask_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_policy_b64_, data_byte_mask_b16_);
-    builder_.form_(with_guard_dst_src_size_policy_byte_mask_, asm_guard_dst_src_size_policy_byte_mask_, guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_policy_b64_, data_byte_mask_b16_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX86), async_, bulk_, weak_or_none_, global_, shared_cta_, bulk_group_, cp_mask_);
-    builder_.form_(with_dst_src_size_byte_mask_, asm_dst_src_size_byte_mask_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_byte_mask_b16_);
-    builder_.form_(with_guard_dst_src_size_byte_mask_, asm_guard_dst_src_size_byte_mask_, guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_byte_mask_b16_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, weak_or_none_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_);
-    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_PTX93), async_, bulk_, relaxed_, cluster_cta_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, b128_);
-    builder_.form_(with_dst_src_size_mbarrier_, asm_dst_src_size_mbarrier_, mutable_address_dst_shared_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_guard_dst_src_size_mbarrier_, asm_guard_dst_src_size_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, weak_or_none_, shared_cluster_shared_cta_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_);
-    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_PTX93), async_, bulk_, relaxed_, cluster_to_sys_, shared_cluster_shared_cta_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, b128_);
-    builder_.form_(with_dst_src_size_mbarrier_, asm_dst_src_size_mbarrier_, mutable_address_dst_shared_, address_src_global_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_guard_dst_src_size_mbarrier_, asm_guard_dst_src_size_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, weak_or_none_, shared_cluster_shared_cta_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, L2_cache_hint_);
-    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_PTX93), async_, bulk_, relaxed_, cluster_to_sys_, shared_cluster_shared_cta_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, L2_cache_hint_, b128_);
-    builder_.form_(with_dst_src_size_mbarrier_policy_, asm_dst_src_size_mbarrier_policy_, mutable_address_dst_shared_, address_src_global_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_guard_dst_src_size_mbarrier_policy_, asm_guard_dst_src_size_mbarrier_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, weak_or_none_, shared_cluster_no2_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_);
-    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_PTX93), async_, bulk_, relaxed_, cluster_to_sys_, shared_cluster_no2_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, b128_);
-    builder_.form_(with_dst_src_size_mbarrier_blocks_, asm_dst_src_size_mbarrier_blocks_, mutable_address_dst_, address_src_global_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_blocks_);
-    builder_.form_(with_guard_dst_src_size_mbarrier_blocks_, asm_guard_dst_src_size_mbarrier_blocks_, guard_guard_pred_, mutable_address_dst_, address_src_global_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_blocks_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, weak_or_none_, shared_cluster_no2_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, L2_cache_hint_);
-    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_PTX93), async_, bulk_, relaxed_, cluster_to_sys_, shared_cluster_no2_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, L2_cache_hint_, b128_);
-    builder_.form_(with_dst_src_size_mbarrier_blocks_policy_, asm_dst_src_size_mbarrier_blocks_policy_, mutable_address_dst_, address_src_global_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_blocks_, data_policy_b64_);
-    builder_.form_(with_guard_dst_src_size_mbarrier_blocks_policy_, asm_guard_dst_src_size_mbarrier_blocks_policy_, guard_guard_pred_, mutable_address_dst_, address_src_global_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_blocks_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX92), async_, bulk_, weak_or_none_, shared_cta_no2_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_or_none_, L2_cache_hint_, ignore_oob_);
-    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_PTX93), async_, bulk_, relaxed_, cluster_to_sys_, shared_cta_no2_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_or_none_, L2_cache_hint_, ignore_oob_, b128_);
-    builder_.form_(with_dst_src_size_ignored_left_ignored_right_mbarrier_policy_, asm_dst_src_size_ignored_left_ignored_right_mbarrier_policy_, mutable_address_dst_, address_src_global_, count_size_u32_, count_ignored_left_u32_, count_ignored_right_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_guard_dst_src_size_ignored_left_ignored_right_mbarrier_policy_, asm_guard_dst_src_size_ignored_left_ignored_right_mbarrier_policy_, guard_guard_pred_, mutable_address_dst_, address_src_global_, count_size_u32_, count_ignored_left_u32_, count_ignored_right_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX92), async_, bulk_, weak_or_none_, shared_cta_no2_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_or_none_, ignore_oob_);
-    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_PTX93), async_, bulk_, relaxed_, cluster_to_sys_, shared_cta_no2_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_or_none_, ignore_oob_, b128_);
-    builder_.form_(with_dst_src_size_ignored_left_ignored_right_mbarrier_, asm_dst_src_size_ignored_left_ignored_right_mbarrier_, mutable_address_dst_, address_src_global_, count_size_u32_, count_ignored_left_u32_, count_ignored_right_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_guard_dst_src_size_ignored_left_ignored_right_mbarrier_, asm_guard_dst_src_size_ignored_left_ignored_right_mbarrier_, guard_guard_pred_, mutable_address_dst_, address_src_global_, count_size_u32_, count_ignored_left_u32_, count_ignored_right_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, commit_group_);
-    builder_.form_(with_, asm_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, prefetch_, L2_, global_);
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), async_, bulk_, prefetch_, L2_, global_, L2_evict_last_);
-    builder_.form_(with_guard_src_size_, asm_guard_src_size_, guard_guard_pred_, address_src_global_, count_size_u32_);
-    builder_.form_(with_src_size_, asm_src_size_, address_src_global_, count_size_u32_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, prefetch_, L2_, global_, L2_cache_hint_);
-    builder_.form_(with_guard_src_size_policy_, asm_guard_src_size_policy_, guard_guard_pred_, address_src_global_, count_size_u32_, data_policy_b64_);
-    builder_.form_(with_src_size_policy_, asm_src_size_policy_, address_src_global_, count_size_u32_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM110F_PTX93), async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, L2_cache_hint_, cp_mask_, b128_);
-    builder_.form_(with_dst_src_size_policy_byte_mask_, asm_dst_src_size_policy_byte_mask_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_policy_b64_, data_byte_mask_b16_no2_);
-    builder_.form_(with_guard_dst_src_size_policy_byte_mask_, asm_guard_dst_src_size_policy_byte_mask_, guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_policy_b64_, data_byte_mask_b16_no2_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM110F_PTX93), async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, cp_mask_, b128_);
-    builder_.form_(with_dst_src_size_byte_mask_, asm_dst_src_size_byte_mask_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_byte_mask_b16_no2_);
-    builder_.form_(with_guard_dst_src_size_byte_mask_, asm_guard_dst_src_size_byte_mask_, guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_byte_mask_b16_no2_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX80), async_, bulk_, wait_group_, read_sync_restrict_proxy_async_or_none_);
-    builder_.form_(with_, asm_pending_, immediate_pending_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, L2_cache_hint_, add_, f32_to_u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, L2_cache_hint_, add_, noftz_, bf16_f16_);
-    builder_.line_(NVPTX_NEED(SM90_PTX94), reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, L2_cache_hint_, add_, noftz_, f32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, L2_cache_hint_, and_or_xor_, b32_b64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, L2_cache_hint_, dec_inc_, u32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, L2_cache_hint_, max_min_, bf16_to_u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, L2_cache_hint_, add_, f32_to_u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, L2_cache_hint_, add_, noftz_, bf16_f16_);
-    builder_.line_(NVPTX_NEED(SM90_PTX94), reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, L2_cache_hint_, add_, noftz_, f32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, L2_cache_hint_, and_or_xor_, b32_b64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, L2_cache_hint_, dec_inc_, u32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, L2_cache_hint_, max_min_, bf16_to_u64_);
-    builder_.form_(with_dst_src_size_policy_, asm_dst_src_size_policy_, mutable_address_dst_global_no2_, address_src_shared_no2_, count_size_u32_, data_policy_b64_);
-    builder_.form_(with_guard_dst_src_size_policy_, asm_guard_dst_src_size_policy_, guard_guard_pred_, mutable_address_dst_global_no2_, address_src_shared_no2_, count_size_u32_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, add_, f32_to_u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, add_, noftz_, bf16_f16_);
-    builder_.line_(NVPTX_NEED(SM90_PTX94), reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, add_, noftz_, f32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, and_or_xor_, b32_b64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, dec_inc_, u32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, max_min_, bf16_to_u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, add_, f32_to_u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, add_, noftz_, bf16_f16_);
-    builder_.line_(NVPTX_NEED(SM90_PTX94), reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, add_, noftz_, f32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, and_or_xor_, b32_b64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, dec_inc_, u32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, max_min_, bf16_to_u64_);
-    builder_.form_(with_dst_src_size_, asm_dst_src_size_, mutable_address_dst_global_no2_, address_src_shared_no2_, count_size_u32_);
-    builder_.form_(with_guard_dst_src_size_, asm_guard_dst_src_size_, guard_guard_pred_, mutable_address_dst_global_no2_, address_src_shared_no2_, count_size_u32_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_cta_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, add_, u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_cta_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, add_max_min_, s32_u32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_cta_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, and_or_xor_, b32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), reduce_, async_, bulk_, relaxed_, cluster_cta_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, dec_inc_, u32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, add_, u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, add_max_min_, s32_u32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, and_or_xor_, b32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), reduce_, async_, bulk_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, dec_inc_, u32_);
-    builder_.form_(with_dst_src_size_mbarrier_, asm_dst_src_size_mbarrier_, mutable_address_dst_shared_no2_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_guard_dst_src_size_mbarrier_, asm_guard_dst_src_size_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_no2_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(L2_, "cp.async.bulk.prefetch needs the modifier L2")
-    NVPTX_MESSAGE(L2_cache_hint_, "cp.async or cp.reduce needs the modifier L2::cache_hint")
-    NVPTX_MESSAGE(L2_evict_last_, "cp.async.bulk.prefetch.L2.global needs one of these modifiers: L2::cache_hint or L2::evict_last")
-    NVPTX_MESSAGE(add_, "cp.reduce.async.bulk needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
-    NVPTX_MESSAGE(add_max_min_, "cp.reduce.async.bulk.relaxed or cp.reduce.async.bulk.shared::cluster needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
-    NVPTX_MESSAGE(and_or_xor_, "cp.reduce.async.bulk needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
-    NVPTX_MESSAGE(async_, "cp needs the modifier async")
-    NVPTX_MESSAGE(bulk_, "cp.async or cp.reduce needs the modifier bulk")
-    NVPTX_MESSAGE(bulk_group_, "cp.async or cp.reduce needs the modifier bulk_group")
-    NVPTX_MESSAGE(cluster_cta_, "cp.async or cp.reduce needs one of these modifiers: cta or cluster")
-    NVPTX_MESSAGE(cluster_to_sys_, "cp.async or cp.reduce needs a scope: cta, cluster, gpu or sys")
-    NVPTX_MESSAGE(commit_group_, "cp.async.bulk needs one of these modifiers: commit_group or wait_group")
-    NVPTX_MESSAGE(cp_mask_, "cp.async.bulk.global or cp.async.bulk.relaxed needs one of these modifiers: L2::cache_hint or cp_mask")
-    NVPTX_MESSAGE(dec_inc_, "cp.reduce.async.bulk needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
-    NVPTX_MESSAGE(global_, "cp.async or cp.reduce needs the modifier global")
-    NVPTX_MESSAGE(ignore_oob_, "cp.async.bulk.relaxed or cp.async.bulk.shared::cta needs the modifier ignore_oob")
-    NVPTX_MESSAGE(max_min_, "cp.reduce.async.bulk.global or cp.reduce.async.bulk.relaxed needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
-    NVPTX_MESSAGE(mbarrier_complete_tx_bytes_, "cp.async or cp.reduce needs the modifier mbarrier::complete_tx::bytes")
-    NVPTX_MESSAGE(multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, "cp.async.bulk.relaxed or cp.async.bulk.shared::cluster needs one of these modifiers: multicast::cluster, multicast::cluster::16b or multicast::cluster::32b")
-    NVPTX_MESSAGE(noftz_, "cp.reduce.async.bulk.global or cp.reduce.async.bulk.relaxed needs the modifier noftz")
-    NVPTX_MESSAGE(prefetch_, "cp.async.bulk needs the modifier prefetch")
-    NVPTX_MESSAGE(reduce_, "cp needs the modifier reduce")
-    NVPTX_MESSAGE(relaxed_, "cp.async or cp.reduce needs the modifier relaxed")
-    NVPTX_MESSAGE(shared_cluster_, "cp.async or cp.reduce needs the modifier shared::cluster")
-    NVPTX_MESSAGE(shared_cluster_shared_cta_, "cp.async.bulk needs a state space: shared::cluster or shared::cta")
-    NVPTX_MESSAGE(shared_cluster_no2_, "cp.async or cp.reduce needs the modifier shared::cluster")
-    NVPTX_MESSAGE(shared_cta_, "cp.async or cp.reduce needs the modifier shared::cta")
-    NVPTX_MESSAGE(shared_cta_no2_, "cp.async or cp.reduce needs the modifier shared::cta")
-    NVPTX_MESSAGE(wait_group_, "cp.async.bulk needs one of these modifiers: commit_group or wait_group")
-    NVPTX_MESSAGE(data_blocks_, "the operand blocks of cp must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_byte_mask_b16_, "the operand byte_mask of cp must be of b16; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_byte_mask_b16_no2_, "the operand byte_mask of cp must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(mutable_address_dst_global_, "the operand dst of cp must be a pointer that is not to const; an integer is no address here")
-    NVPTX_MESSAGE(mutable_address_dst_shared_, "the operand dst of cp must be a pointer that is not to const; or a 32-bit address")
-    NVPTX_MESSAGE(mutable_address_dst_, "the operand dst of cp must be a pointer that is not to const; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(mutable_address_dst_global_no2_, "the operand dst of cp must be a pointer that is not to const, aligned and with data of the type in the opcode; an integer is no address here")
-    NVPTX_MESSAGE(mutable_address_dst_shared_no2_, "the operand dst of cp must be a pointer that is not to const, aligned and with data of the type in the opcode; or a 32-bit address")
-    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of cp must be a bool")
-    NVPTX_MESSAGE(count_ignored_left_u32_, "the operand ignored_left of cp must be an integer")
-    NVPTX_MESSAGE(count_ignored_right_u32_, "the operand ignored_right of cp must be an integer")
-    NVPTX_MESSAGE(mutable_address_mbarrier_b64_shared_, "the operand mbarrier of cp must be a pointer that is not to const, aligned and with data of b64; or a 32-bit address")
-    NVPTX_MESSAGE(immediate_pending_, "the immediate pending of cp must be from 0 to 4294967295, as a template argument")
-    NVPTX_MESSAGE(data_policy_b64_, "the operand policy of cp must be of b64; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(count_size_u32_, "the operand size of cp must be an integer")
-    NVPTX_MESSAGE(address_src_global_, "the operand src of cp must be a pointer; an integer is no address here")
-    NVPTX_MESSAGE(address_src_shared_, "the operand src of cp must be a pointer; or a 32-bit address")
-    NVPTX_MESSAGE(address_src_shared_no2_, "the operand src of cp must be a pointer, aligned and with data of the type in the opcode; or a 32-bit address")
-    NVPTX_PARAMETERS(with_, "cp with these modifiers takes no operands")
-    NVPTX_PARAMETERS(with_dst_src_size_, "cp with these modifiers takes the operands (dst, src, size)")
-    NVPTX_PARAMETERS(with_dst_src_size_byte_mask_, "cp with these modifiers takes the operands (dst, src, size, byte_mask)")
+    NVPTX_REQUIRED(commit_group_, "cp.async.bulk needs one of these modifiers: commit_group or wait_group", {"commit_group"})
+    NVPTX_REQUIRED(dec_inc_, "cp.reduce.async.bulk needs one of these modifiers: add, and, dec, inc, max, min, or or xor", {"dec"}, {"inc"})
+    NVPTX_REQUIRED(global_, "cp.async or cp.reduce needs the modifier global", {"global"})
+    NVPTX_REQUIRED(ignore_oob_, "cp.async.bulk.relaxed or cp.async.bulk.shared::cta needs the modifier ignore_oob", {"ignore_oob"})
+    NVPTX_REQUIRED(mbarrier_complete_tx_bytes_, "cp.async or cp.reduce needs the modifier mbarrier::complete_tx::bytes", {"mbarrier::complete_tx::bytes"})
+    NVPTX_REQUIRED(multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, "cp.async.bulk.relaxed or cp.async.bulk.shared::cluster needs one of these modifiers: multicast::cluster, multicast::cluster::16b or multicast::cluster::32b",
+      {"multicast::cluster", {}, Type_::b16_}, {"multicast::cluster::16b", PTX94_, Type_::b16_}, {"multicast::cluster::32b", SM107F_PTX94_, Type_::b32_})
+    NVPTX_REQUIRED(prefetch_, "cp.async.bulk needs the modifier prefetch", {"prefetch"})
+    NVPTX_REQUIRED(reduce_, "cp needs the modifier reduce", {"reduce"})
+    NVPTX_REQUIRED(relaxed_, "cp.async or cp.reduce needs the modifier relaxed", {"relaxed"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_REQUIRED(shared_cluster_, "cp.async or cp.reduce needs the modifier shared::cluster", {"shared::cluster"})
+    NVPTX_REQUIRED(shared_cluster_shared_cta_, "cp.async.bulk needs a state space: shared::cluster or shared::cta", {"shared::cluster", SM90_PTX78_}, {"shared::cta", PTX86_})
+    NVPTX_REQUIRED(shared_cluster_no2_, "cp.async or cp.reduce needs the modifier shared::cluster", {"shared::cluster", {}, {}, {}, Window_::shared_})
+    NVPTX_REQUIRED(shared_cta_, "cp.async or cp.reduce needs the modifier shared::cta", {"shared::cta"})
+    NVPTX_REQUIRED(shared_cta_no2_, "cp.async or cp.reduce needs the modifier shared::cta", {"shared::cta", {}, {}, {}, Window_::shared_})
+    NVPTX_OPEN(u32_, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(u64_, {"u64", {}, Type_::u64_})
+    NVPTX_REQUIRED(wait_group_, "cp.async.bulk needs one of these modifiers: commit_group or wait_group", {"wait_group"})
+    NVPTX_OPERAND(data_blocks_, "the operand blocks of cp must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(mutable_address_dst_shared_, "the operand dst of cp must be a pointer that is not to const; or a 32-bit address",
+      mutable_address_, Type_::void_, 1, Window_::shared_)
+    NVPTX_OPERAND(mutable_address_dst_, "the operand dst of cp must be a pointer that is not to const; only shared memory takes a 32-bit address",
+      mutable_address_, Type_::void_, 1, first_window_)
+    NVPTX_OPERAND(mutable_address_dst_shared_no2_, "the operand dst of cp must be a pointer that is not to const, aligned and with data of the type in the opcode; or a 32-bit address",
+      mutable_address_, first_type_, 1, Window_::shared_)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of cp must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(count_ignored_left_u32_, "the operand ignored_left of cp must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(count_ignored_right_u32_, "the operand ignored_right of cp must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_shared_, "the operand mbarrier of cp must be a pointer that is not to const, aligned and with data of b64; or a 32-bit address",
+      mutable_address_, Type_::b64_, 1, Window_::shared_)
+    NVPTX_IMMEDIATE(immediate_pending_, "the immediate pending of cp must be from 0 to 4294967295, as a template argument",
+      immediate_range_, 0, 4294967295, 1)
+    NVPTX_OPERAND(data_policy_b64_, "the operand policy of cp must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(count_size_u32_, "the operand size of cp must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(address_src_global_, "the operand src of cp must be a pointer; an integer is no address here",
+      address_, Type_::void_, 1, Window_::global_)
+    NVPTX_OPERAND(address_src_shared_, "the operand src of cp must be a pointer; or a 32-bit address",
+      address_, Type_::void_, 1, Window_::shared_)
+    NVPTX_OPERAND(address_src_shared_no2_, "the operand src of cp must be a pointer, aligned and with data of the type in the opcode; or a 32-bit address",
+      address_, first_type_, 1, Window_::shared_)
+    NVPTX_PARAMETERS(with_, "cp with these modifiers takes no operands, and its immediates as template arguments")
     NVPTX_PARAMETERS(with_dst_src_size_ignored_left_ignored_right_mbarrier_, "cp with these modifiers takes the operands (dst, src, size, ignored_left, ignored_right, mbarrier)")
     NVPTX_PARAMETERS(with_dst_src_size_ignored_left_ignored_right_mbarrier_policy_, "cp with these modifiers takes the operands (dst, src, size, ignored_left, ignored_right, mbarrier, policy)")
     NVPTX_PARAMETERS(with_dst_src_size_mbarrier_, "cp with these modifiers takes the operands (dst, src, size, mbarrier)")
     NVPTX_PARAMETERS(with_dst_src_size_mbarrier_blocks_, "cp with these modifiers takes the operands (dst, src, size, mbarrier, blocks)")
     NVPTX_PARAMETERS(with_dst_src_size_mbarrier_blocks_policy_, "cp with these modifiers takes the operands (dst, src, size, mbarrier, blocks, policy)")
     NVPTX_PARAMETERS(with_dst_src_size_mbarrier_policy_, "cp with these modifiers takes the operands (dst, src, size, mbarrier, policy)")
-    NVPTX_PARAMETERS(with_dst_src_size_policy_, "cp with these modifiers takes the operands (dst, src, size, policy)")
-    NVPTX_PARAMETERS(with_dst_src_size_policy_byte_mask_, "cp with these modifiers takes the operands (dst, src, size, policy, byte_mask)")
-    NVPTX_PARAMETERS(with_guard_dst_src_size_, "cp with these modifiers takes the operands (guard, dst, src, size)")
-    NVPTX_PARAMETERS(with_guard_dst_src_size_byte_mask_, "cp with these modifiers takes the operands (guard, dst, src, size, byte_mask)")
     NVPTX_PARAMETERS(with_guard_dst_src_size_ignored_left_ignored_right_mbarrier_, "cp with these modifiers takes the operands (guard, dst, src, size, ignored_left, ignored_right, mbarrier)")
     NVPTX_PARAMETERS(with_guard_dst_src_size_ignored_left_ignored_right_mbarrier_policy_, "cp with these modifiers takes the operands (guard, dst, src, size, ignored_left, ignored_right, mbarrier, policy)")
     NVPTX_PARAMETERS(with_guard_dst_src_size_mbarrier_, "cp with these modifiers takes the operands (guard, dst, src, size, mbarrier)")
     NVPTX_PARAMETERS(with_guard_dst_src_size_mbarrier_blocks_, "cp with these modifiers takes the operands (guard, dst, src, size, mbarrier, blocks)")
     NVPTX_PARAMETERS(with_guard_dst_src_size_mbarrier_blocks_policy_, "cp with these modifiers takes the operands (guard, dst, src, size, mbarrier, blocks, policy)")
     NVPTX_PARAMETERS(with_guard_dst_src_size_mbarrier_policy_, "cp with these modifiers takes the operands (guard, dst, src, size, mbarrier, policy)")
-    NVPTX_PARAMETERS(with_guard_dst_src_size_policy_, "cp with these modifiers takes the operands (guard, dst, src, size, policy)")
-    NVPTX_PARAMETERS(with_guard_dst_src_size_policy_byte_mask_, "cp with these modifiers takes the operands (guard, dst, src, size, policy, byte_mask)")
     NVPTX_PARAMETERS(with_guard_src_size_, "cp with these modifiers takes the operands (guard, src, size)")
     NVPTX_PARAMETERS(with_guard_src_size_policy_, "cp with these modifiers takes the operands (guard, src, size, policy)")
     NVPTX_PARAMETERS(with_src_size_, "cp with these modifiers takes the operands (src, size)")
     NVPTX_PARAMETERS(with_src_size_policy_, "cp with these modifiers takes the operands (src, size, policy)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(PTX86)
-    NVPTX_REFUSE_WITHOUT(PTX94)
-    NVPTX_REFUSE_WITHOUT(PTX95)
-    NVPTX_REFUSE_WITHOUT(SM100F_SM110F_PTX93)
-    NVPTX_REFUSE_WITHOUT(SM100_PTX86)
-    NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
-    NVPTX_REFUSE_WITHOUT(SM90A_SM100F_SM110F_PTX93)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX80)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX92)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX93)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX94)
-  }
-#endif
 
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_>) {
-    asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX80_, {async_, bulk_, weak_or_none_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_}});
+    syntax_.line_({SM90A_SM100F_SM110F_PTX93_, {async_, bulk_, relaxed_, cluster_cta_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, b128_}});
+    syntax_.head_ = "cp";
+    syntax_.form_({with_dst_src_size_mbarrier_, asm_dst_src_size_mbarrier_, {mutable_address_dst_shared_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_guard_dst_src_size_mbarrier_, asm_guard_dst_src_size_mbarrier_, {guard_guard_pred_, mutable_address_dst_shared_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
 
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Pending_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_pending_>, Pending_) {
-    asm volatile(NVPTX_TEXT("", 1, " %0;") : : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX80_, {async_, bulk_, weak_or_none_, shared_cluster_shared_cta_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_}});
+    syntax_.line_({SM90A_SM100F_SM110F_PTX93_, {async_, bulk_, relaxed_, cluster_to_sys_, shared_cluster_shared_cta_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, b128_}});
+    syntax_.form_({with_dst_src_size_mbarrier_, asm_dst_src_size_mbarrier_, {mutable_address_dst_shared_, address_src_global_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_guard_dst_src_size_mbarrier_, asm_guard_dst_src_size_mbarrier_, {guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
 
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Dst_, class Src_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_>, Dst_ &dst_, Src_ &src_, Size_ &size_) {
-    asm volatile(NVPTX_TEXT("", 3, " [%0], [%1], %2;") : : "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX80_, {async_, bulk_, weak_or_none_, shared_cluster_shared_cta_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, L2_cache_hint_}});
+    syntax_.line_({SM90A_SM100F_SM110F_PTX93_, {async_, bulk_, relaxed_, cluster_to_sys_, shared_cluster_shared_cta_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, L2_cache_hint_, b128_}});
+    syntax_.form_({with_dst_src_size_mbarrier_policy_, asm_dst_src_size_mbarrier_policy_, {mutable_address_dst_shared_, address_src_global_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_guard_dst_src_size_mbarrier_policy_, asm_guard_dst_src_size_mbarrier_policy_, {guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
 
-#if NVPTX_MAY(SM100_PTX86)
-  template <class Opcode_, class Dst_, class Src_, class Size_, class Byte_mask_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_byte_mask_>, Dst_ &dst_, Src_ &src_, Size_ &size_, Byte_mask_ &byte_mask_) {
-    asm volatile(NVPTX_TEXT("", 4, " [%0], [%1], %2, %3;") : : "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "h"(byte_mask_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX80_, {async_, bulk_, weak_or_none_, shared_cluster_no2_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_}});
+    syntax_.line_({SM90A_SM100F_SM110F_PTX93_, {async_, bulk_, relaxed_, cluster_to_sys_, shared_cluster_no2_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, b128_}});
+    syntax_.form_({with_dst_src_size_mbarrier_blocks_, asm_dst_src_size_mbarrier_blocks_, {mutable_address_dst_, address_src_global_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_blocks_}});
+    syntax_.form_({with_guard_dst_src_size_mbarrier_blocks_, asm_guard_dst_src_size_mbarrier_blocks_, {guard_guard_pred_, mutable_address_dst_, address_src_global_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_blocks_}});
 
-#if NVPTX_MAY(SM90_PTX92)
-  template <class Opcode_, class Dst_, class Src_, class Size_, class Ignored_left_, class Ignored_right_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_ignored_left_ignored_right_mbarrier_>, Dst_ &dst_, Src_ &src_, Size_ &size_, Ignored_left_ &ignored_left_, Ignored_right_ &ignored_right_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("", 6, " [%0], [%1], %2, %3, %4, [%5];") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(ignored_left_.v_[0]), "r"(ignored_right_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX80_, {async_, bulk_, weak_or_none_, shared_cluster_no2_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, L2_cache_hint_}});
+    syntax_.line_({SM90A_SM100F_SM110F_PTX93_, {async_, bulk_, relaxed_, cluster_to_sys_, shared_cluster_no2_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_to_mbarrier_report_validity_per_element_ff_or_none_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, L2_cache_hint_, b128_}});
+    syntax_.form_({with_dst_src_size_mbarrier_blocks_policy_, asm_dst_src_size_mbarrier_blocks_policy_, {mutable_address_dst_, address_src_global_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_blocks_, data_policy_b64_}});
+    syntax_.form_({with_guard_dst_src_size_mbarrier_blocks_policy_, asm_guard_dst_src_size_mbarrier_blocks_policy_, {guard_guard_pred_, mutable_address_dst_, address_src_global_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_blocks_, data_policy_b64_}});
 
-#if NVPTX_MAY(SM90_PTX92)
-  template <class Opcode_, class Dst_, class Src_, class Size_, class Ignored_left_, class Ignored_right_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_ignored_left_ignored_right_mbarrier_policy_>, Dst_ &dst_, Src_ &src_, Size_ &size_, Ignored_left_ &ignored_left_, Ignored_right_ &ignored_right_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("", 7, " [%0], [%1], %2, %3, %4, [%5], %6;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(ignored_left_.v_[0]), "r"(ignored_right_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX92_, {async_, bulk_, weak_or_none_, shared_cta_no2_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_or_none_, L2_cache_hint_, ignore_oob_}});
+    syntax_.line_({SM90A_SM100F_SM110F_PTX93_, {async_, bulk_, relaxed_, cluster_to_sys_, shared_cta_no2_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_or_none_, L2_cache_hint_, ignore_oob_, b128_}});
+    syntax_.form_({with_dst_src_size_ignored_left_ignored_right_mbarrier_policy_, asm_dst_src_size_ignored_left_ignored_right_mbarrier_policy_, {mutable_address_dst_, address_src_global_, count_size_u32_, count_ignored_left_u32_, count_ignored_right_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_guard_dst_src_size_ignored_left_ignored_right_mbarrier_policy_, asm_guard_dst_src_size_ignored_left_ignored_right_mbarrier_policy_, {guard_guard_pred_, mutable_address_dst_, address_src_global_, count_size_u32_, count_ignored_left_u32_, count_ignored_right_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
 
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Dst_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_mbarrier_>, Dst_ &dst_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    if constexpr (Src_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 4, " [%0], [%1], %2, [%3];") : : "r"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Src_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 4, " [%0], [%1], %2, [%3];") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX92_, {async_, bulk_, weak_or_none_, shared_cta_no2_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_or_none_, ignore_oob_}});
+    syntax_.line_({SM90A_SM100F_SM110F_PTX93_, {async_, bulk_, relaxed_, cluster_to_sys_, shared_cta_no2_, global_, mbarrier_complete_tx_bytes_, mbarrier_report_disabled_or_none_, ignore_oob_, b128_}});
+    syntax_.form_({with_dst_src_size_ignored_left_ignored_right_mbarrier_, asm_dst_src_size_ignored_left_ignored_right_mbarrier_, {mutable_address_dst_, address_src_global_, count_size_u32_, count_ignored_left_u32_, count_ignored_right_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_guard_dst_src_size_ignored_left_ignored_right_mbarrier_, asm_guard_dst_src_size_ignored_left_ignored_right_mbarrier_, {guard_guard_pred_, mutable_address_dst_, address_src_global_, count_size_u32_, count_ignored_left_u32_, count_ignored_right_u32_, mutable_address_mbarrier_b64_shared_}});
 
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Dst_, class Src_, class Size_, class Mbarrier_, class Blocks_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_mbarrier_blocks_>, Dst_ &dst_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
-    if constexpr (Blocks_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 5, " [%0], [%1], %2, [%3], %4;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Blocks_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 5, " [%0], [%1], %2, [%3], %4;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX80_, {async_, bulk_, commit_group_}});
+    syntax_.form_({with_, asm_, {}});
 
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Dst_, class Src_, class Size_, class Mbarrier_, class Blocks_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_mbarrier_blocks_policy_>, Dst_ &dst_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Blocks_ &blocks_, Policy_ &policy_) {
-    if constexpr (Blocks_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 6, " [%0], [%1], %2, [%3], %4, %5;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Blocks_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 6, " [%0], [%1], %2, [%3], %4, %5;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX80_, {async_, bulk_, prefetch_, L2_, global_}});
+    syntax_.line_({SM107F_PTX94_, {async_, bulk_, prefetch_, L2_, global_, L2_evict_last_}});
+    syntax_.form_({with_guard_src_size_, asm_guard_src_size_, {guard_guard_pred_, address_src_global_, count_size_u32_}});
+    syntax_.form_({with_src_size_, asm_src_size_, {address_src_global_, count_size_u32_}});
 
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Dst_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_mbarrier_policy_>, Dst_ &dst_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("", 5, " [%0], [%1], %2, [%3], %4;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX80_, {async_, bulk_, prefetch_, L2_, global_, L2_cache_hint_}});
+    syntax_.form_({with_guard_src_size_policy_, asm_guard_src_size_policy_, {guard_guard_pred_, address_src_global_, count_size_u32_, data_policy_b64_}});
+    syntax_.form_({with_src_size_policy_, asm_src_size_policy_, {address_src_global_, count_size_u32_, data_policy_b64_}});
 
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Dst_, class Src_, class Size_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_policy_>, Dst_ &dst_, Src_ &src_, Size_ &size_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("", 4, " [%0], [%1], %2, %3;") : : "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX80_, {async_, bulk_, wait_group_, read_sync_restrict_proxy_async_or_none_}});
+    syntax_.form_({with_, asm_pending_, {immediate_pending_}});
 
-#if NVPTX_MAY(SM100_PTX86)
-  template <class Opcode_, class Dst_, class Src_, class Size_, class Policy_, class Byte_mask_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_policy_byte_mask_>, Dst_ &dst_, Src_ &src_, Size_ &size_, Policy_ &policy_, Byte_mask_ &byte_mask_) {
-    asm volatile(NVPTX_TEXT("", 5, " [%0], [%1], %2, %3, %4;") : : "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "l"(policy_.v_[0]), "h"(byte_mask_.v_[0]), NVPTX_OPCODE : "memory");
+    syntax_.line_({SM90_PTX93_, {reduce_, async_, bulk_, relaxed_, cluster_cta_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, add_, u64_}});
+    syntax_.line_({SM90_PTX93_, {reduce_, async_, bulk_, relaxed_, cluster_cta_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, add_max_min_, s32_u32_}});
+    syntax_.line_({SM90_PTX93_, {reduce_, async_, bulk_, relaxed_, cluster_cta_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, and_or_xor_, b32_}});
+    syntax_.line_({SM90_PTX93_, {reduce_, async_, bulk_, relaxed_, cluster_cta_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, dec_inc_, u32_}});
+    syntax_.line_({SM90_PTX80_, {reduce_, async_, bulk_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, add_, u64_}});
+    syntax_.line_({SM90_PTX80_, {reduce_, async_, bulk_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, add_max_min_, s32_u32_}});
+    syntax_.line_({SM90_PTX80_, {reduce_, async_, bulk_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, and_or_xor_, b32_}});
+    syntax_.line_({SM90_PTX80_, {reduce_, async_, bulk_, shared_cluster_, shared_cta_, mbarrier_complete_tx_bytes_, dec_inc_, u32_}});
+    syntax_.form_({with_dst_src_size_mbarrier_, asm_dst_src_size_mbarrier_, {mutable_address_dst_shared_no2_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_guard_dst_src_size_mbarrier_, asm_guard_dst_src_size_mbarrier_, {guard_guard_pred_, mutable_address_dst_shared_no2_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
   }
-#endif
-
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], [%2], %3; }") : : "r"(guard_.v_[0]), "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX86)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_, class Byte_mask_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_byte_mask_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Byte_mask_ &byte_mask_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], [%2], %3, %4; }") : : "r"(guard_.v_[0]), "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "h"(byte_mask_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX92)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_, class Ignored_left_, class Ignored_right_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_ignored_left_ignored_right_mbarrier_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Ignored_left_ &ignored_left_, Ignored_right_ &ignored_right_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2], %3, %4, %5, [%6]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(ignored_left_.v_[0]), "r"(ignored_right_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX92)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_, class Ignored_left_, class Ignored_right_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_ignored_left_ignored_right_mbarrier_policy_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Ignored_left_ &ignored_left_, Ignored_right_ &ignored_right_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2], %3, %4, %5, [%6], %7; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(ignored_left_.v_[0]), "r"(ignored_right_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_mbarrier_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    if constexpr (Src_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], [%2], %3, [%4]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Src_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], [%2], %3, [%4]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_, class Mbarrier_, class Blocks_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_mbarrier_blocks_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
-    if constexpr (Blocks_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], [%2], %3, [%4], %5; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Blocks_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], [%2], %3, [%4], %5; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_, class Mbarrier_, class Blocks_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_mbarrier_blocks_policy_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Blocks_ &blocks_, Policy_ &policy_) {
-    if constexpr (Blocks_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2], %3, [%4], %5, %6; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "h"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Blocks_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2], %3, [%4], %5, %6; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_mbarrier_policy_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], [%2], %3, [%4], %5; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_policy_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], [%2], %3, %4; }") : : "r"(guard_.v_[0]), "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX86)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_, class Policy_, class Byte_mask_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_policy_byte_mask_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Policy_ &policy_, Byte_mask_ &byte_mask_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], [%2], %3, %4, %5; }") : : "r"(guard_.v_[0]), "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "l"(policy_.v_[0]), "h"(byte_mask_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Guard_, class Src_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_src_size_>, Guard_ &guard_, Src_ &src_, Size_ &size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Guard_, class Src_, class Size_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_src_size_policy_>, Guard_ &guard_, Src_ &src_, Size_ &size_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(src_.v_[0]), "r"(size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Src_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_src_size_>, Src_ &src_, Size_ &size_) {
-    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(src_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Src_, class Size_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_src_size_policy_>, Src_ &src_, Size_ &size_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(src_.v_[0]), "r"(size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
 };
-NVPTX_DEVICE cp_in_bulk_ *next_(NVPTX_LAST_cp *);
+} // namespace in_bulk_
+template <> struct Next_<NVPTX_LAST_cp> { using type_ = in_bulk_::of_cp_async_bulk_; };
 #undef NVPTX_LAST_cp
-#define NVPTX_LAST_cp cp_in_bulk_
+#define NVPTX_LAST_cp in_bulk_::of_cp_async_bulk_
 } // namespace detail
 
 /// (Closes a bulk group of the operations that the thread has started | Waits until at most `pending` of the
 /// thread's latest bulk groups are still running, and orders the others before later bulk operations alone | ...).
 /// The immediates follow the modifiers: `pending`.
-template <auto... M_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_>::type_ cp() {
-  return Chosen_<Variant_, cp_in_bulk_::with_>::call_();
-}
-
-/// Starts to (combine `size` bytes at `src` into `dst`, atomically for each element | copy `size` bytes from `src`
-/// to `dst`). `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has
-/// been read. Nothing may access `dst` until the copy completes.
-template <auto... M_, class Dst_, class Src_, class Size_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Size_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_>::type_ cp(Dst_ dst_, Src_ src_, Size_ size_) {
-  return Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_>::call_(dst_, src_, size_);
-}
-
-/// Starts to copy `size` bytes from `src` to `dst`. Of each 16 bytes it writes only those in `byte_mask`. `size`
-/// must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing
-/// may access `dst` until the copy completes.
-template <auto... M_, class Dst_, class Src_, class Size_, class Byte_mask_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Size_, Byte_mask_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_byte_mask_>::type_ cp(Dst_ dst_, Src_ src_, Size_ size_, Byte_mask_ byte_mask_) {
-  return Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_byte_mask_>::call_(dst_, src_, size_, byte_mask_);
+template <auto... M_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_cp_async_bulk_, in_bulk_::of_cp_async_bulk_::with_, Single_, List_<>, M_...>::Result_
+cp() {
+  return call_<in_bulk_::of_cp_async_bulk_, Single_, M_...>();
 }
 
 /// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. The first `ignored_left` and the
@@ -667,10 +721,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_byte_ma
 /// multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access
 /// `dst` until the copy completes. `mbarrier` must be an initialised barrier in the running block that has `dst`.
 /// `ignored_left` and `ignored_right` must be at most 15.
-template <auto... M_, class Dst_, class Src_, class Size_, class Ignored_left_, class Ignored_right_, class Mbarrier_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Size_, Ignored_left_, Ignored_right_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_ignored_left_ignored_right_mbarrier_>::type_ cp(Dst_ dst_, Src_ src_, Size_ size_, Ignored_left_ ignored_left_, Ignored_right_ ignored_right_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_ignored_left_ignored_right_mbarrier_>::call_(dst_, src_, size_, ignored_left_, ignored_right_, mbarrier_);
+template <auto... M_, class Dst_, class Src_, class Size_, class Ignored_left_, class Ignored_right_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_cp_async_bulk_, in_bulk_::of_cp_async_bulk_::with_dst_src_size_ignored_left_ignored_right_mbarrier_, Single_, List_<Dst_, Src_, Size_, Ignored_left_, Ignored_right_, Mbarrier_>, M_...>::Result_
+cp(Dst_ dst_, Src_ src_, Size_ size_, Ignored_left_ ignored_left_, Ignored_right_ ignored_right_, Mbarrier_ mbarrier_) {
+  return call_<in_bulk_::of_cp_async_bulk_, Single_, M_...>(dst_, src_, size_, ignored_left_, ignored_right_, mbarrier_);
 }
 
 /// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. The first `ignored_left` and the
@@ -678,10 +732,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_ignored
 /// eviction. `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been
 /// read. Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`. `ignored_left` and `ignored_right` must be at most 15.
-template <auto... M_, class Dst_, class Src_, class Size_, class Ignored_left_, class Ignored_right_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Size_, Ignored_left_, Ignored_right_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_ignored_left_ignored_right_mbarrier_policy_>::type_ cp(Dst_ dst_, Src_ src_, Size_ size_, Ignored_left_ ignored_left_, Ignored_right_ ignored_right_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_ignored_left_ignored_right_mbarrier_policy_>::call_(dst_, src_, size_, ignored_left_, ignored_right_, mbarrier_, policy_);
+template <auto... M_, class Dst_, class Src_, class Size_, class Ignored_left_, class Ignored_right_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_cp_async_bulk_, in_bulk_::of_cp_async_bulk_::with_dst_src_size_ignored_left_ignored_right_mbarrier_policy_, Single_, List_<Dst_, Src_, Size_, Ignored_left_, Ignored_right_, Mbarrier_, Policy_>, M_...>::Result_
+cp(Dst_ dst_, Src_ src_, Size_ size_, Ignored_left_ ignored_left_, Ignored_right_ ignored_right_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_bulk_::of_cp_async_bulk_, Single_, M_...>(dst_, src_, size_, ignored_left_, ignored_right_, mbarrier_, policy_);
 }
 
 /// Starts to (combine `size` bytes at `src` into `dst`, in another block, atomically for each element, and counts
@@ -689,76 +743,40 @@ NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_ignored
 /// be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may
 /// access `dst` until the copy completes. The destination and `mbarrier`, an initialised barrier, must be in one
 /// other running block of the cluster.
-template <auto... M_, class Dst_, class Src_, class Size_, class Mbarrier_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Size_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_mbarrier_>::type_ cp(Dst_ dst_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_mbarrier_>::call_(dst_, src_, size_, mbarrier_);
+template <auto... M_, class Dst_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_cp_async_bulk_, in_bulk_::of_cp_async_bulk_::with_dst_src_size_mbarrier_, Single_, List_<Dst_, Src_, Size_, Mbarrier_>, M_...>::Result_
+cp(Dst_ dst_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return call_<in_bulk_::of_cp_async_bulk_, Single_, M_...>(dst_, src_, size_, mbarrier_);
 }
 
 /// Starts to copy `size` bytes from `src` to `dst` in each block of the mask `blocks`, and counts them on
 /// `mbarrier`. `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has
 /// been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier in the
 /// running block that has `dst`.
-template <auto... M_, class Dst_, class Src_, class Size_, class Mbarrier_, class Blocks_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Size_, Mbarrier_, Blocks_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_mbarrier_blocks_>::type_ cp(Dst_ dst_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Blocks_ blocks_) {
-  return Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_mbarrier_blocks_>::call_(dst_, src_, size_, mbarrier_, blocks_);
+template <auto... M_, class Dst_, class Src_, class Size_, class Mbarrier_, class Blocks_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_cp_async_bulk_, in_bulk_::of_cp_async_bulk_::with_dst_src_size_mbarrier_blocks_, Single_, List_<Dst_, Src_, Size_, Mbarrier_, Blocks_>, M_...>::Result_
+cp(Dst_ dst_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Blocks_ blocks_) {
+  return call_<in_bulk_::of_cp_async_bulk_, Single_, M_...>(dst_, src_, size_, mbarrier_, blocks_);
 }
 
 /// Starts to copy `size` bytes from `src` to `dst` in each block of the mask `blocks`, and counts them on
 /// `mbarrier`. `policy` steers L2 eviction. `size` must be a multiple of 16, and both buffers that long. Nothing
 /// may write `src` until it has been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an
 /// initialised barrier in the running block that has `dst`.
-template <auto... M_, class Dst_, class Src_, class Size_, class Mbarrier_, class Blocks_, class Policy_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Size_, Mbarrier_, Blocks_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_mbarrier_blocks_policy_>::type_ cp(Dst_ dst_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Blocks_ blocks_, Policy_ policy_) {
-  return Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_mbarrier_blocks_policy_>::call_(dst_, src_, size_, mbarrier_, blocks_, policy_);
+template <auto... M_, class Dst_, class Src_, class Size_, class Mbarrier_, class Blocks_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_cp_async_bulk_, in_bulk_::of_cp_async_bulk_::with_dst_src_size_mbarrier_blocks_policy_, Single_, List_<Dst_, Src_, Size_, Mbarrier_, Blocks_, Policy_>, M_...>::Result_
+cp(Dst_ dst_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Blocks_ blocks_, Policy_ policy_) {
+  return call_<in_bulk_::of_cp_async_bulk_, Single_, M_...>(dst_, src_, size_, mbarrier_, blocks_, policy_);
 }
 
 /// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. `policy` steers L2 eviction.
 /// `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read.
 /// Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised barrier in the running
 /// block that has `dst`.
-template <auto... M_, class Dst_, class Src_, class Size_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Size_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_mbarrier_policy_>::type_ cp(Dst_ dst_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_mbarrier_policy_>::call_(dst_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to (combine `size` bytes at `src` into `dst`, atomically for each element | copy `size` bytes from `src`
-/// to `dst`). `policy` steers L2 eviction. `size` must be a multiple of 16, and both buffers that long. Nothing may
-/// write `src` until it has been read. Nothing may access `dst` until the copy completes.
-template <auto... M_, class Dst_, class Src_, class Size_, class Policy_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Size_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_policy_>::type_ cp(Dst_ dst_, Src_ src_, Size_ size_, Policy_ policy_) {
-  return Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_policy_>::call_(dst_, src_, size_, policy_);
-}
-
-/// Starts to copy `size` bytes from `src` to `dst`. Of each 16 bytes it writes only those in `byte_mask`. `policy`
-/// steers L2 eviction. `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until
-/// it has been read. Nothing may access `dst` until the copy completes.
-template <auto... M_, class Dst_, class Src_, class Size_, class Policy_, class Byte_mask_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Size_, Policy_, Byte_mask_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_policy_byte_mask_>::type_ cp(Dst_ dst_, Src_ src_, Size_ size_, Policy_ policy_, Byte_mask_ byte_mask_) {
-  return Chosen_<Variant_, cp_in_bulk_::with_dst_src_size_policy_byte_mask_>::call_(dst_, src_, size_, policy_, byte_mask_);
-}
-
-/// Starts to (combine `size` bytes at `src` into `dst`, atomically for each element | copy `size` bytes from `src`
-/// to `dst`). It does nothing unless `guard` is true. `size` must be a multiple of 16, and both buffers that long.
-/// Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes.
-template <auto... M_, class Guard_, class Dst_, class Src_, class Size_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Size_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_) {
-  return Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_>::call_(guard_, dst_, src_, size_);
-}
-
-/// Starts to copy `size` bytes from `src` to `dst`. Of each 16 bytes it writes only those in `byte_mask`. It does
-/// nothing unless `guard` is true. `size` must be a multiple of 16, and both buffers that long. Nothing may write
-/// `src` until it has been read. Nothing may access `dst` until the copy completes.
-template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Byte_mask_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Size_, Byte_mask_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_byte_mask_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Byte_mask_ byte_mask_) {
-  return Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_byte_mask_>::call_(guard_, dst_, src_, size_, byte_mask_);
+template <auto... M_, class Dst_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_cp_async_bulk_, in_bulk_::of_cp_async_bulk_::with_dst_src_size_mbarrier_policy_, Single_, List_<Dst_, Src_, Size_, Mbarrier_, Policy_>, M_...>::Result_
+cp(Dst_ dst_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_bulk_::of_cp_async_bulk_, Single_, M_...>(dst_, src_, size_, mbarrier_, policy_);
 }
 
 /// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. The first `ignored_left` and the
@@ -766,10 +784,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_b
 /// unless `guard` is true. `size` must be a multiple of 16, and both buffers that long. Nothing may write `src`
 /// until it has been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an initialised
 /// barrier in the running block that has `dst`. `ignored_left` and `ignored_right` must be at most 15.
-template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Ignored_left_, class Ignored_right_, class Mbarrier_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Size_, Ignored_left_, Ignored_right_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_ignored_left_ignored_right_mbarrier_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Ignored_left_ ignored_left_, Ignored_right_ ignored_right_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_ignored_left_ignored_right_mbarrier_>::call_(guard_, dst_, src_, size_, ignored_left_, ignored_right_, mbarrier_);
+template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Ignored_left_, class Ignored_right_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_cp_async_bulk_, in_bulk_::of_cp_async_bulk_::with_guard_dst_src_size_ignored_left_ignored_right_mbarrier_, Single_, List_<Guard_, Dst_, Src_, Size_, Ignored_left_, Ignored_right_, Mbarrier_>, M_...>::Result_
+cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Ignored_left_ ignored_left_, Ignored_right_ ignored_right_, Mbarrier_ mbarrier_) {
+  return call_<in_bulk_::of_cp_async_bulk_, Single_, M_...>(guard_, dst_, src_, size_, ignored_left_, ignored_right_, mbarrier_);
 }
 
 /// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. The first `ignored_left` and the
@@ -778,10 +796,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_i
 /// Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes. `mbarrier`
 /// must be an initialised barrier in the running block that has `dst`. `ignored_left` and `ignored_right` must be
 /// at most 15.
-template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Ignored_left_, class Ignored_right_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Size_, Ignored_left_, Ignored_right_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_ignored_left_ignored_right_mbarrier_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Ignored_left_ ignored_left_, Ignored_right_ ignored_right_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_ignored_left_ignored_right_mbarrier_policy_>::call_(guard_, dst_, src_, size_, ignored_left_, ignored_right_, mbarrier_, policy_);
+template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Ignored_left_, class Ignored_right_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_cp_async_bulk_, in_bulk_::of_cp_async_bulk_::with_guard_dst_src_size_ignored_left_ignored_right_mbarrier_policy_, Single_, List_<Guard_, Dst_, Src_, Size_, Ignored_left_, Ignored_right_, Mbarrier_, Policy_>, M_...>::Result_
+cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Ignored_left_ ignored_left_, Ignored_right_ ignored_right_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_bulk_::of_cp_async_bulk_, Single_, M_...>(guard_, dst_, src_, size_, ignored_left_, ignored_right_, mbarrier_, policy_);
 }
 
 /// Starts to (combine `size` bytes at `src` into `dst`, in another block, atomically for each element, and counts
@@ -789,96 +807,298 @@ NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_i
 /// nothing unless `guard` is true. `size` must be a multiple of 16, and both buffers that long. Nothing may write
 /// `src` until it has been read. Nothing may access `dst` until the copy completes. The destination and `mbarrier`,
 /// an initialised barrier, must be in one other running block of the cluster.
-template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Mbarrier_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Size_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_mbarrier_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_mbarrier_>::call_(guard_, dst_, src_, size_, mbarrier_);
+template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_cp_async_bulk_, in_bulk_::of_cp_async_bulk_::with_guard_dst_src_size_mbarrier_, Single_, List_<Guard_, Dst_, Src_, Size_, Mbarrier_>, M_...>::Result_
+cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return call_<in_bulk_::of_cp_async_bulk_, Single_, M_...>(guard_, dst_, src_, size_, mbarrier_);
 }
 
 /// Starts to copy `size` bytes from `src` to `dst` in each block of the mask `blocks`, and counts them on
 /// `mbarrier`. It does nothing unless `guard` is true. `size` must be a multiple of 16, and both buffers that long.
 /// Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes. `mbarrier`
 /// must be an initialised barrier in the running block that has `dst`.
-template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Mbarrier_, class Blocks_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Size_, Mbarrier_, Blocks_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_mbarrier_blocks_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Blocks_ blocks_) {
-  return Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_mbarrier_blocks_>::call_(guard_, dst_, src_, size_, mbarrier_, blocks_);
+template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Mbarrier_, class Blocks_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_cp_async_bulk_, in_bulk_::of_cp_async_bulk_::with_guard_dst_src_size_mbarrier_blocks_, Single_, List_<Guard_, Dst_, Src_, Size_, Mbarrier_, Blocks_>, M_...>::Result_
+cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Blocks_ blocks_) {
+  return call_<in_bulk_::of_cp_async_bulk_, Single_, M_...>(guard_, dst_, src_, size_, mbarrier_, blocks_);
 }
 
 /// Starts to copy `size` bytes from `src` to `dst` in each block of the mask `blocks`, and counts them on
 /// `mbarrier`. `policy` steers L2 eviction. It does nothing unless `guard` is true. `size` must be a multiple of
 /// 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until
 /// the copy completes. `mbarrier` must be an initialised barrier in the running block that has `dst`.
-template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Mbarrier_, class Blocks_, class Policy_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Size_, Mbarrier_, Blocks_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_mbarrier_blocks_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Blocks_ blocks_, Policy_ policy_) {
-  return Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_mbarrier_blocks_policy_>::call_(guard_, dst_, src_, size_, mbarrier_, blocks_, policy_);
+template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Mbarrier_, class Blocks_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_cp_async_bulk_, in_bulk_::of_cp_async_bulk_::with_guard_dst_src_size_mbarrier_blocks_policy_, Single_, List_<Guard_, Dst_, Src_, Size_, Mbarrier_, Blocks_, Policy_>, M_...>::Result_
+cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Blocks_ blocks_, Policy_ policy_) {
+  return call_<in_bulk_::of_cp_async_bulk_, Single_, M_...>(guard_, dst_, src_, size_, mbarrier_, blocks_, policy_);
 }
 
 /// Starts to copy `size` bytes from `src` to `dst`, and counts them on `mbarrier`. `policy` steers L2 eviction. It
 /// does nothing unless `guard` is true. `size` must be a multiple of 16, and both buffers that long. Nothing may
 /// write `src` until it has been read. Nothing may access `dst` until the copy completes. `mbarrier` must be an
 /// initialised barrier in the running block that has `dst`.
-template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Size_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_mbarrier_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_mbarrier_policy_>::call_(guard_, dst_, src_, size_, mbarrier_, policy_);
+template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_cp_async_bulk_, in_bulk_::of_cp_async_bulk_::with_guard_dst_src_size_mbarrier_policy_, Single_, List_<Guard_, Dst_, Src_, Size_, Mbarrier_, Policy_>, M_...>::Result_
+cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_bulk_::of_cp_async_bulk_, Single_, M_...>(guard_, dst_, src_, size_, mbarrier_, policy_);
+}
+
+/// Asks for `size` bytes at `src` to be fetched into L2. It does nothing unless `guard` is true. `size` must be a
+/// multiple of 16.
+template <auto... M_, class Guard_, class Src_, class Size_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_cp_async_bulk_, in_bulk_::of_cp_async_bulk_::with_guard_src_size_, Single_, List_<Guard_, Src_, Size_>, M_...>::Result_
+cp(Guard_ guard_, Src_ src_, Size_ size_) {
+  return call_<in_bulk_::of_cp_async_bulk_, Single_, M_...>(guard_, src_, size_);
+}
+
+/// Asks for `size` bytes at `src` to be fetched into L2. `policy` steers L2 eviction. It does nothing unless
+/// `guard` is true. `size` must be a multiple of 16.
+template <auto... M_, class Guard_, class Src_, class Size_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_cp_async_bulk_, in_bulk_::of_cp_async_bulk_::with_guard_src_size_policy_, Single_, List_<Guard_, Src_, Size_, Policy_>, M_...>::Result_
+cp(Guard_ guard_, Src_ src_, Size_ size_, Policy_ policy_) {
+  return call_<in_bulk_::of_cp_async_bulk_, Single_, M_...>(guard_, src_, size_, policy_);
+}
+
+/// Asks for `size` bytes at `src` to be fetched into L2. `size` must be a multiple of 16.
+template <auto... M_, class Src_, class Size_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_cp_async_bulk_, in_bulk_::of_cp_async_bulk_::with_src_size_, Single_, List_<Src_, Size_>, M_...>::Result_
+cp(Src_ src_, Size_ size_) {
+  return call_<in_bulk_::of_cp_async_bulk_, Single_, M_...>(src_, size_);
+}
+
+/// Asks for `size` bytes at `src` to be fetched into L2. `policy` steers L2 eviction. `size` must be a multiple of
+/// 16.
+template <auto... M_, class Src_, class Size_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_cp_async_bulk_, in_bulk_::of_cp_async_bulk_::with_src_size_policy_, Single_, List_<Src_, Size_, Policy_>, M_...>::Result_
+cp(Src_ src_, Size_ size_, Policy_ policy_) {
+  return call_<in_bulk_::of_cp_async_bulk_, Single_, M_...>(src_, size_, policy_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_bulk_of_cp_async_bulk_bulk_group_) && !defined(cp)
+#define NVPTX_IN_bulk_of_cp_async_bulk_bulk_group_
+namespace nvptx {
+#ifndef NVPTX_LAST_cp
+#define NVPTX_LAST_cp cp_mnemonic_
+NVPTX_MNEMONIC(cp, cp_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_bulk_ {
+struct of_cp_async_bulk_bulk_group_ {
+  using Mnemonic_ = cp_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("async", "bulk", "bulk_group") };
+  enum {
+    with_dst_src_size_,
+    with_dst_src_size_byte_mask_,
+    with_dst_src_size_policy_,
+    with_dst_src_size_policy_byte_mask_,
+    with_guard_dst_src_size_,
+    with_guard_dst_src_size_byte_mask_,
+    with_guard_dst_src_size_policy_,
+    with_guard_dst_src_size_policy_byte_mask_,
+  };
+  using Room_ = Tables_<of_cp_async_bulk_bulk_group_, 42, 23, 9, 0, 32, 16>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(weak_or_none_, {""}, {"weak", SM90A_SM100F_SM110F_PTX93_})
+    NVPTX_REQUIRED(L2_cache_hint_, "cp.async or cp.reduce needs the modifier L2::cache_hint", {"L2::cache_hint"})
+    NVPTX_REQUIRED(add_, "cp.reduce.async.bulk needs one of these modifiers: add, and, dec, inc, max, min, or or xor", {"add"})
+    NVPTX_REQUIRED(and_or_xor_, "cp.reduce.async.bulk needs one of these modifiers: add, and, dec, inc, max, min, or or xor",
+      {"and"}, {"or"}, {"xor"})
+    NVPTX_REQUIRED(async_, "cp needs the modifier async", {"async"})
+    NVPTX_OPEN(b128_, {"b128", {}, Type_::void_})
+    NVPTX_OPEN(b32_b64_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_OPEN(bf16_f16_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
+    NVPTX_OPEN(bf16_to_u64_,
+      {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_}, {"s32", {}, Type_::s32_},
+      {"s64", {}, Type_::s64_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_REQUIRED(bulk_, "cp.async or cp.reduce needs the modifier bulk", {"bulk"})
+    NVPTX_REQUIRED(bulk_group_, "cp.async or cp.reduce needs the modifier bulk_group", {"bulk_group"})
+    NVPTX_REQUIRED(cluster_to_sys_, "cp.async or cp.reduce needs a scope: cta, cluster, gpu or sys",
+      {"cluster", SM90_PTX78_}, {"cta"}, {"gpu"},
+      {"sys"})
+    NVPTX_REQUIRED(cp_mask_, "cp.async.bulk.global or cp.async.bulk.relaxed needs one of these modifiers: L2::cache_hint or cp_mask", {"cp_mask"})
+    NVPTX_REQUIRED(dec_inc_, "cp.reduce.async.bulk needs one of these modifiers: add, and, dec, inc, max, min, or or xor", {"dec"}, {"inc"})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(f32_to_u64_,
+      {"f32", {}, Type_::f32_}, {"f64", {}, Type_::f64_}, {"s32", {}, Type_::s32_},
+      {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_REQUIRED(global_, "cp.async or cp.reduce needs the modifier global", {"global"})
+    NVPTX_REQUIRED(max_min_, "cp.reduce.async.bulk.global or cp.reduce.async.bulk.relaxed needs one of these modifiers: add, and, dec, inc, max, min, or or xor", {"max"}, {"min"})
+    NVPTX_REQUIRED(noftz_, "cp.reduce.async.bulk.global or cp.reduce.async.bulk.relaxed needs the modifier noftz", {"noftz"})
+    NVPTX_REQUIRED(reduce_, "cp needs the modifier reduce", {"reduce"})
+    NVPTX_REQUIRED(relaxed_, "cp.async or cp.reduce needs the modifier relaxed", {"relaxed"})
+    NVPTX_REQUIRED(shared_cta_, "cp.async or cp.reduce needs the modifier shared::cta", {"shared::cta"})
+    NVPTX_OPEN(u32_, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(data_byte_mask_b16_, "the operand byte_mask of cp must be of b16; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b16_, 1)
+    NVPTX_OPERAND(data_byte_mask_b16_no2_, "the operand byte_mask of cp must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b16_, 1, {}, first_type_)
+    NVPTX_OPERAND(mutable_address_dst_global_, "the operand dst of cp must be a pointer that is not to const; an integer is no address here",
+      mutable_address_, Type_::void_, 1, Window_::global_)
+    NVPTX_OPERAND(mutable_address_dst_global_no2_, "the operand dst of cp must be a pointer that is not to const, aligned and with data of the type in the opcode; an integer is no address here",
+      mutable_address_, first_type_, 1, Window_::global_)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of cp must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_policy_b64_, "the operand policy of cp must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(count_size_u32_, "the operand size of cp must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(address_src_shared_, "the operand src of cp must be a pointer; or a 32-bit address",
+      address_, Type_::void_, 1, Window_::shared_)
+    NVPTX_OPERAND(address_src_shared_no2_, "the operand src of cp must be a pointer, aligned and with data of the type in the opcode; or a 32-bit address",
+      address_, first_type_, 1, Window_::shared_)
+    NVPTX_PARAMETERS(with_dst_src_size_, "cp with these modifiers takes the operands (dst, src, size)")
+    NVPTX_PARAMETERS(with_dst_src_size_byte_mask_, "cp with these modifiers takes the operands (dst, src, size, byte_mask)")
+    NVPTX_PARAMETERS(with_dst_src_size_policy_, "cp with these modifiers takes the operands (dst, src, size, policy)")
+    NVPTX_PARAMETERS(with_dst_src_size_policy_byte_mask_, "cp with these modifiers takes the operands (dst, src, size, policy, byte_mask)")
+    NVPTX_PARAMETERS(with_guard_dst_src_size_, "cp with these modifiers takes the operands (guard, dst, src, size)")
+    NVPTX_PARAMETERS(with_guard_dst_src_size_byte_mask_, "cp with these modifiers takes the operands (guard, dst, src, size, byte_mask)")
+    NVPTX_PARAMETERS(with_guard_dst_src_size_policy_, "cp with these modifiers takes the operands (guard, dst, src, size, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_src_size_policy_byte_mask_, "cp with these modifiers takes the operands (guard, dst, src, size, policy, byte_mask)")
+
+    syntax_.line_({SM90_PTX80_, {async_, bulk_, weak_or_none_, global_, shared_cta_, bulk_group_}});
+    syntax_.line_({SM90A_SM100F_SM110F_PTX93_, {async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, b128_}});
+    syntax_.head_ = "cp";
+    syntax_.form_({with_dst_src_size_, asm_dst_src_size_, {mutable_address_dst_global_, address_src_shared_, count_size_u32_}});
+    syntax_.form_({with_guard_dst_src_size_, asm_guard_dst_src_size_, {guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_}});
+
+    syntax_.line_({SM90_PTX80_, {async_, bulk_, weak_or_none_, global_, shared_cta_, bulk_group_, L2_cache_hint_}});
+    syntax_.line_({SM90A_SM100F_SM110F_PTX93_, {async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, L2_cache_hint_, b128_}});
+    syntax_.form_({with_dst_src_size_policy_, asm_dst_src_size_policy_, {mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_policy_b64_}});
+    syntax_.form_({with_guard_dst_src_size_policy_, asm_guard_dst_src_size_policy_, {guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_policy_b64_}});
+
+    syntax_.line_({SM100_PTX86_, {async_, bulk_, weak_or_none_, global_, shared_cta_, bulk_group_, L2_cache_hint_, cp_mask_}});
+    syntax_.form_({with_dst_src_size_policy_byte_mask_, asm_dst_src_size_policy_byte_mask_, {mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_policy_b64_, data_byte_mask_b16_}});
+    syntax_.form_({with_guard_dst_src_size_policy_byte_mask_, asm_guard_dst_src_size_policy_byte_mask_, {guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_policy_b64_, data_byte_mask_b16_}});
+
+    syntax_.line_({SM100_PTX86_, {async_, bulk_, weak_or_none_, global_, shared_cta_, bulk_group_, cp_mask_}});
+    syntax_.form_({with_dst_src_size_byte_mask_, asm_dst_src_size_byte_mask_, {mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_byte_mask_b16_}});
+    syntax_.form_({with_guard_dst_src_size_byte_mask_, asm_guard_dst_src_size_byte_mask_, {guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_byte_mask_b16_}});
+
+    syntax_.line_({SM100F_SM110F_PTX93_, {async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, L2_cache_hint_, cp_mask_, b128_}});
+    syntax_.form_({with_dst_src_size_policy_byte_mask_, asm_dst_src_size_policy_byte_mask_, {mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_policy_b64_, data_byte_mask_b16_no2_}});
+    syntax_.form_({with_guard_dst_src_size_policy_byte_mask_, asm_guard_dst_src_size_policy_byte_mask_, {guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_policy_b64_, data_byte_mask_b16_no2_}});
+
+    syntax_.line_({SM100F_SM110F_PTX93_, {async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, cp_mask_, b128_}});
+    syntax_.form_({with_dst_src_size_byte_mask_, asm_dst_src_size_byte_mask_, {mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_byte_mask_b16_no2_}});
+    syntax_.form_({with_guard_dst_src_size_byte_mask_, asm_guard_dst_src_size_byte_mask_, {guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_byte_mask_b16_no2_}});
+
+    syntax_.line_({SM90_PTX80_, {reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, L2_cache_hint_, add_, f32_to_u64_}});
+    syntax_.line_({SM90_PTX80_, {reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, L2_cache_hint_, add_, noftz_, bf16_f16_}});
+    syntax_.line_({SM90_PTX94_, {reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, L2_cache_hint_, add_, noftz_, f32_}});
+    syntax_.line_({SM90_PTX80_, {reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, L2_cache_hint_, and_or_xor_, b32_b64_}});
+    syntax_.line_({SM90_PTX80_, {reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, L2_cache_hint_, dec_inc_, u32_}});
+    syntax_.line_({SM90_PTX80_, {reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, L2_cache_hint_, max_min_, bf16_to_u64_}});
+    syntax_.line_({SM90_PTX93_, {reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, L2_cache_hint_, add_, f32_to_u64_}});
+    syntax_.line_({SM90_PTX93_, {reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, L2_cache_hint_, add_, noftz_, bf16_f16_}});
+    syntax_.line_({SM90_PTX94_, {reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, L2_cache_hint_, add_, noftz_, f32_}});
+    syntax_.line_({SM90_PTX93_, {reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, L2_cache_hint_, and_or_xor_, b32_b64_}});
+    syntax_.line_({SM90_PTX93_, {reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, L2_cache_hint_, dec_inc_, u32_}});
+    syntax_.line_({SM90_PTX93_, {reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, L2_cache_hint_, max_min_, bf16_to_u64_}});
+    syntax_.form_({with_dst_src_size_policy_, asm_dst_src_size_policy_, {mutable_address_dst_global_no2_, address_src_shared_no2_, count_size_u32_, data_policy_b64_}});
+    syntax_.form_({with_guard_dst_src_size_policy_, asm_guard_dst_src_size_policy_, {guard_guard_pred_, mutable_address_dst_global_no2_, address_src_shared_no2_, count_size_u32_, data_policy_b64_}});
+
+    syntax_.line_({SM90_PTX80_, {reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, add_, f32_to_u64_}});
+    syntax_.line_({SM90_PTX80_, {reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, add_, noftz_, bf16_f16_}});
+    syntax_.line_({SM90_PTX94_, {reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, add_, noftz_, f32_}});
+    syntax_.line_({SM90_PTX80_, {reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, and_or_xor_, b32_b64_}});
+    syntax_.line_({SM90_PTX80_, {reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, dec_inc_, u32_}});
+    syntax_.line_({SM90_PTX80_, {reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, max_min_, bf16_to_u64_}});
+    syntax_.line_({SM90_PTX93_, {reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, add_, f32_to_u64_}});
+    syntax_.line_({SM90_PTX93_, {reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, add_, noftz_, bf16_f16_}});
+    syntax_.line_({SM90_PTX94_, {reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, add_, noftz_, f32_}});
+    syntax_.line_({SM90_PTX93_, {reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, and_or_xor_, b32_b64_}});
+    syntax_.line_({SM90_PTX93_, {reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, dec_inc_, u32_}});
+    syntax_.line_({SM90_PTX93_, {reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, max_min_, bf16_to_u64_}});
+    syntax_.form_({with_dst_src_size_, asm_dst_src_size_, {mutable_address_dst_global_no2_, address_src_shared_no2_, count_size_u32_}});
+    syntax_.form_({with_guard_dst_src_size_, asm_guard_dst_src_size_, {guard_guard_pred_, mutable_address_dst_global_no2_, address_src_shared_no2_, count_size_u32_}});
+  }
+};
+} // namespace in_bulk_
+template <> struct Next_<NVPTX_LAST_cp> { using type_ = in_bulk_::of_cp_async_bulk_bulk_group_; };
+#undef NVPTX_LAST_cp
+#define NVPTX_LAST_cp in_bulk_::of_cp_async_bulk_bulk_group_
+} // namespace detail
+
+/// Starts to (combine `size` bytes at `src` into `dst`, atomically for each element | copy `size` bytes from `src`
+/// to `dst`). `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has
+/// been read. Nothing may access `dst` until the copy completes.
+template <auto... M_, class Dst_, class Src_, class Size_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_cp_async_bulk_bulk_group_, in_bulk_::of_cp_async_bulk_bulk_group_::with_dst_src_size_, Single_, List_<Dst_, Src_, Size_>, M_...>::Result_
+cp(Dst_ dst_, Src_ src_, Size_ size_) {
+  return call_<in_bulk_::of_cp_async_bulk_bulk_group_, Single_, M_...>(dst_, src_, size_);
+}
+
+/// Starts to copy `size` bytes from `src` to `dst`. Of each 16 bytes it writes only those in `byte_mask`. `size`
+/// must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read. Nothing
+/// may access `dst` until the copy completes.
+template <auto... M_, class Dst_, class Src_, class Size_, class Byte_mask_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_cp_async_bulk_bulk_group_, in_bulk_::of_cp_async_bulk_bulk_group_::with_dst_src_size_byte_mask_, Single_, List_<Dst_, Src_, Size_, Byte_mask_>, M_...>::Result_
+cp(Dst_ dst_, Src_ src_, Size_ size_, Byte_mask_ byte_mask_) {
+  return call_<in_bulk_::of_cp_async_bulk_bulk_group_, Single_, M_...>(dst_, src_, size_, byte_mask_);
+}
+
+/// Starts to (combine `size` bytes at `src` into `dst`, atomically for each element | copy `size` bytes from `src`
+/// to `dst`). `policy` steers L2 eviction. `size` must be a multiple of 16, and both buffers that long. Nothing may
+/// write `src` until it has been read. Nothing may access `dst` until the copy completes.
+template <auto... M_, class Dst_, class Src_, class Size_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_cp_async_bulk_bulk_group_, in_bulk_::of_cp_async_bulk_bulk_group_::with_dst_src_size_policy_, Single_, List_<Dst_, Src_, Size_, Policy_>, M_...>::Result_
+cp(Dst_ dst_, Src_ src_, Size_ size_, Policy_ policy_) {
+  return call_<in_bulk_::of_cp_async_bulk_bulk_group_, Single_, M_...>(dst_, src_, size_, policy_);
+}
+
+/// Starts to copy `size` bytes from `src` to `dst`. Of each 16 bytes it writes only those in `byte_mask`. `policy`
+/// steers L2 eviction. `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until
+/// it has been read. Nothing may access `dst` until the copy completes.
+template <auto... M_, class Dst_, class Src_, class Size_, class Policy_, class Byte_mask_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_cp_async_bulk_bulk_group_, in_bulk_::of_cp_async_bulk_bulk_group_::with_dst_src_size_policy_byte_mask_, Single_, List_<Dst_, Src_, Size_, Policy_, Byte_mask_>, M_...>::Result_
+cp(Dst_ dst_, Src_ src_, Size_ size_, Policy_ policy_, Byte_mask_ byte_mask_) {
+  return call_<in_bulk_::of_cp_async_bulk_bulk_group_, Single_, M_...>(dst_, src_, size_, policy_, byte_mask_);
+}
+
+/// Starts to (combine `size` bytes at `src` into `dst`, atomically for each element | copy `size` bytes from `src`
+/// to `dst`). It does nothing unless `guard` is true. `size` must be a multiple of 16, and both buffers that long.
+/// Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes.
+template <auto... M_, class Guard_, class Dst_, class Src_, class Size_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_cp_async_bulk_bulk_group_, in_bulk_::of_cp_async_bulk_bulk_group_::with_guard_dst_src_size_, Single_, List_<Guard_, Dst_, Src_, Size_>, M_...>::Result_
+cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_) {
+  return call_<in_bulk_::of_cp_async_bulk_bulk_group_, Single_, M_...>(guard_, dst_, src_, size_);
+}
+
+/// Starts to copy `size` bytes from `src` to `dst`. Of each 16 bytes it writes only those in `byte_mask`. It does
+/// nothing unless `guard` is true. `size` must be a multiple of 16, and both buffers that long. Nothing may write
+/// `src` until it has been read. Nothing may access `dst` until the copy completes.
+template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Byte_mask_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_cp_async_bulk_bulk_group_, in_bulk_::of_cp_async_bulk_bulk_group_::with_guard_dst_src_size_byte_mask_, Single_, List_<Guard_, Dst_, Src_, Size_, Byte_mask_>, M_...>::Result_
+cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Byte_mask_ byte_mask_) {
+  return call_<in_bulk_::of_cp_async_bulk_bulk_group_, Single_, M_...>(guard_, dst_, src_, size_, byte_mask_);
 }
 
 /// Starts to (combine `size` bytes at `src` into `dst`, atomically for each element | copy `size` bytes from `src`
 /// to `dst`). `policy` steers L2 eviction. It does nothing unless `guard` is true. `size` must be a multiple of 16,
 /// and both buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the
 /// copy completes.
-template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Policy_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Size_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Policy_ policy_) {
-  return Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_policy_>::call_(guard_, dst_, src_, size_, policy_);
+template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_cp_async_bulk_bulk_group_, in_bulk_::of_cp_async_bulk_bulk_group_::with_guard_dst_src_size_policy_, Single_, List_<Guard_, Dst_, Src_, Size_, Policy_>, M_...>::Result_
+cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Policy_ policy_) {
+  return call_<in_bulk_::of_cp_async_bulk_bulk_group_, Single_, M_...>(guard_, dst_, src_, size_, policy_);
 }
 
 /// Starts to copy `size` bytes from `src` to `dst`. Of each 16 bytes it writes only those in `byte_mask`. `policy`
 /// steers L2 eviction. It does nothing unless `guard` is true. `size` must be a multiple of 16, and both buffers
 /// that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes.
-template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Policy_, class Byte_mask_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Size_, Policy_, Byte_mask_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_policy_byte_mask_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Policy_ policy_, Byte_mask_ byte_mask_) {
-  return Chosen_<Variant_, cp_in_bulk_::with_guard_dst_src_size_policy_byte_mask_>::call_(guard_, dst_, src_, size_, policy_, byte_mask_);
-}
-
-/// Asks for `size` bytes at `src` to be fetched into L2. It does nothing unless `guard` is true. `size` must be a
-/// multiple of 16.
-template <auto... M_, class Guard_, class Src_, class Size_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Src_, Size_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_src_size_>::type_ cp(Guard_ guard_, Src_ src_, Size_ size_) {
-  return Chosen_<Variant_, cp_in_bulk_::with_guard_src_size_>::call_(guard_, src_, size_);
-}
-
-/// Asks for `size` bytes at `src` to be fetched into L2. `policy` steers L2 eviction. It does nothing unless
-/// `guard` is true. `size` must be a multiple of 16.
-template <auto... M_, class Guard_, class Src_, class Size_, class Policy_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Src_, Size_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_guard_src_size_policy_>::type_ cp(Guard_ guard_, Src_ src_, Size_ size_, Policy_ policy_) {
-  return Chosen_<Variant_, cp_in_bulk_::with_guard_src_size_policy_>::call_(guard_, src_, size_, policy_);
-}
-
-/// Asks for `size` bytes at `src` to be fetched into L2. `size` must be a multiple of 16.
-template <auto... M_, class Src_, class Size_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Src_, Size_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_src_size_>::type_ cp(Src_ src_, Size_ size_) {
-  return Chosen_<Variant_, cp_in_bulk_::with_src_size_>::call_(src_, size_);
-}
-
-/// Asks for `size` bytes at `src` to be fetched into L2. `policy` steers L2 eviction. `size` must be a multiple of
-/// 16.
-template <auto... M_, class Src_, class Size_, class Policy_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Src_, Size_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_bulk_::with_src_size_policy_>::type_ cp(Src_ src_, Size_ size_, Policy_ policy_) {
-  return Chosen_<Variant_, cp_in_bulk_::with_src_size_policy_>::call_(src_, size_, policy_);
+template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Policy_, class Byte_mask_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_cp_async_bulk_bulk_group_, in_bulk_::of_cp_async_bulk_bulk_group_::with_guard_dst_src_size_policy_byte_mask_, Single_, List_<Guard_, Dst_, Src_, Size_, Policy_, Byte_mask_>, M_...>::Result_
+cp(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Policy_ policy_, Byte_mask_ byte_mask_) {
+  return call_<in_bulk_::of_cp_async_bulk_bulk_group_, Single_, M_...>(guard_, dst_, src_, size_, policy_, byte_mask_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_multimem_in_bulk_) && !defined(multimem)
-#define NVPTX_BLOCK_multimem_in_bulk_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_bulk_of_multimem_async_) && !defined(multimem)
+#define NVPTX_IN_bulk_of_multimem_async_
 namespace nvptx {
 #ifndef NVPTX_LAST_multimem
 #define NVPTX_LAST_multimem multimem_mnemonic_
@@ -886,8 +1106,11 @@ NVPTX_MNEMONIC(multimem, multimem_mnemonic_, false)
 #endif
 
 namespace detail {
-struct multimem_in_bulk_ {
-  enum Function_ : int {
+namespace in_bulk_ {
+struct of_multimem_async_ {
+  using Mnemonic_ = multimem_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("async") };
+  enum {
     with_addr_value_,
     with_dst_src_size_,
     with_dst_src_size_byte_mask_,
@@ -895,281 +1118,179 @@ struct multimem_in_bulk_ {
     with_guard_dst_src_size_,
     with_guard_dst_src_size_byte_mask_,
   };
-  enum {
-    asm_addr_value_,
-    asm_dst_src_size_,
-    asm_dst_src_size_byte_mask_,
-    asm_guard_addr_value_,
-    asm_guard_dst_src_size_,
-    asm_guard_dst_src_size_byte_mask_,
-  };
-
-  using Storage_ = Tables_<66, 30, 10, 18, 10, 208>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(weak_or_none_, by_name_, {""}, {"weak", NVPTX_NEED(SM90A_SM100F_SM110F_PTX93)})
-    NVPTX_SLOT(global_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
-    NVPTX_SLOT(add_, by_name_, {"add"})
-    NVPTX_SLOT(and_or_xor_, by_name_,
+  using Room_ = Tables_<of_multimem_async_, 66, 30, 10, 0, 18, 10>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(weak_or_none_, {""}, {"weak", SM90A_SM100F_SM110F_PTX93_})
+    NVPTX_OPTIONAL(global_or_none_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_REQUIRED(add_, "multimem.cp or multimem.red needs the modifier add", {"add"})
+    NVPTX_REQUIRED(and_or_xor_, "multimem.cp.reduce.async.bulk.global or multimem.cp.reduce.async.bulk.relaxed needs one of these modifiers: add, and, dec, inc, max, min, or or xor",
       {"and"}, {"or"}, {"xor"})
-    NVPTX_SLOT(async_, by_name_, {"async"})
-    NVPTX_SLOT(b128_, by_operands_, {"b128", {}, Type_::void_})
-    NVPTX_SLOT(b16_to_u8_, by_operands_,
+    NVPTX_REQUIRED(async_, "multimem needs the modifier async", {"async"})
+    NVPTX_OPEN(b128_, {"b128", {}, Type_::void_})
+    NVPTX_OPEN(b16_to_u8_,
       {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_},
       {"b8", {}, Type_::b8_}, {"f32", {}, Type_::f32_}, {"f64", {}, Type_::f64_},
       {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
       {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_},
       {"u64", {}, Type_::u64_}, {"u8", {}, Type_::u8_})
-    NVPTX_SLOT(b32_b64_, by_operands_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
-    NVPTX_SLOT(bf16_f16_, by_operands_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
-    NVPTX_SLOT(bf16_to_u64_, by_operands_,
+    NVPTX_OPEN(b32_b64_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_OPEN(bf16_f16_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
+    NVPTX_OPEN(bf16_to_u64_,
       {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_}, {"s32", {}, Type_::s32_},
       {"s64", {}, Type_::s64_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(bulk_, by_name_, {"bulk"})
-    NVPTX_SLOT(bulk_group_, by_name_, {"bulk_group"})
-    NVPTX_SLOT(cluster_to_sys_, by_name_,
-      {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta"}, {"gpu"},
+    NVPTX_REQUIRED(bulk_, "multimem.cp.async or multimem.cp.reduce needs the modifier bulk", {"bulk"})
+    NVPTX_REQUIRED(bulk_group_, "multimem.cp.async or multimem.cp.reduce needs the modifier bulk_group", {"bulk_group"})
+    NVPTX_REQUIRED(cluster_to_sys_, "multimem.cp.async or multimem.cp.reduce needs a scope: cta, cluster, gpu or sys",
+      {"cluster", SM90_PTX78_}, {"cta"}, {"gpu"},
       {"sys"})
-    NVPTX_SLOT(cp_, by_name_, {"cp"})
-    NVPTX_SLOT(cp_mask_, by_name_, {"cp_mask"})
-    NVPTX_SLOT(dec_inc_, by_name_, {"dec"}, {"inc"})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(f32_to_u64_, by_operands_,
+    NVPTX_REQUIRED(cp_, "multimem needs the modifier cp", {"cp"})
+    NVPTX_REQUIRED(cp_mask_, "multimem.cp.async.bulk.global or multimem.cp.async.bulk.relaxed needs the modifier cp_mask", {"cp_mask"})
+    NVPTX_REQUIRED(dec_inc_, "multimem.cp.reduce.async.bulk.global or multimem.cp.reduce.async.bulk.relaxed needs one of these modifiers: add, and, dec, inc, max, min, or or xor", {"dec"}, {"inc"})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(f32_to_u64_,
       {"f32", {}, Type_::f32_}, {"f64", {}, Type_::f64_}, {"s32", {}, Type_::s32_},
       {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(global_, by_name_, {"global"})
-    NVPTX_SLOT(gpu_sys_, by_name_, {"gpu"}, {"sys"})
-    NVPTX_SLOT(max_min_, by_name_, {"max"}, {"min"})
-    NVPTX_SLOT(noftz_, by_name_, {"noftz"})
-    NVPTX_SLOT(red_, by_name_, {"red"})
-    NVPTX_SLOT(reduce_, by_name_, {"reduce"})
-    NVPTX_SLOT(relaxed_, by_name_, {"relaxed"})
-    NVPTX_SLOT(release_, by_name_, {"release"})
-    NVPTX_SLOT(s32_u32_u64_, by_operands_,
+    NVPTX_REQUIRED(global_, "multimem.cp.async or multimem.cp.reduce needs the modifier global", {"global"})
+    NVPTX_REQUIRED(gpu_sys_, "multimem.red or multimem.st needs a scope: gpu or sys", {"gpu"}, {"sys"})
+    NVPTX_REQUIRED(max_min_, "multimem.cp.reduce.async.bulk.global or multimem.cp.reduce.async.bulk.relaxed needs one of these modifiers: add, and, dec, inc, max, min, or or xor", {"max"}, {"min"})
+    NVPTX_REQUIRED(noftz_, "multimem.cp.reduce.async.bulk.global or multimem.cp.reduce.async.bulk.relaxed needs the modifier noftz", {"noftz"})
+    NVPTX_REQUIRED(red_, "multimem needs the modifier red", {"red"})
+    NVPTX_REQUIRED(reduce_, "multimem.cp needs the modifier reduce", {"reduce"})
+    NVPTX_REQUIRED(relaxed_, "multimem.cp.async or multimem.cp.reduce needs the modifier relaxed", {"relaxed"})
+    NVPTX_REQUIRED(release_, "multimem.red or multimem.st needs the modifier release", {"release"})
+    NVPTX_OPEN(s32_u32_u64_,
       {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(shared_cta_, by_name_, {"shared::cta"})
-    NVPTX_SLOT(st_, by_name_, {"st"})
-    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
-    NVPTX_OPERAND(mutable_address_addr_, mutable_address_, first_type_, 1, first_window_)
-    NVPTX_OPERAND(data_byte_mask_b16_, data_, Type_::b16_, 1, {})
-    NVPTX_OPERAND(data_byte_mask_b16_no2_, data_, Type_::b16_, 1, {}, first_type_)
-    NVPTX_OPERAND(mutable_address_dst_global_, mutable_address_, Type_::void_, 1, Window_::global_)
-    NVPTX_OPERAND(mutable_address_dst_global_no2_, mutable_address_, first_type_, 1, Window_::global_)
-    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(count_size_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(address_src_shared_, address_, Type_::void_, 1, Window_::shared_)
-    NVPTX_OPERAND(address_src_shared_no2_, address_, first_type_, 1, Window_::shared_)
-    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM90_PTX91), cp_, async_, bulk_, weak_or_none_, global_, shared_cta_, bulk_group_);
-    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_PTX93), cp_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, b128_);
-    builder_.head_ = "multimem";
-    builder_.form_(with_dst_src_size_, asm_dst_src_size_, mutable_address_dst_global_, address_src_shared_, count_size_u32_);
-    builder_.form_(with_guard_dst_src_size_, asm_guard_dst_src_size_, guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX91), cp_, async_, bulk_, weak_or_none_, global_, shared_cta_, bulk_group_, cp_mask_);
-    builder_.form_(with_dst_src_size_byte_mask_, asm_dst_src_size_byte_mask_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_byte_mask_b16_);
-    builder_.form_(with_guard_dst_src_size_byte_mask_, asm_guard_dst_src_size_byte_mask_, guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_byte_mask_b16_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM110F_PTX93), cp_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, cp_mask_, b128_);
-    builder_.form_(with_dst_src_size_byte_mask_, asm_dst_src_size_byte_mask_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_byte_mask_b16_no2_);
-    builder_.form_(with_guard_dst_src_size_byte_mask_, asm_guard_dst_src_size_byte_mask_, guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_byte_mask_b16_no2_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX91), cp_, reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, add_, f32_to_u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX91), cp_, reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, add_, noftz_, bf16_f16_);
-    builder_.line_(NVPTX_NEED(SM90_PTX94), cp_, reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, add_, noftz_, f32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX91), cp_, reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, and_or_xor_, b32_b64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX91), cp_, reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, dec_inc_, u32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX91), cp_, reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, max_min_, bf16_to_u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), cp_, reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, add_, f32_to_u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), cp_, reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, add_, noftz_, bf16_f16_);
-    builder_.line_(NVPTX_NEED(SM90_PTX94), cp_, reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, add_, noftz_, f32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), cp_, reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, and_or_xor_, b32_b64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), cp_, reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, dec_inc_, u32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), cp_, reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, max_min_, bf16_to_u64_);
-    builder_.form_(with_dst_src_size_, asm_dst_src_size_, mutable_address_dst_global_no2_, address_src_shared_no2_, count_size_u32_);
-    builder_.form_(with_guard_dst_src_size_, asm_guard_dst_src_size_, guard_guard_pred_, mutable_address_dst_global_no2_, address_src_shared_no2_, count_size_u32_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX93), red_, async_, release_, gpu_sys_, global_or_none_, add_, s32_u32_u64_);
-    builder_.line_(NVPTX_NEED(SM100_PTX93), st_, async_, release_, gpu_sys_, global_or_none_, b16_to_u8_);
-    builder_.form_(with_addr_value_, asm_addr_value_, mutable_address_addr_, data_value_);
-    builder_.form_(with_guard_addr_value_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_, data_value_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(add_, "multimem.cp or multimem.red needs the modifier add")
-    NVPTX_MESSAGE(and_or_xor_, "multimem.cp.reduce.async.bulk.global or multimem.cp.reduce.async.bulk.relaxed needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
-    NVPTX_MESSAGE(async_, "multimem needs the modifier async")
-    NVPTX_MESSAGE(bulk_, "multimem.cp.async or multimem.cp.reduce needs the modifier bulk")
-    NVPTX_MESSAGE(bulk_group_, "multimem.cp.async or multimem.cp.reduce needs the modifier bulk_group")
-    NVPTX_MESSAGE(cluster_to_sys_, "multimem.cp.async or multimem.cp.reduce needs a scope: cta, cluster, gpu or sys")
-    NVPTX_MESSAGE(cp_, "multimem needs the modifier cp")
-    NVPTX_MESSAGE(cp_mask_, "multimem.cp.async.bulk.global or multimem.cp.async.bulk.relaxed needs the modifier cp_mask")
-    NVPTX_MESSAGE(dec_inc_, "multimem.cp.reduce.async.bulk.global or multimem.cp.reduce.async.bulk.relaxed needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
-    NVPTX_MESSAGE(global_, "multimem.cp.async or multimem.cp.reduce needs the modifier global")
-    NVPTX_MESSAGE(gpu_sys_, "multimem.red or multimem.st needs a scope: gpu or sys")
-    NVPTX_MESSAGE(max_min_, "multimem.cp.reduce.async.bulk.global or multimem.cp.reduce.async.bulk.relaxed needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
-    NVPTX_MESSAGE(noftz_, "multimem.cp.reduce.async.bulk.global or multimem.cp.reduce.async.bulk.relaxed needs the modifier noftz")
-    NVPTX_MESSAGE(red_, "multimem needs the modifier red")
-    NVPTX_MESSAGE(reduce_, "multimem.cp needs the modifier reduce")
-    NVPTX_MESSAGE(relaxed_, "multimem.cp.async or multimem.cp.reduce needs the modifier relaxed")
-    NVPTX_MESSAGE(release_, "multimem.red or multimem.st needs the modifier release")
-    NVPTX_MESSAGE(shared_cta_, "multimem.cp.async or multimem.cp.reduce needs the modifier shared::cta")
-    NVPTX_MESSAGE(st_, "multimem needs the modifier st")
-    NVPTX_MESSAGE(mutable_address_addr_, "the operand addr of multimem must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(data_byte_mask_b16_, "the operand byte_mask of multimem must be of b16; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_byte_mask_b16_no2_, "the operand byte_mask of multimem must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(mutable_address_dst_global_, "the operand dst of multimem must be a pointer that is not to const; an integer is no address here")
-    NVPTX_MESSAGE(mutable_address_dst_global_no2_, "the operand dst of multimem must be a pointer that is not to const, aligned and with data of the type in the opcode; an integer is no address here")
-    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of multimem must be a bool")
-    NVPTX_MESSAGE(count_size_u32_, "the operand size of multimem must be an integer")
-    NVPTX_MESSAGE(address_src_shared_, "the operand src of multimem must be a pointer; or a 32-bit address")
-    NVPTX_MESSAGE(address_src_shared_no2_, "the operand src of multimem must be a pointer, aligned and with data of the type in the opcode; or a 32-bit address")
-    NVPTX_MESSAGE(data_value_, "the operand value of multimem must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_REQUIRED(shared_cta_, "multimem.cp.async or multimem.cp.reduce needs the modifier shared::cta", {"shared::cta"})
+    NVPTX_REQUIRED(st_, "multimem needs the modifier st", {"st"})
+    NVPTX_OPEN(u32_, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(mutable_address_addr_, "the operand addr of multimem must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      mutable_address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(data_byte_mask_b16_, "the operand byte_mask of multimem must be of b16; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b16_, 1)
+    NVPTX_OPERAND(data_byte_mask_b16_no2_, "the operand byte_mask of multimem must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b16_, 1, {}, first_type_)
+    NVPTX_OPERAND(mutable_address_dst_global_, "the operand dst of multimem must be a pointer that is not to const; an integer is no address here",
+      mutable_address_, Type_::void_, 1, Window_::global_)
+    NVPTX_OPERAND(mutable_address_dst_global_no2_, "the operand dst of multimem must be a pointer that is not to const, aligned and with data of the type in the opcode; an integer is no address here",
+      mutable_address_, first_type_, 1, Window_::global_)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of multimem must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(count_size_u32_, "the operand size of multimem must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(address_src_shared_, "the operand src of multimem must be a pointer; or a 32-bit address",
+      address_, Type_::void_, 1, Window_::shared_)
+    NVPTX_OPERAND(address_src_shared_no2_, "the operand src of multimem must be a pointer, aligned and with data of the type in the opcode; or a 32-bit address",
+      address_, first_type_, 1, Window_::shared_)
+    NVPTX_OPERAND(data_value_, "the operand value of multimem must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
     NVPTX_PARAMETERS(with_addr_value_, "multimem with these modifiers takes the operands (addr, value)")
     NVPTX_PARAMETERS(with_dst_src_size_, "multimem with these modifiers takes the operands (dst, src, size)")
     NVPTX_PARAMETERS(with_dst_src_size_byte_mask_, "multimem with these modifiers takes the operands (dst, src, size, byte_mask)")
     NVPTX_PARAMETERS(with_guard_addr_value_, "multimem with these modifiers takes the operands (guard, addr, value)")
     NVPTX_PARAMETERS(with_guard_dst_src_size_, "multimem with these modifiers takes the operands (guard, dst, src, size)")
     NVPTX_PARAMETERS(with_guard_dst_src_size_byte_mask_, "multimem with these modifiers takes the operands (guard, dst, src, size, byte_mask)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM100F_SM110F_PTX93)
-    NVPTX_REFUSE_WITHOUT(SM100_PTX91)
-    NVPTX_REFUSE_WITHOUT(SM100_PTX93)
-    NVPTX_REFUSE_WITHOUT(SM90A_SM100F_SM110F_PTX93)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX91)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX93)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX94)
-  }
-#endif
 
-#if NVPTX_MAY(SM100_PTX93)
-  template <class Opcode_, class Addr_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_>, Addr_ &addr_, Value_ &value_) {
-    if constexpr (Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX91_, {cp_, async_, bulk_, weak_or_none_, global_, shared_cta_, bulk_group_}});
+    syntax_.line_({SM90A_SM100F_SM110F_PTX93_, {cp_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, b128_}});
+    syntax_.head_ = "multimem";
+    syntax_.form_({with_dst_src_size_, asm_dst_src_size_, {mutable_address_dst_global_, address_src_shared_, count_size_u32_}});
+    syntax_.form_({with_guard_dst_src_size_, asm_guard_dst_src_size_, {guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_}});
 
-#if NVPTX_MAY(SM90_PTX91)
-  template <class Opcode_, class Dst_, class Src_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_>, Dst_ &dst_, Src_ &src_, Size_ &size_) {
-    asm volatile(NVPTX_TEXT("", 3, " [%0], [%1], %2;") : : "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM100_PTX91_, {cp_, async_, bulk_, weak_or_none_, global_, shared_cta_, bulk_group_, cp_mask_}});
+    syntax_.form_({with_dst_src_size_byte_mask_, asm_dst_src_size_byte_mask_, {mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_byte_mask_b16_}});
+    syntax_.form_({with_guard_dst_src_size_byte_mask_, asm_guard_dst_src_size_byte_mask_, {guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_byte_mask_b16_}});
 
-#if NVPTX_MAY(SM100_PTX91)
-  template <class Opcode_, class Dst_, class Src_, class Size_, class Byte_mask_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_size_byte_mask_>, Dst_ &dst_, Src_ &src_, Size_ &size_, Byte_mask_ &byte_mask_) {
-    asm volatile(NVPTX_TEXT("", 4, " [%0], [%1], %2, %3;") : : "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "h"(byte_mask_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM100F_SM110F_PTX93_, {cp_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, cp_mask_, b128_}});
+    syntax_.form_({with_dst_src_size_byte_mask_, asm_dst_src_size_byte_mask_, {mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_byte_mask_b16_no2_}});
+    syntax_.form_({with_guard_dst_src_size_byte_mask_, asm_guard_dst_src_size_byte_mask_, {guard_guard_pred_, mutable_address_dst_global_, address_src_shared_, count_size_u32_, data_byte_mask_b16_no2_}});
 
-#if NVPTX_MAY(SM100_PTX93)
-  template <class Opcode_, class Guard_, class Addr_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_) {
-    if constexpr (Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX91_, {cp_, reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, add_, f32_to_u64_}});
+    syntax_.line_({SM90_PTX91_, {cp_, reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, add_, noftz_, bf16_f16_}});
+    syntax_.line_({SM90_PTX94_, {cp_, reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, add_, noftz_, f32_}});
+    syntax_.line_({SM90_PTX91_, {cp_, reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, and_or_xor_, b32_b64_}});
+    syntax_.line_({SM90_PTX91_, {cp_, reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, dec_inc_, u32_}});
+    syntax_.line_({SM90_PTX91_, {cp_, reduce_, async_, bulk_, global_, shared_cta_, bulk_group_, max_min_, bf16_to_u64_}});
+    syntax_.line_({SM90_PTX93_, {cp_, reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, add_, f32_to_u64_}});
+    syntax_.line_({SM90_PTX93_, {cp_, reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, add_, noftz_, bf16_f16_}});
+    syntax_.line_({SM90_PTX94_, {cp_, reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, add_, noftz_, f32_}});
+    syntax_.line_({SM90_PTX93_, {cp_, reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, and_or_xor_, b32_b64_}});
+    syntax_.line_({SM90_PTX93_, {cp_, reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, dec_inc_, u32_}});
+    syntax_.line_({SM90_PTX93_, {cp_, reduce_, async_, bulk_, relaxed_, cluster_to_sys_, global_, shared_cta_, bulk_group_, max_min_, bf16_to_u64_}});
+    syntax_.form_({with_dst_src_size_, asm_dst_src_size_, {mutable_address_dst_global_no2_, address_src_shared_no2_, count_size_u32_}});
+    syntax_.form_({with_guard_dst_src_size_, asm_guard_dst_src_size_, {guard_guard_pred_, mutable_address_dst_global_no2_, address_src_shared_no2_, count_size_u32_}});
 
-#if NVPTX_MAY(SM90_PTX91)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], [%2], %3; }") : : "r"(guard_.v_[0]), "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
+    syntax_.line_({SM100_PTX93_, {red_, async_, release_, gpu_sys_, global_or_none_, add_, s32_u32_u64_}});
+    syntax_.line_({SM100_PTX93_, {st_, async_, release_, gpu_sys_, global_or_none_, b16_to_u8_}});
+    syntax_.form_({with_addr_value_, asm_addr_value_, {mutable_address_addr_, data_value_}});
+    syntax_.form_({with_guard_addr_value_, asm_guard_addr_value_, {guard_guard_pred_, mutable_address_addr_, data_value_}});
   }
-#endif
-
-#if NVPTX_MAY(SM100_PTX91)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_, class Byte_mask_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_size_byte_mask_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_ &size_, Byte_mask_ &byte_mask_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], [%2], %3, %4; }") : : "r"(guard_.v_[0]), "l"(dst_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "h"(byte_mask_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
 };
-NVPTX_DEVICE multimem_in_bulk_ *next_(NVPTX_LAST_multimem *);
+} // namespace in_bulk_
+template <> struct Next_<NVPTX_LAST_multimem> { using type_ = in_bulk_::of_multimem_async_; };
 #undef NVPTX_LAST_multimem
-#define NVPTX_LAST_multimem multimem_in_bulk_
+#define NVPTX_LAST_multimem in_bulk_::of_multimem_async_
 } // namespace detail
 
 /// Starts to (add `value` atomically to | store `value` in) every location that `addr` stands for, with release
 /// ordering within the scope. The destination must be a multicast address.
-template <auto... M_, class Addr_, class Value_,
-          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_bulk_::with_addr_value_>::type_ multimem(Addr_ addr_, Value_ value_) {
-  return Chosen_<Variant_, multimem_in_bulk_::with_addr_value_>::call_(addr_, value_);
+template <auto... M_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_multimem_async_, in_bulk_::of_multimem_async_::with_addr_value_, Single_, List_<Addr_, Value_>, M_...>::Result_
+multimem(Addr_ addr_, Value_ value_) {
+  return call_<in_bulk_::of_multimem_async_, Single_, M_...>(addr_, value_);
 }
 
 /// Starts to (combine `size` bytes at `src` into every location that `dst` stands for, atomically for each element
 /// | copy `size` bytes from `src` to every location that `dst` stands for). The destination must be a multicast
 /// address. `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been
 /// read. Nothing may access `dst` until the copy completes.
-template <auto... M_, class Dst_, class Src_, class Size_,
-          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Size_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_bulk_::with_dst_src_size_>::type_ multimem(Dst_ dst_, Src_ src_, Size_ size_) {
-  return Chosen_<Variant_, multimem_in_bulk_::with_dst_src_size_>::call_(dst_, src_, size_);
+template <auto... M_, class Dst_, class Src_, class Size_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_multimem_async_, in_bulk_::of_multimem_async_::with_dst_src_size_, Single_, List_<Dst_, Src_, Size_>, M_...>::Result_
+multimem(Dst_ dst_, Src_ src_, Size_ size_) {
+  return call_<in_bulk_::of_multimem_async_, Single_, M_...>(dst_, src_, size_);
 }
 
 /// Starts to copy `size` bytes from `src` to every location that `dst` stands for. Of each 16 bytes it writes only
 /// those in `byte_mask`. The destination must be a multicast address. `size` must be a multiple of 16, and both
 /// buffers that long. Nothing may write `src` until it has been read. Nothing may access `dst` until the copy
 /// completes.
-template <auto... M_, class Dst_, class Src_, class Size_, class Byte_mask_,
-          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Size_, Byte_mask_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_bulk_::with_dst_src_size_byte_mask_>::type_ multimem(Dst_ dst_, Src_ src_, Size_ size_, Byte_mask_ byte_mask_) {
-  return Chosen_<Variant_, multimem_in_bulk_::with_dst_src_size_byte_mask_>::call_(dst_, src_, size_, byte_mask_);
+template <auto... M_, class Dst_, class Src_, class Size_, class Byte_mask_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_multimem_async_, in_bulk_::of_multimem_async_::with_dst_src_size_byte_mask_, Single_, List_<Dst_, Src_, Size_, Byte_mask_>, M_...>::Result_
+multimem(Dst_ dst_, Src_ src_, Size_ size_, Byte_mask_ byte_mask_) {
+  return call_<in_bulk_::of_multimem_async_, Single_, M_...>(dst_, src_, size_, byte_mask_);
 }
 
 /// Starts to (add `value` atomically to | store `value` in) every location that `addr` stands for, with release
 /// ordering within the scope. It does nothing unless `guard` is true. The destination must be a multicast address.
-template <auto... M_, class Guard_, class Addr_, class Value_,
-          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_bulk_::with_guard_addr_value_>::type_ multimem(Guard_ guard_, Addr_ addr_, Value_ value_) {
-  return Chosen_<Variant_, multimem_in_bulk_::with_guard_addr_value_>::call_(guard_, addr_, value_);
+template <auto... M_, class Guard_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_multimem_async_, in_bulk_::of_multimem_async_::with_guard_addr_value_, Single_, List_<Guard_, Addr_, Value_>, M_...>::Result_
+multimem(Guard_ guard_, Addr_ addr_, Value_ value_) {
+  return call_<in_bulk_::of_multimem_async_, Single_, M_...>(guard_, addr_, value_);
 }
 
 /// Starts to (combine `size` bytes at `src` into every location that `dst` stands for, atomically for each element
 /// | copy `size` bytes from `src` to every location that `dst` stands for). It does nothing unless `guard` is true.
 /// The destination must be a multicast address. `size` must be a multiple of 16, and both buffers that long.
 /// Nothing may write `src` until it has been read. Nothing may access `dst` until the copy completes.
-template <auto... M_, class Guard_, class Dst_, class Src_, class Size_,
-          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Size_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_bulk_::with_guard_dst_src_size_>::type_ multimem(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_) {
-  return Chosen_<Variant_, multimem_in_bulk_::with_guard_dst_src_size_>::call_(guard_, dst_, src_, size_);
+template <auto... M_, class Guard_, class Dst_, class Src_, class Size_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_multimem_async_, in_bulk_::of_multimem_async_::with_guard_dst_src_size_, Single_, List_<Guard_, Dst_, Src_, Size_>, M_...>::Result_
+multimem(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_) {
+  return call_<in_bulk_::of_multimem_async_, Single_, M_...>(guard_, dst_, src_, size_);
 }
 
 /// Starts to copy `size` bytes from `src` to every location that `dst` stands for. Of each 16 bytes it writes only
 /// those in `byte_mask`. It does nothing unless `guard` is true. The destination must be a multicast address.
 /// `size` must be a multiple of 16, and both buffers that long. Nothing may write `src` until it has been read.
 /// Nothing may access `dst` until the copy completes.
-template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Byte_mask_,
-          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Size_, Byte_mask_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_bulk_::with_guard_dst_src_size_byte_mask_>::type_ multimem(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Byte_mask_ byte_mask_) {
-  return Chosen_<Variant_, multimem_in_bulk_::with_guard_dst_src_size_byte_mask_>::call_(guard_, dst_, src_, size_, byte_mask_);
+template <auto... M_, class Guard_, class Dst_, class Src_, class Size_, class Byte_mask_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_multimem_async_, in_bulk_::of_multimem_async_::with_guard_dst_src_size_byte_mask_, Single_, List_<Guard_, Dst_, Src_, Size_, Byte_mask_>, M_...>::Result_
+multimem(Guard_ guard_, Dst_ dst_, Src_ src_, Size_ size_, Byte_mask_ byte_mask_) {
+  return call_<in_bulk_::of_multimem_async_, Single_, M_...>(guard_, dst_, src_, size_, byte_mask_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_red_in_bulk_) && !defined(red)
-#define NVPTX_BLOCK_red_in_bulk_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_bulk_of_red_async_) && !defined(red)
+#define NVPTX_IN_bulk_of_red_async_
 namespace nvptx {
 #ifndef NVPTX_LAST_red
 #define NVPTX_LAST_red red_mnemonic_
@@ -1177,185 +1298,112 @@ NVPTX_MNEMONIC(red, red_mnemonic_, false)
 #endif
 
 namespace detail {
-struct red_in_bulk_ {
-  enum Function_ : int {
+namespace in_bulk_ {
+struct of_red_async_ {
+  using Mnemonic_ = red_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("async") };
+  enum {
     with_addr_value_,
     with_addr_value_mbarrier_,
     with_guard_addr_value_,
     with_guard_addr_value_mbarrier_,
   };
-  enum {
-    asm_addr_value_,
-    asm_addr_value_mbarrier_,
-    asm_guard_addr_value_,
-    asm_guard_addr_value_mbarrier_,
-  };
-
-  using Storage_ = Tables_<31, 19, 4, 6, 4, 53>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(global_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
-    NVPTX_SLOT(shared_cluster_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"shared::cluster", NVPTX_NEED(SM90_PTX78), {}, {}, Window_::shared_})
-    NVPTX_SLOT(add_, by_name_, {"add"})
-    NVPTX_SLOT(add_max_min_, by_name_,
+  using Room_ = Tables_<of_red_async_, 31, 19, 4, 0, 6, 4>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(global_or_none_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_OPTIONAL(shared_cluster_or_none_, {"", {}, {}, {}, Window_::generic_}, {"shared::cluster", SM90_PTX78_, {}, {}, Window_::shared_})
+    NVPTX_REQUIRED(add_, "red.async needs the modifier add", {"add"})
+    NVPTX_REQUIRED(add_max_min_, "red.async.relaxed.cluster.mbarrier::complete_tx::bytes needs one of these modifiers: add, and, dec, inc, max, min, or or xor",
       {"add"}, {"max"}, {"min"})
-    NVPTX_SLOT(and_or_xor_, by_name_,
+    NVPTX_REQUIRED(and_or_xor_, "red.async.relaxed.cluster.mbarrier::complete_tx::bytes needs one of these modifiers: add, and, dec, inc, max, min, or or xor",
       {"and"}, {"or"}, {"xor"})
-    NVPTX_SLOT(async_, by_name_, {"async"})
-    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
-    NVPTX_SLOT(cluster_, by_name_, {"cluster"})
-    NVPTX_SLOT(dec_inc_, by_name_, {"dec"}, {"inc"})
-    NVPTX_SLOT(gpu_sys_, by_name_, {"gpu"}, {"sys"})
-    NVPTX_SLOT(mbarrier_complete_tx_bytes_, by_name_, {"mbarrier::complete_tx::bytes"})
-    NVPTX_SLOT(mmio_, by_name_, {"mmio"})
-    NVPTX_SLOT(relaxed_, by_name_, {"relaxed"})
-    NVPTX_SLOT(release_, by_name_, {"release"})
-    NVPTX_SLOT(s32_to_u64_, by_operands_,
+    NVPTX_REQUIRED(async_, "red needs the modifier async", {"async"})
+    NVPTX_OPEN(b32_, {"b32", {}, Type_::b32_})
+    NVPTX_REQUIRED(cluster_, "red.async.relaxed needs the modifier cluster", {"cluster"})
+    NVPTX_REQUIRED(dec_inc_, "red.async.relaxed.cluster.mbarrier::complete_tx::bytes needs one of these modifiers: add, and, dec, inc, max, min, or or xor", {"dec"}, {"inc"})
+    NVPTX_REQUIRED(gpu_sys_, "red.async.release needs a scope: gpu or sys", {"gpu"}, {"sys"})
+    NVPTX_REQUIRED(mbarrier_complete_tx_bytes_, "red.async.relaxed.cluster needs the modifier mbarrier::complete_tx::bytes", {"mbarrier::complete_tx::bytes"})
+    NVPTX_REQUIRED(mmio_, "red.async needs the modifier mmio", {"mmio"})
+    NVPTX_REQUIRED(relaxed_, "red.async needs the modifier relaxed", {"relaxed"})
+    NVPTX_REQUIRED(release_, "red.async needs the modifier release", {"release"})
+    NVPTX_OPEN(s32_to_u64_,
       {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_}, {"u32", {}, Type_::u32_},
       {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(sys_, by_name_, {"sys"})
-    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(u64_, by_operands_, {"u64", {}, Type_::u64_})
-    NVPTX_OPERAND(mutable_address_addr_, mutable_address_, first_type_, 1, first_window_)
-    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(mutable_address_mbarrier_b64_, mutable_address_, Type_::b64_, 1, first_window_)
-    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM100_PTX87), async_, mmio_, release_, sys_, global_or_none_, add_, s32_to_u64_);
-    builder_.line_(NVPTX_NEED(SM100_PTX87), async_, release_, gpu_sys_, global_or_none_, add_, s32_to_u64_);
-    builder_.head_ = "red";
-    builder_.form_(with_addr_value_, asm_addr_value_, mutable_address_addr_, data_value_);
-    builder_.form_(with_guard_addr_value_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_, data_value_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX81), async_, relaxed_, cluster_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, add_, u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), async_, relaxed_, cluster_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, add_max_min_, s32_u32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), async_, relaxed_, cluster_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, and_or_xor_, b32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), async_, relaxed_, cluster_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, dec_inc_, u32_);
-    builder_.form_(with_addr_value_mbarrier_, asm_addr_value_mbarrier_, mutable_address_addr_, data_value_, mutable_address_mbarrier_b64_);
-    builder_.form_(with_guard_addr_value_mbarrier_, asm_guard_addr_value_mbarrier_, guard_guard_pred_, mutable_address_addr_, data_value_, mutable_address_mbarrier_b64_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(add_, "red.async needs the modifier add")
-    NVPTX_MESSAGE(add_max_min_, "red.async.relaxed.cluster.mbarrier::complete_tx::bytes needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
-    NVPTX_MESSAGE(and_or_xor_, "red.async.relaxed.cluster.mbarrier::complete_tx::bytes needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
-    NVPTX_MESSAGE(async_, "red needs the modifier async")
-    NVPTX_MESSAGE(cluster_, "red.async.relaxed needs the modifier cluster")
-    NVPTX_MESSAGE(dec_inc_, "red.async.relaxed.cluster.mbarrier::complete_tx::bytes needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
-    NVPTX_MESSAGE(gpu_sys_, "red.async.release needs a scope: gpu or sys")
-    NVPTX_MESSAGE(mbarrier_complete_tx_bytes_, "red.async.relaxed.cluster needs the modifier mbarrier::complete_tx::bytes")
-    NVPTX_MESSAGE(mmio_, "red.async needs the modifier mmio")
-    NVPTX_MESSAGE(relaxed_, "red.async needs the modifier relaxed")
-    NVPTX_MESSAGE(release_, "red.async needs the modifier release")
-    NVPTX_MESSAGE(sys_, "red.async.mmio.release needs the modifier sys")
-    NVPTX_MESSAGE(mutable_address_addr_, "the operand addr of red must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of red must be a bool")
-    NVPTX_MESSAGE(mutable_address_mbarrier_b64_, "the operand mbarrier of red must be a pointer that is not to const, aligned and with data of b64; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(data_value_, "the operand value of red must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_REQUIRED(sys_, "red.async.mmio.release needs the modifier sys", {"sys"})
+    NVPTX_OPEN(u32_, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(u64_, {"u64", {}, Type_::u64_})
+    NVPTX_OPERAND(mutable_address_addr_, "the operand addr of red must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      mutable_address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of red must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_, "the operand mbarrier of red must be a pointer that is not to const, aligned and with data of b64; only shared memory takes a 32-bit address",
+      mutable_address_, Type_::b64_, 1, first_window_)
+    NVPTX_OPERAND(data_value_, "the operand value of red must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
     NVPTX_PARAMETERS(with_addr_value_, "red with these modifiers takes the operands (addr, value)")
     NVPTX_PARAMETERS(with_addr_value_mbarrier_, "red with these modifiers takes the operands (addr, value, mbarrier)")
     NVPTX_PARAMETERS(with_guard_addr_value_, "red with these modifiers takes the operands (guard, addr, value)")
     NVPTX_PARAMETERS(with_guard_addr_value_mbarrier_, "red with these modifiers takes the operands (guard, addr, value, mbarrier)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM100_PTX87)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX81)
-  }
-#endif
 
-#if NVPTX_MAY(SM100_PTX87)
-  template <class Opcode_, class Addr_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_>, Addr_ &addr_, Value_ &value_) {
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM100_PTX87_, {async_, mmio_, release_, sys_, global_or_none_, add_, s32_to_u64_}});
+    syntax_.line_({SM100_PTX87_, {async_, release_, gpu_sys_, global_or_none_, add_, s32_to_u64_}});
+    syntax_.head_ = "red";
+    syntax_.form_({with_addr_value_, asm_addr_value_, {mutable_address_addr_, data_value_}});
+    syntax_.form_({with_guard_addr_value_, asm_guard_addr_value_, {guard_guard_pred_, mutable_address_addr_, data_value_}});
 
-#if NVPTX_MAY(SM90_PTX81)
-  template <class Opcode_, class Addr_, class Value_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_mbarrier_>, Addr_ &addr_, Value_ &value_, Mbarrier_ &mbarrier_) {
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "r"(addr_.v_[0]), "l"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    syntax_.line_({SM90_PTX81_, {async_, relaxed_, cluster_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, add_, u64_}});
+    syntax_.line_({SM90_PTX81_, {async_, relaxed_, cluster_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, add_max_min_, s32_u32_}});
+    syntax_.line_({SM90_PTX81_, {async_, relaxed_, cluster_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, and_or_xor_, b32_}});
+    syntax_.line_({SM90_PTX81_, {async_, relaxed_, cluster_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, dec_inc_, u32_}});
+    syntax_.form_({with_addr_value_mbarrier_, asm_addr_value_mbarrier_, {mutable_address_addr_, data_value_, mutable_address_mbarrier_b64_}});
+    syntax_.form_({with_guard_addr_value_mbarrier_, asm_guard_addr_value_mbarrier_, {guard_guard_pred_, mutable_address_addr_, data_value_, mutable_address_mbarrier_b64_}});
   }
-#endif
-
-#if NVPTX_MAY(SM100_PTX87)
-  template <class Opcode_, class Guard_, class Addr_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_) {
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX81)
-  template <class Opcode_, class Guard_, class Addr_, class Value_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_mbarrier_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_, Mbarrier_ &mbarrier_) {
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
 };
-NVPTX_DEVICE red_in_bulk_ *next_(NVPTX_LAST_red *);
+} // namespace in_bulk_
+template <> struct Next_<NVPTX_LAST_red> { using type_ = in_bulk_::of_red_async_; };
 #undef NVPTX_LAST_red
-#define NVPTX_LAST_red red_in_bulk_
+#define NVPTX_LAST_red in_bulk_::of_red_async_
 } // namespace detail
 
 /// Starts to add `value` atomically to `*addr`, with release ordering within the scope. `addr` must point into
 /// global memory.
-template <auto... M_, class Addr_, class Value_,
-          class Variant_ = Call_<red_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, red_in_bulk_::with_addr_value_>::type_ red(Addr_ addr_, Value_ value_) {
-  return Chosen_<Variant_, red_in_bulk_::with_addr_value_>::call_(addr_, value_);
+template <auto... M_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_red_async_, in_bulk_::of_red_async_::with_addr_value_, Single_, List_<Addr_, Value_>, M_...>::Result_
+red(Addr_ addr_, Value_ value_) {
+  return call_<in_bulk_::of_red_async_, Single_, M_...>(addr_, value_);
 }
 
 /// Starts to combine `value` atomically into `*addr`, in another block, and counts its bytes on that block's
 /// `mbarrier`. The destination and `mbarrier`, an initialised barrier, must be in one other running block of the
 /// cluster.
-template <auto... M_, class Addr_, class Value_, class Mbarrier_,
-          class Variant_ = Call_<red_mnemonic_, Modifiers_<M_...>, Addr_, Value_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, red_in_bulk_::with_addr_value_mbarrier_>::type_ red(Addr_ addr_, Value_ value_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, red_in_bulk_::with_addr_value_mbarrier_>::call_(addr_, value_, mbarrier_);
+template <auto... M_, class Addr_, class Value_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_red_async_, in_bulk_::of_red_async_::with_addr_value_mbarrier_, Single_, List_<Addr_, Value_, Mbarrier_>, M_...>::Result_
+red(Addr_ addr_, Value_ value_, Mbarrier_ mbarrier_) {
+  return call_<in_bulk_::of_red_async_, Single_, M_...>(addr_, value_, mbarrier_);
 }
 
 /// Starts to add `value` atomically to `*addr`, with release ordering within the scope. It does nothing unless
 /// `guard` is true. `addr` must point into global memory.
-template <auto... M_, class Guard_, class Addr_, class Value_,
-          class Variant_ = Call_<red_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, red_in_bulk_::with_guard_addr_value_>::type_ red(Guard_ guard_, Addr_ addr_, Value_ value_) {
-  return Chosen_<Variant_, red_in_bulk_::with_guard_addr_value_>::call_(guard_, addr_, value_);
+template <auto... M_, class Guard_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_red_async_, in_bulk_::of_red_async_::with_guard_addr_value_, Single_, List_<Guard_, Addr_, Value_>, M_...>::Result_
+red(Guard_ guard_, Addr_ addr_, Value_ value_) {
+  return call_<in_bulk_::of_red_async_, Single_, M_...>(guard_, addr_, value_);
 }
 
 /// Starts to combine `value` atomically into `*addr`, in another block, and counts its bytes on that block's
 /// `mbarrier`. It does nothing unless `guard` is true. The destination and `mbarrier`, an initialised barrier, must
 /// be in one other running block of the cluster.
-template <auto... M_, class Guard_, class Addr_, class Value_, class Mbarrier_,
-          class Variant_ = Call_<red_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, red_in_bulk_::with_guard_addr_value_mbarrier_>::type_ red(Guard_ guard_, Addr_ addr_, Value_ value_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, red_in_bulk_::with_guard_addr_value_mbarrier_>::call_(guard_, addr_, value_, mbarrier_);
+template <auto... M_, class Guard_, class Addr_, class Value_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_red_async_, in_bulk_::of_red_async_::with_guard_addr_value_mbarrier_, Single_, List_<Guard_, Addr_, Value_, Mbarrier_>, M_...>::Result_
+red(Guard_ guard_, Addr_ addr_, Value_ value_, Mbarrier_ mbarrier_) {
+  return call_<in_bulk_::of_red_async_, Single_, M_...>(guard_, addr_, value_, mbarrier_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_st_in_bulk_) && !defined(st)
-#define NVPTX_BLOCK_st_in_bulk_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_bulk_of_st_async_) && !defined(st)
+#define NVPTX_IN_bulk_of_st_async_
 namespace nvptx {
 #ifndef NVPTX_LAST_st
 #define NVPTX_LAST_st st_mnemonic_
@@ -1363,325 +1411,199 @@ NVPTX_MNEMONIC(st, st_mnemonic_, false)
 #endif
 
 namespace detail {
-struct st_in_bulk_ {
-  enum Function_ : int {
-    with_addr_value_,
-    with_addr_value_mbarrier_,
-    with_addr_value_mbarrier_no2_,
-    with_guard_addr_value_,
-    with_guard_addr_value_mbarrier_,
-    with_guard_addr_value_mbarrier_no2_,
-  };
+namespace in_bulk_ {
+struct of_st_async_ {
+  using Mnemonic_ = st_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("async") };
   enum {
-    asm_addr_value_,
-    asm_addr_value_mbarrier_,
-    asm_guard_addr_value_,
-    asm_guard_addr_value_mbarrier_,
+    with_addr_value_,
+    with_guard_addr_value_,
   };
-
-  using Storage_ = Tables_<42, 18, 8, 12, 10, 96>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(weak_or_none_, by_name_, {""}, {"weak"})
-    NVPTX_SLOT(global_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
-    NVPTX_SLOT(shared_cluster_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"shared::cluster", NVPTX_NEED(SM90_PTX78), {}, {}, Window_::shared_})
-    NVPTX_SLOT(v2_or_none_, by_operands_, {"", {}, {}, 1}, {"v2", {}, {}, 2})
-    NVPTX_SLOT(v2_v4_or_none_, by_operands_,
-      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
-    NVPTX_SLOT(async_, by_name_, {"async"})
-    NVPTX_SLOT(b128_, by_operands_, {"b128", {}, Type_::b128_})
-    NVPTX_SLOT(b16_to_u64_, by_operands_,
+  using Room_ = Tables_<of_st_async_, 22, 9, 5, 0, 6, 6>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(global_or_none_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_REQUIRED(async_, "st needs the modifier async", {"async"})
+    NVPTX_OPEN(b16_to_u64_,
       {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_},
       {"f32", {}, Type_::f32_}, {"f64", {}, Type_::f64_}, {"s16", {}, Type_::s16_},
       {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_}, {"u16", {}, Type_::u16_},
       {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(b32_to_u32_, by_operands_,
-      {"b32", {}, Type_::b32_}, {"f32", {}, Type_::f32_}, {"s32", {}, Type_::s32_},
-      {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(b64_to_u64_, by_operands_,
-      {"b64", {}, Type_::b64_}, {"f64", {}, Type_::f64_}, {"s64", {}, Type_::s64_},
-      {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(b8_u8_, by_operands_, {"b8", {}, Type_::b8_}, {"u8", {}, Type_::u8_})
-    NVPTX_SLOT(cluster_, by_name_, {"cluster"})
-    NVPTX_SLOT(gpu_sys_, by_name_, {"gpu"}, {"sys"})
-    NVPTX_SLOT(mbarrier_complete_tx_bytes_, by_name_, {"mbarrier::complete_tx::bytes"})
-    NVPTX_SLOT(mmio_, by_name_, {"mmio"})
-    NVPTX_SLOT(release_, by_name_, {"release"})
-    NVPTX_SLOT(s8_, by_operands_, {"s8", {}, Type_::s8_})
-    NVPTX_SLOT(sys_, by_name_, {"sys"})
-    NVPTX_OPERAND(mutable_address_addr_, mutable_address_, first_type_, 1, first_window_)
-    NVPTX_OPERAND(mutable_address_addr_no2_, mutable_address_, first_type_, first_length_, first_window_)
-    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(mutable_address_mbarrier_b64_, mutable_address_, Type_::b64_, 1, first_window_)
-    NVPTX_OPERAND(data_value_s8_reg_, data_, Type_::s8_reg_, 1, {})
-    NVPTX_OPERAND(data_value_u8_reg_, data_, Type_::u8_reg_, 1, {})
-    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_value_no2_, data_, first_type_, first_length_, {})
-
-    builder_.line_(NVPTX_NEED(SM90_PTX81), async_, weak_or_none_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, v2_or_none_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), async_, weak_or_none_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, v2_v4_or_none_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), async_, cluster_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, v2_or_none_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), async_, cluster_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, v2_v4_or_none_, b32_to_u32_);
-    builder_.head_ = "st";
-    builder_.form_(with_addr_value_mbarrier_no2_, asm_addr_value_mbarrier_, mutable_address_addr_no2_, data_value_no2_, mutable_address_mbarrier_b64_);
-    builder_.form_(with_guard_addr_value_mbarrier_no2_, asm_guard_addr_value_mbarrier_, guard_guard_pred_, mutable_address_addr_no2_, data_value_no2_, mutable_address_mbarrier_b64_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX92), async_, weak_or_none_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, b128_);
-    builder_.line_(NVPTX_NEED(SM90_PTX92), async_, cluster_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, b128_);
-    builder_.form_(with_addr_value_mbarrier_, asm_addr_value_mbarrier_, mutable_address_addr_, data_value_, mutable_address_mbarrier_b64_);
-    builder_.form_(with_guard_addr_value_mbarrier_, asm_guard_addr_value_mbarrier_, guard_guard_pred_, mutable_address_addr_, data_value_, mutable_address_mbarrier_b64_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX87), async_, mmio_, release_, sys_, global_or_none_, b16_to_u64_);
-    builder_.line_(NVPTX_NEED(SM100_PTX87), async_, release_, gpu_sys_, global_or_none_, b16_to_u64_);
-    builder_.form_(with_addr_value_, asm_addr_value_, mutable_address_addr_, data_value_);
-    builder_.form_(with_guard_addr_value_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_, data_value_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX87), async_, mmio_, release_, sys_, global_or_none_, b8_u8_);
-    builder_.line_(NVPTX_NEED(SM100_PTX87), async_, release_, gpu_sys_, global_or_none_, b8_u8_);
-    builder_.form_(with_addr_value_, asm_addr_value_, mutable_address_addr_, data_value_u8_reg_);
-    builder_.form_(with_guard_addr_value_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_, data_value_u8_reg_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX87), async_, mmio_, release_, sys_, global_or_none_, s8_);
-    builder_.line_(NVPTX_NEED(SM100_PTX87), async_, release_, gpu_sys_, global_or_none_, s8_);
-    builder_.form_(with_addr_value_, asm_addr_value_, mutable_address_addr_, data_value_s8_reg_);
-    builder_.form_(with_guard_addr_value_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_, data_value_s8_reg_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(async_, "st needs the modifier async")
-    NVPTX_MESSAGE(cluster_, "st.async needs the modifier cluster")
-    NVPTX_MESSAGE(gpu_sys_, "st.async.release needs a scope: gpu or sys")
-    NVPTX_MESSAGE(mbarrier_complete_tx_bytes_, "st.async needs the modifier mbarrier::complete_tx::bytes")
-    NVPTX_MESSAGE(mmio_, "st.async needs the modifier mmio")
-    NVPTX_MESSAGE(release_, "st.async needs the modifier release")
-    NVPTX_MESSAGE(sys_, "st.async.mmio.release needs the modifier sys")
-    NVPTX_MESSAGE(mutable_address_addr_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(mutable_address_addr_no2_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of st must be a bool")
-    NVPTX_MESSAGE(mutable_address_mbarrier_b64_, "the operand mbarrier of st must be a pointer that is not to const, aligned and with data of b64; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(data_value_s8_reg_, "the operand value of st must be of s8_reg; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_value_u8_reg_, "the operand value of st must be of u8_reg; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_value_, "the operand value of st must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_value_no2_, "the operand value of st must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPEN(b8_u8_, {"b8", {}, Type_::b8_}, {"u8", {}, Type_::u8_})
+    NVPTX_REQUIRED(gpu_sys_, "st.async.release needs a scope: gpu or sys", {"gpu"}, {"sys"})
+    NVPTX_REQUIRED(mmio_, "st.async needs the modifier mmio", {"mmio"})
+    NVPTX_REQUIRED(release_, "st.async needs the modifier release", {"release"})
+    NVPTX_OPEN(s8_, {"s8", {}, Type_::s8_})
+    NVPTX_REQUIRED(sys_, "st.async.mmio.release needs the modifier sys", {"sys"})
+    NVPTX_OPERAND(mutable_address_addr_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      mutable_address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of st must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_value_s8_reg_, "the operand value of st must be of s8_reg; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::s8_reg_, 1)
+    NVPTX_OPERAND(data_value_u8_reg_, "the operand value of st must be of u8_reg; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::u8_reg_, 1)
+    NVPTX_OPERAND(data_value_, "the operand value of st must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
     NVPTX_PARAMETERS(with_addr_value_, "st with these modifiers takes the operands (addr, value)")
-    NVPTX_PARAMETERS(with_addr_value_mbarrier_, "st with these modifiers takes the operands (addr, value, mbarrier)")
-    NVPTX_PARAMETERS(with_addr_value_mbarrier_no2_, "st with these modifiers takes the operands (addr, value, mbarrier)")
     NVPTX_PARAMETERS(with_guard_addr_value_, "st with these modifiers takes the operands (guard, addr, value)")
-    NVPTX_PARAMETERS(with_guard_addr_value_mbarrier_, "st with these modifiers takes the operands (guard, addr, value, mbarrier)")
-    NVPTX_PARAMETERS(with_guard_addr_value_mbarrier_no2_, "st with these modifiers takes the operands (guard, addr, value, mbarrier)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM100_PTX87)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX81)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX92)
-  }
-#endif
 
-#if NVPTX_MAY(SM100_PTX87)
-  template <class Opcode_, class Addr_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_>, Addr_ &addr_, Value_ &value_) {
-    if constexpr (Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::s8_reg_))
-      asm volatile(NVPTX_TEXT("{ .reg .b8 value_; cvt.s8.s16 value_, %1; ", 2, " [%0], value_; }") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::u8_reg_))
-      asm volatile(NVPTX_TEXT("{ .reg .b8 value_; cvt.u8.u16 value_, %1; ", 2, " [%0], value_; }") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM100_PTX87_, {async_, mmio_, release_, sys_, global_or_none_, b16_to_u64_}});
+    syntax_.line_({SM100_PTX87_, {async_, release_, gpu_sys_, global_or_none_, b16_to_u64_}});
+    syntax_.head_ = "st";
+    syntax_.form_({with_addr_value_, asm_addr_value_, {mutable_address_addr_, data_value_}});
+    syntax_.form_({with_guard_addr_value_, asm_guard_addr_value_, {guard_guard_pred_, mutable_address_addr_, data_value_}});
 
-#if NVPTX_MAY(SM90_PTX81)
-  template <class Opcode_, class Addr_, class Value_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_mbarrier_>, Addr_ &addr_, Value_ &value_, Mbarrier_ &mbarrier_) {
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b128_) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; ", 4, " [%0], value_, [%3]; }") : : "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_, 2) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, [%3];") : : "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_, 4) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, [%5];") : : "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "r"(addr_.v_[0]), "l"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_, 2) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, [%3];") : : "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "r"(addr_.v_[0]), "f"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_, 2) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, [%3];") : : "r"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_, 4) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, [%5];") : : "r"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "r"(addr_.v_[0]), "d"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_, 2) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, [%3];") : : "r"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b128_) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; ", 4, " [%0], value_, [%3]; }") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 2) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, [%3];") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 4) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, [%5];") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_, 2) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, [%3];") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 2) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, [%3];") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 4) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, [%5];") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, [%2];") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_, 2) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, [%3];") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM100_PTX87_, {async_, mmio_, release_, sys_, global_or_none_, b8_u8_}});
+    syntax_.line_({SM100_PTX87_, {async_, release_, gpu_sys_, global_or_none_, b8_u8_}});
+    syntax_.form_({with_addr_value_, asm_addr_value_, {mutable_address_addr_, data_value_u8_reg_}});
+    syntax_.form_({with_guard_addr_value_, asm_guard_addr_value_, {guard_guard_pred_, mutable_address_addr_, data_value_u8_reg_}});
 
-#if NVPTX_MAY(SM100_PTX87)
-  template <class Opcode_, class Guard_, class Addr_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_) {
-    if constexpr (Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::s8_reg_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b8 value_; cvt.s8.s16 value_, %2; @guard_ ", 3, " [%1], value_; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::u8_reg_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b8 value_; cvt.u8.u16 value_, %2; @guard_ ", 3, " [%1], value_; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+    syntax_.line_({SM100_PTX87_, {async_, mmio_, release_, sys_, global_or_none_, s8_}});
+    syntax_.line_({SM100_PTX87_, {async_, release_, gpu_sys_, global_or_none_, s8_}});
+    syntax_.form_({with_addr_value_, asm_addr_value_, {mutable_address_addr_, data_value_s8_reg_}});
+    syntax_.form_({with_guard_addr_value_, asm_guard_addr_value_, {guard_guard_pred_, mutable_address_addr_, data_value_s8_reg_}});
   }
-#endif
-
-#if NVPTX_MAY(SM90_PTX81)
-  template <class Opcode_, class Guard_, class Addr_, class Value_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_mbarrier_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_, Mbarrier_ &mbarrier_) {
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b128_) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b128 value_; mov.b128 value_, {%2, %3}; @guard_ ", 5, " [%1], value_, [%4]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_, 2) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, [%4]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_, 4) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, [%6]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_, 2) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, [%4]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "f"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_, 2) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, [%4]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_, 4) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, [%6]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "d"(value_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_, 2) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, [%4]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b128_) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b128 value_; mov.b128 value_, {%2, %3}; @guard_ ", 5, " [%1], value_, [%4]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 2) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, [%4]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 4) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, [%6]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_, 2) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, [%4]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 2) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, [%4]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 4) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, [%6]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, [%3]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_, 2) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, [%4]; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
 };
-NVPTX_DEVICE st_in_bulk_ *next_(NVPTX_LAST_st *);
+} // namespace in_bulk_
+template <> struct Next_<NVPTX_LAST_st> { using type_ = in_bulk_::of_st_async_; };
 #undef NVPTX_LAST_st
-#define NVPTX_LAST_st st_in_bulk_
+#define NVPTX_LAST_st in_bulk_::of_st_async_
 } // namespace detail
 
 /// Starts to store `value` at `addr`, with release ordering within the scope. `addr` must point into global memory.
-template <auto... M_, class Addr_, class Value_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_bulk_::with_addr_value_>::type_ st(Addr_ addr_, Value_ value_) {
-  return Chosen_<Variant_, st_in_bulk_::with_addr_value_>::call_(addr_, value_);
-}
-
-/// Starts to store `value` at `addr`, in a block of the cluster, and counts its bytes on that block's `mbarrier`.
-/// `addr` and `mbarrier`, an initialised barrier, must be in the shared memory of one running block of a cluster
-/// that has several. Nothing may access `addr` until the store completes.
-template <auto... M_, class Addr_, class Value_, class Mbarrier_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_bulk_::with_addr_value_mbarrier_>::type_ st(Addr_ addr_, Value_ value_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, st_in_bulk_::with_addr_value_mbarrier_>::call_(addr_, value_, mbarrier_);
-}
-
-/// Starts to store `value` at `addr`, in a block of the cluster, and counts its bytes on that block's `mbarrier`.
-/// `addr` and `mbarrier`, an initialised barrier, must be in the shared memory of one running block of a cluster
-/// that has several. Nothing may access `addr` until the store completes.
-template <auto... M_, class Addr_, class Value_, class Mbarrier_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_bulk_::with_addr_value_mbarrier_no2_>::type_ st(Addr_ addr_, Value_ value_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, st_in_bulk_::with_addr_value_mbarrier_no2_>::call_(addr_, value_, mbarrier_);
-}
-template <auto... M_, class Addr_, class Value_, int Value_length_, class Mbarrier_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_[Value_length_], Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_bulk_::with_addr_value_mbarrier_no2_>::type_ st(Addr_ addr_, const Value_ (&value_)[Value_length_], Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, st_in_bulk_::with_addr_value_mbarrier_no2_>::call_(addr_, value_, mbarrier_);
+template <auto... M_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_st_async_, in_bulk_::of_st_async_::with_addr_value_, Single_, List_<Addr_, Value_>, M_...>::Result_
+st(Addr_ addr_, Value_ value_) {
+  return call_<in_bulk_::of_st_async_, Single_, M_...>(addr_, value_);
 }
 
 /// Starts to store `value` at `addr`, with release ordering within the scope. It does nothing unless `guard` is
 /// true. `addr` must point into global memory.
-template <auto... M_, class Guard_, class Addr_, class Value_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_bulk_::with_guard_addr_value_>::type_ st(Guard_ guard_, Addr_ addr_, Value_ value_) {
-  return Chosen_<Variant_, st_in_bulk_::with_guard_addr_value_>::call_(guard_, addr_, value_);
+template <auto... M_, class Guard_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_st_async_, in_bulk_::of_st_async_::with_guard_addr_value_, Single_, List_<Guard_, Addr_, Value_>, M_...>::Result_
+st(Guard_ guard_, Addr_ addr_, Value_ value_) {
+  return call_<in_bulk_::of_st_async_, Single_, M_...>(guard_, addr_, value_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_bulk_of_st_async_mbarrier_complete_tx_bytes_) && !defined(st)
+#define NVPTX_IN_bulk_of_st_async_mbarrier_complete_tx_bytes_
+namespace nvptx {
+#ifndef NVPTX_LAST_st
+#define NVPTX_LAST_st st_mnemonic_
+NVPTX_MNEMONIC(st, st_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_bulk_ {
+struct of_st_async_mbarrier_complete_tx_bytes_ {
+  using Mnemonic_ = st_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("async", "mbarrier::complete_tx::bytes") };
+  enum {
+    with_addr_value_mbarrier_,
+    with_addr_value_mbarrier_no2_,
+    with_guard_addr_value_mbarrier_,
+    with_guard_addr_value_mbarrier_no2_,
+  };
+  using Room_ = Tables_<of_st_async_mbarrier_complete_tx_bytes_, 21, 10, 6, 0, 6, 4>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(weak_or_none_, {""}, {"weak"})
+    NVPTX_OPTIONAL(shared_cluster_or_none_, {"", {}, {}, {}, Window_::generic_}, {"shared::cluster", SM90_PTX78_, {}, {}, Window_::shared_})
+    NVPTX_OPEN(v2_or_none_, {"", {}, {}, 1}, {"v2", {}, {}, 2})
+    NVPTX_OPEN(v2_v4_or_none_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
+    NVPTX_REQUIRED(async_, "st needs the modifier async", {"async"})
+    NVPTX_OPEN(b128_, {"b128", {}, Type_::b128_})
+    NVPTX_OPEN(b32_to_u32_,
+      {"b32", {}, Type_::b32_}, {"f32", {}, Type_::f32_}, {"s32", {}, Type_::s32_},
+      {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(b64_to_u64_,
+      {"b64", {}, Type_::b64_}, {"f64", {}, Type_::f64_}, {"s64", {}, Type_::s64_},
+      {"u64", {}, Type_::u64_})
+    NVPTX_REQUIRED(cluster_, "st.async needs the modifier cluster", {"cluster"})
+    NVPTX_REQUIRED(mbarrier_complete_tx_bytes_, "st.async needs the modifier mbarrier::complete_tx::bytes", {"mbarrier::complete_tx::bytes"})
+    NVPTX_OPERAND(mutable_address_addr_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      mutable_address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(mutable_address_addr_no2_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      mutable_address_, first_type_, first_length_, first_window_)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of st must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_, "the operand mbarrier of st must be a pointer that is not to const, aligned and with data of b64; only shared memory takes a 32-bit address",
+      mutable_address_, Type_::b64_, 1, first_window_)
+    NVPTX_OPERAND(data_value_, "the operand value of st must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_value_no2_, "the operand value of st must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, first_length_)
+    NVPTX_PARAMETERS(with_addr_value_mbarrier_, "st with these modifiers takes the operands (addr, value, mbarrier)")
+    NVPTX_PARAMETERS(with_addr_value_mbarrier_no2_, "st with these modifiers takes the operands (addr, value, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_addr_value_mbarrier_, "st with these modifiers takes the operands (guard, addr, value, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_addr_value_mbarrier_no2_, "st with these modifiers takes the operands (guard, addr, value, mbarrier)")
+
+    syntax_.line_({SM90_PTX81_, {async_, weak_or_none_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, v2_or_none_, b64_to_u64_}});
+    syntax_.line_({SM90_PTX81_, {async_, weak_or_none_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, v2_v4_or_none_, b32_to_u32_}});
+    syntax_.line_({SM90_PTX81_, {async_, cluster_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, v2_or_none_, b64_to_u64_}});
+    syntax_.line_({SM90_PTX81_, {async_, cluster_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, v2_v4_or_none_, b32_to_u32_}});
+    syntax_.head_ = "st";
+    syntax_.form_({with_addr_value_mbarrier_no2_, asm_addr_value_mbarrier_, {mutable_address_addr_no2_, data_value_no2_, mutable_address_mbarrier_b64_}});
+    syntax_.form_({with_guard_addr_value_mbarrier_no2_, asm_guard_addr_value_mbarrier_, {guard_guard_pred_, mutable_address_addr_no2_, data_value_no2_, mutable_address_mbarrier_b64_}});
+
+    syntax_.line_({SM90_PTX92_, {async_, weak_or_none_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, b128_}});
+    syntax_.line_({SM90_PTX92_, {async_, cluster_, shared_cluster_or_none_, mbarrier_complete_tx_bytes_, b128_}});
+    syntax_.form_({with_addr_value_mbarrier_, asm_addr_value_mbarrier_, {mutable_address_addr_, data_value_, mutable_address_mbarrier_b64_}});
+    syntax_.form_({with_guard_addr_value_mbarrier_, asm_guard_addr_value_mbarrier_, {guard_guard_pred_, mutable_address_addr_, data_value_, mutable_address_mbarrier_b64_}});
+  }
+};
+} // namespace in_bulk_
+template <> struct Next_<NVPTX_LAST_st> { using type_ = in_bulk_::of_st_async_mbarrier_complete_tx_bytes_; };
+#undef NVPTX_LAST_st
+#define NVPTX_LAST_st in_bulk_::of_st_async_mbarrier_complete_tx_bytes_
+} // namespace detail
+
+/// Starts to store `value` at `addr`, in a block of the cluster, and counts its bytes on that block's `mbarrier`.
+/// `addr` and `mbarrier`, an initialised barrier, must be in the shared memory of one running block of a cluster
+/// that has several. Nothing may access `addr` until the store completes.
+template <auto... M_, class Addr_, class Value_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_st_async_mbarrier_complete_tx_bytes_, in_bulk_::of_st_async_mbarrier_complete_tx_bytes_::with_addr_value_mbarrier_, Single_, List_<Addr_, Value_, Mbarrier_>, M_...>::Result_
+st(Addr_ addr_, Value_ value_, Mbarrier_ mbarrier_) {
+  return call_<in_bulk_::of_st_async_mbarrier_complete_tx_bytes_, Single_, M_...>(addr_, value_, mbarrier_);
+}
+
+/// Starts to store `value` at `addr`, in a block of the cluster, and counts its bytes on that block's `mbarrier`.
+/// `addr` and `mbarrier`, an initialised barrier, must be in the shared memory of one running block of a cluster
+/// that has several. Nothing may access `addr` until the store completes.
+template <auto... M_, class Addr_, class Value_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_st_async_mbarrier_complete_tx_bytes_, in_bulk_::of_st_async_mbarrier_complete_tx_bytes_::with_addr_value_mbarrier_no2_, Single_, List_<Addr_, Value_, Mbarrier_>, M_...>::Result_
+st(Addr_ addr_, Value_ value_, Mbarrier_ mbarrier_) {
+  return call_<in_bulk_::of_st_async_mbarrier_complete_tx_bytes_, Single_, M_...>(addr_, value_, mbarrier_);
+}
+template <auto... M_, class Addr_, class Value_, int Value_length_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_st_async_mbarrier_complete_tx_bytes_, in_bulk_::of_st_async_mbarrier_complete_tx_bytes_::with_addr_value_mbarrier_no2_, Single_, List_<Addr_, Value_[Value_length_], Mbarrier_>, M_...>::Result_
+st(Addr_ addr_, const Value_ (&value_)[Value_length_], Mbarrier_ mbarrier_) {
+  return call_<in_bulk_::of_st_async_mbarrier_complete_tx_bytes_, Single_, M_...>(addr_, value_, mbarrier_);
 }
 
 /// Starts to store `value` at `addr`, in a block of the cluster, and counts its bytes on that block's `mbarrier`.
 /// It does nothing unless `guard` is true. `addr` and `mbarrier`, an initialised barrier, must be in the shared
 /// memory of one running block of a cluster that has several. Nothing may access `addr` until the store completes.
-template <auto... M_, class Guard_, class Addr_, class Value_, class Mbarrier_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_bulk_::with_guard_addr_value_mbarrier_>::type_ st(Guard_ guard_, Addr_ addr_, Value_ value_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, st_in_bulk_::with_guard_addr_value_mbarrier_>::call_(guard_, addr_, value_, mbarrier_);
+template <auto... M_, class Guard_, class Addr_, class Value_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_st_async_mbarrier_complete_tx_bytes_, in_bulk_::of_st_async_mbarrier_complete_tx_bytes_::with_guard_addr_value_mbarrier_, Single_, List_<Guard_, Addr_, Value_, Mbarrier_>, M_...>::Result_
+st(Guard_ guard_, Addr_ addr_, Value_ value_, Mbarrier_ mbarrier_) {
+  return call_<in_bulk_::of_st_async_mbarrier_complete_tx_bytes_, Single_, M_...>(guard_, addr_, value_, mbarrier_);
 }
 
 /// Starts to store `value` at `addr`, in a block of the cluster, and counts its bytes on that block's `mbarrier`.
 /// It does nothing unless `guard` is true. `addr` and `mbarrier`, an initialised barrier, must be in the shared
 /// memory of one running block of a cluster that has several. Nothing may access `addr` until the store completes.
-template <auto... M_, class Guard_, class Addr_, class Value_, class Mbarrier_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_bulk_::with_guard_addr_value_mbarrier_no2_>::type_ st(Guard_ guard_, Addr_ addr_, Value_ value_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, st_in_bulk_::with_guard_addr_value_mbarrier_no2_>::call_(guard_, addr_, value_, mbarrier_);
+template <auto... M_, class Guard_, class Addr_, class Value_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_st_async_mbarrier_complete_tx_bytes_, in_bulk_::of_st_async_mbarrier_complete_tx_bytes_::with_guard_addr_value_mbarrier_no2_, Single_, List_<Guard_, Addr_, Value_, Mbarrier_>, M_...>::Result_
+st(Guard_ guard_, Addr_ addr_, Value_ value_, Mbarrier_ mbarrier_) {
+  return call_<in_bulk_::of_st_async_mbarrier_complete_tx_bytes_, Single_, M_...>(guard_, addr_, value_, mbarrier_);
 }
-template <auto... M_, class Guard_, class Addr_, class Value_, int Value_length_, class Mbarrier_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_[Value_length_], Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_bulk_::with_guard_addr_value_mbarrier_no2_>::type_ st(Guard_ guard_, Addr_ addr_, const Value_ (&value_)[Value_length_], Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, st_in_bulk_::with_guard_addr_value_mbarrier_no2_>::call_(guard_, addr_, value_, mbarrier_);
+template <auto... M_, class Guard_, class Addr_, class Value_, int Value_length_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_bulk_::of_st_async_mbarrier_complete_tx_bytes_, in_bulk_::of_st_async_mbarrier_complete_tx_bytes_::with_guard_addr_value_mbarrier_no2_, Single_, List_<Guard_, Addr_, Value_[Value_length_], Mbarrier_>, M_...>::Result_
+st(Guard_ guard_, Addr_ addr_, const Value_ (&value_)[Value_length_], Mbarrier_ mbarrier_) {
+  return call_<in_bulk_::of_st_async_mbarrier_complete_tx_bytes_, Single_, M_...>(guard_, addr_, value_, mbarrier_);
 }
 } // namespace nvptx
 #endif

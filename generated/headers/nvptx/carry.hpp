@@ -2,13 +2,139 @@
 //
 // Arithmetic on numbers of several words. PTX passes the carry in a flag that compilers do not see; here it is a
 // value, 0 or 1, that one call returns and the next takes. ptxas turns a chain of calls back into a chain of flags.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_CARRY_HPP
 #define NVPTX_FAMILY_CARRY_HPP
 #include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_add_in_carry_) && !defined(add)
-#define NVPTX_BLOCK_add_in_carry_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_carry_ {
+#ifndef NVPTX_IN_carry_
+#define NVPTX_IN_carry_
+enum {
+  NVPTX_NEED(ANY),
+  NVPTX_NEED(PTX43),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(ANY)
+  NVPTX_REFUSE_WITHOUT(PTX43)
+}
+enum {
+  asm_difference_a_b_borrow_in_,
+  asm_difference_borrow_a_b_,
+  asm_difference_borrow_a_b_borrow_in_,
+  asm_sum_a_b_c_carry_in_,
+  asm_sum_a_b_carry_in_,
+  asm_sum_carry_a_b_,
+  asm_sum_carry_a_b_c_,
+  asm_sum_carry_a_b_c_carry_in_,
+  asm_sum_carry_a_b_carry_in_,
+};
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_carry_asm_difference_a_b_borrow_in_)
+#define NVPTX_IN_carry_asm_difference_a_b_borrow_in_
+template <class Call_, class Difference_, class A_, class B_, class Borrow_in_>
+NVPTX_FUNCTION void run_(Statement_<asm_difference_a_b_borrow_in_>, Call_, Difference_ &difference_, A_ &a_, B_ &b_, Borrow_in_ &borrow_in_) {
+  if constexpr (Difference_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("{ .reg .b32 difference_; .reg .u32 opposite; sub.u32 opposite, 1, %3; sub.cc.u32 opposite, opposite, 1; ", 4, " difference_, %1, %2; mov.b32 %0, difference_; }") : "=r"(difference_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(borrow_in_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Difference_::is_(Type_::b64_))
+    asm(NVPTX_TEXT("{ .reg .b64 difference_; .reg .u32 opposite; sub.u32 opposite, 1, %3; sub.cc.u32 opposite, opposite, 1; ", 4, " difference_, %1, %2; mov.b64 %0, difference_; }") : "=l"(difference_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "r"(borrow_in_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_carry_asm_difference_borrow_a_b_)
+#define NVPTX_IN_carry_asm_difference_borrow_a_b_
+template <class Call_, class Difference_, class Borrow_, class A_, class B_>
+NVPTX_FUNCTION void run_(Statement_<asm_difference_borrow_a_b_>, Call_, Difference_ &difference_, Borrow_ &borrow_, A_ &a_, B_ &b_) {
+  if constexpr (Difference_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("{ .reg .b32 difference_; .reg .b32 borrow_; ", 4, " difference_, %2, %3; subc.u32 borrow_, 0, -1; sub.u32 borrow_, 1, borrow_; mov.b32 %0, difference_; mov.b32 %1, borrow_; }") : "=r"(difference_.v_[0]), "=r"(borrow_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Difference_::is_(Type_::b64_))
+    asm(NVPTX_TEXT("{ .reg .b64 difference_; .reg .b32 borrow_; ", 4, " difference_, %2, %3; subc.u32 borrow_, 0, -1; sub.u32 borrow_, 1, borrow_; mov.b64 %0, difference_; mov.b32 %1, borrow_; }") : "=l"(difference_.v_[0]), "=r"(borrow_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_carry_asm_difference_borrow_a_b_borrow_in_)
+#define NVPTX_IN_carry_asm_difference_borrow_a_b_borrow_in_
+template <class Call_, class Difference_, class Borrow_, class A_, class B_, class Borrow_in_>
+NVPTX_FUNCTION void run_(Statement_<asm_difference_borrow_a_b_borrow_in_>, Call_, Difference_ &difference_, Borrow_ &borrow_, A_ &a_, B_ &b_, Borrow_in_ &borrow_in_) {
+  if constexpr (Difference_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("{ .reg .b32 difference_; .reg .b32 borrow_; .reg .u32 opposite; sub.u32 opposite, 1, %4; sub.cc.u32 opposite, opposite, 1; ", 5, " difference_, %2, %3; subc.u32 borrow_, 0, -1; sub.u32 borrow_, 1, borrow_; mov.b32 %0, difference_; mov.b32 %1, borrow_; }") : "=r"(difference_.v_[0]), "=r"(borrow_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(borrow_in_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Difference_::is_(Type_::b64_))
+    asm(NVPTX_TEXT("{ .reg .b64 difference_; .reg .b32 borrow_; .reg .u32 opposite; sub.u32 opposite, 1, %4; sub.cc.u32 opposite, opposite, 1; ", 5, " difference_, %2, %3; subc.u32 borrow_, 0, -1; sub.u32 borrow_, 1, borrow_; mov.b64 %0, difference_; mov.b32 %1, borrow_; }") : "=l"(difference_.v_[0]), "=r"(borrow_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "r"(borrow_in_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_carry_asm_sum_a_b_c_carry_in_)
+#define NVPTX_IN_carry_asm_sum_a_b_c_carry_in_
+template <class Call_, class Sum_, class A_, class B_, class C_, class Carry_in_>
+NVPTX_FUNCTION void run_(Statement_<asm_sum_a_b_c_carry_in_>, Call_, Sum_ &sum_, A_ &a_, B_ &b_, C_ &c_, Carry_in_ &carry_in_) {
+  if constexpr (Sum_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("{ .reg .b32 sum_; .reg .u32 unused; add.cc.u32 unused, %4, -1; ", 5, " sum_, %1, %2, %3; mov.b32 %0, sum_; }") : "=r"(sum_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "r"(carry_in_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Sum_::is_(Type_::b64_))
+    asm(NVPTX_TEXT("{ .reg .b64 sum_; .reg .u32 unused; add.cc.u32 unused, %4, -1; ", 5, " sum_, %1, %2, %3; mov.b64 %0, sum_; }") : "=l"(sum_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "l"(c_.v_[0]), "r"(carry_in_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_carry_asm_sum_a_b_carry_in_)
+#define NVPTX_IN_carry_asm_sum_a_b_carry_in_
+template <class Call_, class Sum_, class A_, class B_, class Carry_in_>
+NVPTX_FUNCTION void run_(Statement_<asm_sum_a_b_carry_in_>, Call_, Sum_ &sum_, A_ &a_, B_ &b_, Carry_in_ &carry_in_) {
+  if constexpr (Sum_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("{ .reg .b32 sum_; .reg .u32 unused; add.cc.u32 unused, %3, -1; ", 4, " sum_, %1, %2; mov.b32 %0, sum_; }") : "=r"(sum_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(carry_in_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Sum_::is_(Type_::b64_))
+    asm(NVPTX_TEXT("{ .reg .b64 sum_; .reg .u32 unused; add.cc.u32 unused, %3, -1; ", 4, " sum_, %1, %2; mov.b64 %0, sum_; }") : "=l"(sum_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "r"(carry_in_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_carry_asm_sum_carry_a_b_)
+#define NVPTX_IN_carry_asm_sum_carry_a_b_
+template <class Call_, class Sum_, class Carry_, class A_, class B_>
+NVPTX_FUNCTION void run_(Statement_<asm_sum_carry_a_b_>, Call_, Sum_ &sum_, Carry_ &carry_, A_ &a_, B_ &b_) {
+  if constexpr (Sum_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("{ .reg .b32 sum_; .reg .b32 carry_; ", 4, " sum_, %2, %3; addc.u32 carry_, 0, 0; mov.b32 %0, sum_; mov.b32 %1, carry_; }") : "=r"(sum_.v_[0]), "=r"(carry_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Sum_::is_(Type_::b64_))
+    asm(NVPTX_TEXT("{ .reg .b64 sum_; .reg .b32 carry_; ", 4, " sum_, %2, %3; addc.u32 carry_, 0, 0; mov.b64 %0, sum_; mov.b32 %1, carry_; }") : "=l"(sum_.v_[0]), "=r"(carry_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_carry_asm_sum_carry_a_b_c_)
+#define NVPTX_IN_carry_asm_sum_carry_a_b_c_
+template <class Call_, class Sum_, class Carry_, class A_, class B_, class C_>
+NVPTX_FUNCTION void run_(Statement_<asm_sum_carry_a_b_c_>, Call_, Sum_ &sum_, Carry_ &carry_, A_ &a_, B_ &b_, C_ &c_) {
+  if constexpr (Sum_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("{ .reg .b32 sum_; .reg .b32 carry_; ", 5, " sum_, %2, %3, %4; addc.u32 carry_, 0, 0; mov.b32 %0, sum_; mov.b32 %1, carry_; }") : "=r"(sum_.v_[0]), "=r"(carry_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Sum_::is_(Type_::b64_))
+    asm(NVPTX_TEXT("{ .reg .b64 sum_; .reg .b32 carry_; ", 5, " sum_, %2, %3, %4; addc.u32 carry_, 0, 0; mov.b64 %0, sum_; mov.b32 %1, carry_; }") : "=l"(sum_.v_[0]), "=r"(carry_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "l"(c_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_carry_asm_sum_carry_a_b_c_carry_in_)
+#define NVPTX_IN_carry_asm_sum_carry_a_b_c_carry_in_
+template <class Call_, class Sum_, class Carry_, class A_, class B_, class C_, class Carry_in_>
+NVPTX_FUNCTION void run_(Statement_<asm_sum_carry_a_b_c_carry_in_>, Call_, Sum_ &sum_, Carry_ &carry_, A_ &a_, B_ &b_, C_ &c_, Carry_in_ &carry_in_) {
+  if constexpr (Sum_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("{ .reg .b32 sum_; .reg .b32 carry_; .reg .u32 unused; add.cc.u32 unused, %5, -1; ", 6, " sum_, %2, %3, %4; addc.u32 carry_, 0, 0; mov.b32 %0, sum_; mov.b32 %1, carry_; }") : "=r"(sum_.v_[0]), "=r"(carry_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "r"(carry_in_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Sum_::is_(Type_::b64_))
+    asm(NVPTX_TEXT("{ .reg .b64 sum_; .reg .b32 carry_; .reg .u32 unused; add.cc.u32 unused, %5, -1; ", 6, " sum_, %2, %3, %4; addc.u32 carry_, 0, 0; mov.b64 %0, sum_; mov.b32 %1, carry_; }") : "=l"(sum_.v_[0]), "=r"(carry_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "l"(c_.v_[0]), "r"(carry_in_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_carry_asm_sum_carry_a_b_carry_in_)
+#define NVPTX_IN_carry_asm_sum_carry_a_b_carry_in_
+template <class Call_, class Sum_, class Carry_, class A_, class B_, class Carry_in_>
+NVPTX_FUNCTION void run_(Statement_<asm_sum_carry_a_b_carry_in_>, Call_, Sum_ &sum_, Carry_ &carry_, A_ &a_, B_ &b_, Carry_in_ &carry_in_) {
+  if constexpr (Sum_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("{ .reg .b32 sum_; .reg .b32 carry_; .reg .u32 unused; add.cc.u32 unused, %4, -1; ", 5, " sum_, %2, %3; addc.u32 carry_, 0, 0; mov.b32 %0, sum_; mov.b32 %1, carry_; }") : "=r"(sum_.v_[0]), "=r"(carry_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(carry_in_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Sum_::is_(Type_::b64_))
+    asm(NVPTX_TEXT("{ .reg .b64 sum_; .reg .b32 carry_; .reg .u32 unused; add.cc.u32 unused, %4, -1; ", 5, " sum_, %2, %3; addc.u32 carry_, 0, 0; mov.b64 %0, sum_; mov.b32 %1, carry_; }") : "=l"(sum_.v_[0]), "=r"(carry_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "r"(carry_in_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+} // namespace nvptx::detail::in_carry_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_carry_of_add_cc_) && !defined(add)
+#define NVPTX_IN_carry_of_add_cc_
 namespace nvptx {
 #ifndef NVPTX_LAST_add
 #define NVPTX_LAST_add add_mnemonic_
@@ -16,71 +142,51 @@ NVPTX_MNEMONIC(add, add_mnemonic_, false)
 #endif
 
 namespace detail {
-struct add_in_carry_ {
-  enum Function_ : int {
+namespace in_carry_ {
+struct of_add_cc_ {
+  using Mnemonic_ = add_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("cc") };
+  enum {
     with_a_b_,
   };
-  enum {
-    asm_sum_carry_a_b_,
-  };
-
-  using Storage_ = Tables_<5, 2, 4, 1, 1, 6>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(cc_, by_name_, {"cc"})
-    NVPTX_SLOT(s32_to_u64_, by_operands_,
-      {"s32", {}, Type_::s32_}, {"s64", NVPTX_NEED(PTX43), Type_::s64_}, {"u32", {}, Type_::u32_},
-      {"u64", NVPTX_NEED(PTX43), Type_::u64_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_carry_u32_, result_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(result_sum_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), cc_, s32_to_u64_);
-    builder_.head_ = "add";
-    builder_.form_(with_a_b_, asm_sum_carry_a_b_, result_sum_, result_carry_u32_, data_a_, data_b_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(cc_, "add needs the modifier cc")
-    NVPTX_MESSAGE(data_a_, "the operand a of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_carry_u32_, "the operand carry of add must be of u32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_sum_, "the operand sum of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_add_cc_, 5, 2, 4, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(cc_, "add needs the modifier cc", {"cc"})
+    NVPTX_OPEN(s32_to_u64_,
+      {"s32", {}, Type_::s32_}, {"s64", PTX43_, Type_::s64_}, {"u32", {}, Type_::u32_},
+      {"u64", PTX43_, Type_::u64_})
+    NVPTX_OPERAND(data_a_, "the operand a of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_carry_u32_, "the operand carry of add must be of u32; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::u32_, 1)
+    NVPTX_OPERAND(result_sum_, "the operand sum of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_, "add with these modifiers takes the operands (a, b)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(PTX43)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Sum_, class Carry_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_sum_carry_a_b_>, Sum_ &sum_, Carry_ &carry_, A_ &a_, B_ &b_) {
-    if constexpr (Sum_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("{ .reg .b32 sum_; .reg .b32 carry_; ", 4, " sum_, %2, %3; addc.u32 carry_, 0, 0; mov.b32 %0, sum_; mov.b32 %1, carry_; }") : "=r"(sum_.v_[0]), "=r"(carry_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Sum_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("{ .reg .b64 sum_; .reg .b32 carry_; ", 4, " sum_, %2, %3; addc.u32 carry_, 0, 0; mov.b64 %0, sum_; mov.b32 %1, carry_; }") : "=l"(sum_.v_[0]), "=r"(carry_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {cc_, s32_to_u64_}});
+    syntax_.head_ = "add";
+    syntax_.form_({with_a_b_, asm_sum_carry_a_b_, {result_sum_, result_carry_u32_, data_a_, data_b_}});
   }
-#endif
 };
-NVPTX_DEVICE add_in_carry_ *next_(NVPTX_LAST_add *);
+} // namespace in_carry_
+template <> struct Next_<NVPTX_LAST_add> { using type_ = in_carry_::of_add_cc_; };
 #undef NVPTX_LAST_add
-#define NVPTX_LAST_add add_in_carry_
+#define NVPTX_LAST_add in_carry_::of_add_cc_
 } // namespace detail
 
 /// Returns `a` + `b`, and the carry out of that.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<add_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, add_in_carry_::with_a_b_, Returning_<nvptx_sum_carry_>>::type_ add(A_ a_, B_ b_) {
-  return Chosen_<Variant_, add_in_carry_::with_a_b_, Returning_<nvptx_sum_carry_>>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_carry_::of_add_cc_, in_carry_::of_add_cc_::with_a_b_, Returning_<nvptx_sum_carry_>, List_<A_, B_>, M_...>::Result_
+add(A_ a_, B_ b_) {
+  return call_<in_carry_::of_add_cc_, Returning_<nvptx_sum_carry_>, M_...>(a_, b_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_addc_in_carry_) && !defined(addc)
-#define NVPTX_BLOCK_addc_in_carry_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_carry_of_addc_) && !defined(addc)
+#define NVPTX_IN_carry_of_addc_
 namespace nvptx {
 #ifndef NVPTX_LAST_addc
 #define NVPTX_LAST_addc addc_mnemonic_
@@ -88,96 +194,56 @@ NVPTX_MNEMONIC(addc, addc_mnemonic_, false)
 #endif
 
 namespace detail {
-struct addc_in_carry_ {
-  enum Function_ : int {
-    with_a_b_carry_in_,
-    with_a_b_carry_in_no2_,
-  };
+namespace in_carry_ {
+struct of_addc_ {
+  using Mnemonic_ = addc_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
   enum {
-    asm_sum_a_b_carry_in_,
-    asm_sum_carry_a_b_carry_in_,
+    with_a_b_carry_in_,
   };
-
-  using Storage_ = Tables_<5, 2, 5, 2, 2, 12>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(cc_, by_name_, {"cc"})
-    NVPTX_SLOT(s32_to_u64_, by_operands_,
-      {"s32", {}, Type_::s32_}, {"s64", NVPTX_NEED(PTX43), Type_::s64_}, {"u32", {}, Type_::u32_},
-      {"u64", NVPTX_NEED(PTX43), Type_::u64_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_carry_u32_, result_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(count_carry_in_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(result_sum_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), cc_, s32_to_u64_);
-    builder_.head_ = "addc";
-    builder_.form_(with_a_b_carry_in_no2_, asm_sum_carry_a_b_carry_in_, result_sum_, result_carry_u32_, data_a_, data_b_, count_carry_in_u32_);
-
-    builder_.line_(NVPTX_NEED(ANY), s32_to_u64_);
-    builder_.form_(with_a_b_carry_in_, asm_sum_a_b_carry_in_, result_sum_, data_a_, data_b_, count_carry_in_u32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(cc_, "addc needs the modifier cc")
-    NVPTX_MESSAGE(data_a_, "the operand a of addc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of addc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_carry_u32_, "the operand carry of addc must be of u32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(count_carry_in_u32_, "the operand carry_in of addc must be an integer")
-    NVPTX_MESSAGE(result_sum_, "the operand sum of addc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_addc_, 5, 2, 5, 0, 2, 2>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(cc_, "addc needs the modifier cc", {"cc"})
+    NVPTX_OPEN(s32_to_u64_,
+      {"s32", {}, Type_::s32_}, {"s64", PTX43_, Type_::s64_}, {"u32", {}, Type_::u32_},
+      {"u64", PTX43_, Type_::u64_})
+    NVPTX_OPERAND(data_a_, "the operand a of addc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of addc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_carry_u32_, "the operand carry of addc must be of u32; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::u32_, 1)
+    NVPTX_OPERAND(count_carry_in_u32_, "the operand carry_in of addc must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(result_sum_, "the operand sum of addc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_carry_in_, "addc with these modifiers takes the operands (a, b, carry_in)")
-    NVPTX_PARAMETERS(with_a_b_carry_in_no2_, "addc with these modifiers takes the operands (a, b, carry_in)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(PTX43)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Sum_, class A_, class B_, class Carry_in_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_sum_a_b_carry_in_>, Sum_ &sum_, A_ &a_, B_ &b_, Carry_in_ &carry_in_) {
-    if constexpr (Sum_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("{ .reg .b32 sum_; .reg .u32 unused; add.cc.u32 unused, %3, -1; ", 4, " sum_, %1, %2; mov.b32 %0, sum_; }") : "=r"(sum_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(carry_in_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Sum_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("{ .reg .b64 sum_; .reg .u32 unused; add.cc.u32 unused, %3, -1; ", 4, " sum_, %1, %2; mov.b64 %0, sum_; }") : "=l"(sum_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "r"(carry_in_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({ANY_, {cc_, s32_to_u64_}});
+    syntax_.head_ = "addc";
+    syntax_.form_({with_a_b_carry_in_, asm_sum_carry_a_b_carry_in_, {result_sum_, result_carry_u32_, data_a_, data_b_, count_carry_in_u32_}});
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Sum_, class Carry_, class A_, class B_, class Carry_in_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_sum_carry_a_b_carry_in_>, Sum_ &sum_, Carry_ &carry_, A_ &a_, B_ &b_, Carry_in_ &carry_in_) {
-    if constexpr (Sum_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("{ .reg .b32 sum_; .reg .b32 carry_; .reg .u32 unused; add.cc.u32 unused, %4, -1; ", 5, " sum_, %2, %3; addc.u32 carry_, 0, 0; mov.b32 %0, sum_; mov.b32 %1, carry_; }") : "=r"(sum_.v_[0]), "=r"(carry_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(carry_in_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Sum_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("{ .reg .b64 sum_; .reg .b32 carry_; .reg .u32 unused; add.cc.u32 unused, %4, -1; ", 5, " sum_, %2, %3; addc.u32 carry_, 0, 0; mov.b64 %0, sum_; mov.b32 %1, carry_; }") : "=l"(sum_.v_[0]), "=r"(carry_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "r"(carry_in_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {s32_to_u64_}});
+    syntax_.form_({with_a_b_carry_in_, asm_sum_a_b_carry_in_, {result_sum_, data_a_, data_b_, count_carry_in_u32_}});
   }
-#endif
 };
-NVPTX_DEVICE addc_in_carry_ *next_(NVPTX_LAST_addc *);
+} // namespace in_carry_
+template <> struct Next_<NVPTX_LAST_addc> { using type_ = in_carry_::of_addc_; };
 #undef NVPTX_LAST_addc
-#define NVPTX_LAST_addc addc_in_carry_
+#define NVPTX_LAST_addc in_carry_::of_addc_
 } // namespace detail
 
-/// Returns `a` + `b` + `carry_in`, which is 0 or 1.
-template <auto... M_, class A_, class B_, class Carry_in_,
-          class Variant_ = Call_<addc_mnemonic_, Modifiers_<M_...>, A_, B_, Carry_in_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, addc_in_carry_::with_a_b_carry_in_>::type_ addc(A_ a_, B_ b_, Carry_in_ carry_in_) {
-  return Chosen_<Variant_, addc_in_carry_::with_a_b_carry_in_>::call_(a_, b_, carry_in_);
-}
-
-/// Returns `a` + `b` + `carry_in`, which is 0 or 1, and the carry out of that.
-template <auto... M_, class A_, class B_, class Carry_in_,
-          class Variant_ = Call_<addc_mnemonic_, Modifiers_<M_...>, A_, B_, Carry_in_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, addc_in_carry_::with_a_b_carry_in_no2_, Returning_<nvptx_sum_carry_>>::type_ addc(A_ a_, B_ b_, Carry_in_ carry_in_) {
-  return Chosen_<Variant_, addc_in_carry_::with_a_b_carry_in_no2_, Returning_<nvptx_sum_carry_>>::call_(a_, b_, carry_in_);
+/// Returns `a` + `b` + `carry_in`, which is 0 or (1, and the carry out of that | 1).
+template <auto... M_, class A_, class B_, class Carry_in_>
+NVPTX_FUNCTION typename Function_<in_carry_::of_addc_, in_carry_::of_addc_::with_a_b_carry_in_, Returning_<nvptx_sum_carry_>, List_<A_, B_, Carry_in_>, M_...>::Result_
+addc(A_ a_, B_ b_, Carry_in_ carry_in_) {
+  return call_<in_carry_::of_addc_, Returning_<nvptx_sum_carry_>, M_...>(a_, b_, carry_in_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_mad_in_carry_) && !defined(mad)
-#define NVPTX_BLOCK_mad_in_carry_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_carry_of_mad_cc_) && !defined(mad)
+#define NVPTX_IN_carry_of_mad_cc_
 namespace nvptx {
 #ifndef NVPTX_LAST_mad
 #define NVPTX_LAST_mad mad_mnemonic_
@@ -185,75 +251,54 @@ NVPTX_MNEMONIC(mad, mad_mnemonic_, false)
 #endif
 
 namespace detail {
-struct mad_in_carry_ {
-  enum Function_ : int {
+namespace in_carry_ {
+struct of_mad_cc_ {
+  using Mnemonic_ = mad_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("cc") };
+  enum {
     with_a_b_c_,
   };
-  enum {
-    asm_sum_carry_a_b_c_,
-  };
-
-  using Storage_ = Tables_<7, 3, 5, 1, 1, 8>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(cc_, by_name_, {"cc"})
-    NVPTX_SLOT(hi_lo_, by_name_, {"hi"}, {"lo"})
-    NVPTX_SLOT(s32_to_u64_, by_operands_,
-      {"s32", {}, Type_::s32_}, {"s64", NVPTX_NEED(PTX43), Type_::s64_}, {"u32", {}, Type_::u32_},
-      {"u64", NVPTX_NEED(PTX43), Type_::u64_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_carry_u32_, result_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(result_sum_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), hi_lo_, cc_, s32_to_u64_);
-    builder_.head_ = "mad";
-    builder_.form_(with_a_b_c_, asm_sum_carry_a_b_c_, result_sum_, result_carry_u32_, data_a_, data_b_, data_c_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(cc_, "mad.hi or mad.lo needs the modifier cc")
-    NVPTX_MESSAGE(hi_lo_, "mad needs one of these modifiers: hi or lo")
-    NVPTX_MESSAGE(data_a_, "the operand a of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_, "the operand c of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_carry_u32_, "the operand carry of mad must be of u32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_sum_, "the operand sum of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_mad_cc_, 7, 3, 5, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(cc_, "mad.hi or mad.lo needs the modifier cc", {"cc"})
+    NVPTX_REQUIRED(hi_lo_, "mad needs one of these modifiers: hi or lo", {"hi"}, {"lo"})
+    NVPTX_OPEN(s32_to_u64_,
+      {"s32", {}, Type_::s32_}, {"s64", PTX43_, Type_::s64_}, {"u32", {}, Type_::u32_},
+      {"u64", PTX43_, Type_::u64_})
+    NVPTX_OPERAND(data_a_, "the operand a of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_carry_u32_, "the operand carry of mad must be of u32; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::u32_, 1)
+    NVPTX_OPERAND(result_sum_, "the operand sum of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_c_, "mad with these modifiers takes the operands (a, b, c)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(PTX43)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Sum_, class Carry_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_sum_carry_a_b_c_>, Sum_ &sum_, Carry_ &carry_, A_ &a_, B_ &b_, C_ &c_) {
-    if constexpr (Sum_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_) && C_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("{ .reg .b32 sum_; .reg .b32 carry_; ", 5, " sum_, %2, %3, %4; addc.u32 carry_, 0, 0; mov.b32 %0, sum_; mov.b32 %1, carry_; }") : "=r"(sum_.v_[0]), "=r"(carry_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Sum_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_) && C_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("{ .reg .b64 sum_; .reg .b32 carry_; ", 5, " sum_, %2, %3, %4; addc.u32 carry_, 0, 0; mov.b64 %0, sum_; mov.b32 %1, carry_; }") : "=l"(sum_.v_[0]), "=r"(carry_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "l"(c_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {hi_lo_, cc_, s32_to_u64_}});
+    syntax_.head_ = "mad";
+    syntax_.form_({with_a_b_c_, asm_sum_carry_a_b_c_, {result_sum_, result_carry_u32_, data_a_, data_b_, data_c_}});
   }
-#endif
 };
-NVPTX_DEVICE mad_in_carry_ *next_(NVPTX_LAST_mad *);
+} // namespace in_carry_
+template <> struct Next_<NVPTX_LAST_mad> { using type_ = in_carry_::of_mad_cc_; };
 #undef NVPTX_LAST_mad
-#define NVPTX_LAST_mad mad_in_carry_
+#define NVPTX_LAST_mad in_carry_::of_mad_cc_
 } // namespace detail
 
 /// Returns the (lower | upper) half of `a` × `b` plus `c`, and the carry out of that sum.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<mad_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mad_in_carry_::with_a_b_c_, Returning_<nvptx_sum_carry_>>::type_ mad(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, mad_in_carry_::with_a_b_c_, Returning_<nvptx_sum_carry_>>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_carry_::of_mad_cc_, in_carry_::of_mad_cc_::with_a_b_c_, Returning_<nvptx_sum_carry_>, List_<A_, B_, C_>, M_...>::Result_
+mad(A_ a_, B_ b_, C_ c_) {
+  return call_<in_carry_::of_mad_cc_, Returning_<nvptx_sum_carry_>, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_madc_in_carry_) && !defined(madc)
-#define NVPTX_BLOCK_madc_in_carry_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_carry_of_madc_) && !defined(madc)
+#define NVPTX_IN_carry_of_madc_
 namespace nvptx {
 #ifndef NVPTX_LAST_madc
 #define NVPTX_LAST_madc madc_mnemonic_
@@ -261,101 +306,60 @@ NVPTX_MNEMONIC(madc, madc_mnemonic_, false)
 #endif
 
 namespace detail {
-struct madc_in_carry_ {
-  enum Function_ : int {
-    with_a_b_c_carry_in_,
-    with_a_b_c_carry_in_no2_,
-  };
+namespace in_carry_ {
+struct of_madc_ {
+  using Mnemonic_ = madc_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
   enum {
-    asm_sum_a_b_c_carry_in_,
-    asm_sum_carry_a_b_c_carry_in_,
+    with_a_b_c_carry_in_,
   };
-
-  using Storage_ = Tables_<7, 3, 6, 2, 2, 16>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(cc_, by_name_, {"cc"})
-    NVPTX_SLOT(hi_lo_, by_name_, {"hi"}, {"lo"})
-    NVPTX_SLOT(s32_to_u64_, by_operands_,
-      {"s32", {}, Type_::s32_}, {"s64", NVPTX_NEED(PTX43), Type_::s64_}, {"u32", {}, Type_::u32_},
-      {"u64", NVPTX_NEED(PTX43), Type_::u64_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_carry_u32_, result_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(count_carry_in_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(result_sum_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), hi_lo_, cc_, s32_to_u64_);
-    builder_.head_ = "madc";
-    builder_.form_(with_a_b_c_carry_in_no2_, asm_sum_carry_a_b_c_carry_in_, result_sum_, result_carry_u32_, data_a_, data_b_, data_c_, count_carry_in_u32_);
-
-    builder_.line_(NVPTX_NEED(ANY), hi_lo_, s32_to_u64_);
-    builder_.form_(with_a_b_c_carry_in_, asm_sum_a_b_c_carry_in_, result_sum_, data_a_, data_b_, data_c_, count_carry_in_u32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(cc_, "madc.hi or madc.lo needs the modifier cc")
-    NVPTX_MESSAGE(hi_lo_, "madc needs one of these modifiers: hi or lo")
-    NVPTX_MESSAGE(data_a_, "the operand a of madc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of madc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_, "the operand c of madc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_carry_u32_, "the operand carry of madc must be of u32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(count_carry_in_u32_, "the operand carry_in of madc must be an integer")
-    NVPTX_MESSAGE(result_sum_, "the operand sum of madc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_madc_, 7, 3, 6, 0, 2, 2>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(cc_, "madc.hi or madc.lo needs the modifier cc", {"cc"})
+    NVPTX_REQUIRED(hi_lo_, "madc needs one of these modifiers: hi or lo", {"hi"}, {"lo"})
+    NVPTX_OPEN(s32_to_u64_,
+      {"s32", {}, Type_::s32_}, {"s64", PTX43_, Type_::s64_}, {"u32", {}, Type_::u32_},
+      {"u64", PTX43_, Type_::u64_})
+    NVPTX_OPERAND(data_a_, "the operand a of madc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of madc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of madc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_carry_u32_, "the operand carry of madc must be of u32; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::u32_, 1)
+    NVPTX_OPERAND(count_carry_in_u32_, "the operand carry_in of madc must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(result_sum_, "the operand sum of madc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_c_carry_in_, "madc with these modifiers takes the operands (a, b, c, carry_in)")
-    NVPTX_PARAMETERS(with_a_b_c_carry_in_no2_, "madc with these modifiers takes the operands (a, b, c, carry_in)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(PTX43)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Sum_, class A_, class B_, class C_, class Carry_in_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_sum_a_b_c_carry_in_>, Sum_ &sum_, A_ &a_, B_ &b_, C_ &c_, Carry_in_ &carry_in_) {
-    if constexpr (Sum_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_) && C_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("{ .reg .b32 sum_; .reg .u32 unused; add.cc.u32 unused, %4, -1; ", 5, " sum_, %1, %2, %3; mov.b32 %0, sum_; }") : "=r"(sum_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "r"(carry_in_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Sum_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_) && C_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("{ .reg .b64 sum_; .reg .u32 unused; add.cc.u32 unused, %4, -1; ", 5, " sum_, %1, %2, %3; mov.b64 %0, sum_; }") : "=l"(sum_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "l"(c_.v_[0]), "r"(carry_in_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({ANY_, {hi_lo_, cc_, s32_to_u64_}});
+    syntax_.head_ = "madc";
+    syntax_.form_({with_a_b_c_carry_in_, asm_sum_carry_a_b_c_carry_in_, {result_sum_, result_carry_u32_, data_a_, data_b_, data_c_, count_carry_in_u32_}});
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Sum_, class Carry_, class A_, class B_, class C_, class Carry_in_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_sum_carry_a_b_c_carry_in_>, Sum_ &sum_, Carry_ &carry_, A_ &a_, B_ &b_, C_ &c_, Carry_in_ &carry_in_) {
-    if constexpr (Sum_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_) && C_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("{ .reg .b32 sum_; .reg .b32 carry_; .reg .u32 unused; add.cc.u32 unused, %5, -1; ", 6, " sum_, %2, %3, %4; addc.u32 carry_, 0, 0; mov.b32 %0, sum_; mov.b32 %1, carry_; }") : "=r"(sum_.v_[0]), "=r"(carry_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "r"(carry_in_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Sum_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_) && C_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("{ .reg .b64 sum_; .reg .b32 carry_; .reg .u32 unused; add.cc.u32 unused, %5, -1; ", 6, " sum_, %2, %3, %4; addc.u32 carry_, 0, 0; mov.b64 %0, sum_; mov.b32 %1, carry_; }") : "=l"(sum_.v_[0]), "=r"(carry_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "l"(c_.v_[0]), "r"(carry_in_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {hi_lo_, s32_to_u64_}});
+    syntax_.form_({with_a_b_c_carry_in_, asm_sum_a_b_c_carry_in_, {result_sum_, data_a_, data_b_, data_c_, count_carry_in_u32_}});
   }
-#endif
 };
-NVPTX_DEVICE madc_in_carry_ *next_(NVPTX_LAST_madc *);
+} // namespace in_carry_
+template <> struct Next_<NVPTX_LAST_madc> { using type_ = in_carry_::of_madc_; };
 #undef NVPTX_LAST_madc
-#define NVPTX_LAST_madc madc_in_carry_
+#define NVPTX_LAST_madc in_carry_::of_madc_
 } // namespace detail
 
-/// Returns the (lower | upper) half of `a` × `b` plus `c` and `carry_in`, which is 0 or 1.
-template <auto... M_, class A_, class B_, class C_, class Carry_in_,
-          class Variant_ = Call_<madc_mnemonic_, Modifiers_<M_...>, A_, B_, C_, Carry_in_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, madc_in_carry_::with_a_b_c_carry_in_>::type_ madc(A_ a_, B_ b_, C_ c_, Carry_in_ carry_in_) {
-  return Chosen_<Variant_, madc_in_carry_::with_a_b_c_carry_in_>::call_(a_, b_, c_, carry_in_);
-}
-
-/// Returns the (lower | upper) half of `a` × `b` plus `c` and `carry_in`, which is 0 or 1, and the carry out of
-/// that sum.
-template <auto... M_, class A_, class B_, class C_, class Carry_in_,
-          class Variant_ = Call_<madc_mnemonic_, Modifiers_<M_...>, A_, B_, C_, Carry_in_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, madc_in_carry_::with_a_b_c_carry_in_no2_, Returning_<nvptx_sum_carry_>>::type_ madc(A_ a_, B_ b_, C_ c_, Carry_in_ carry_in_) {
-  return Chosen_<Variant_, madc_in_carry_::with_a_b_c_carry_in_no2_, Returning_<nvptx_sum_carry_>>::call_(a_, b_, c_, carry_in_);
+/// Returns the (lower half of `a` × `b` plus `c` and `carry_in`, which is 0 or 1, and the carry out of that sum |
+/// lower half of `a` × `b` plus `c` and `carry_in`, which is 0 or 1 | ...).
+template <auto... M_, class A_, class B_, class C_, class Carry_in_>
+NVPTX_FUNCTION typename Function_<in_carry_::of_madc_, in_carry_::of_madc_::with_a_b_c_carry_in_, Returning_<nvptx_sum_carry_>, List_<A_, B_, C_, Carry_in_>, M_...>::Result_
+madc(A_ a_, B_ b_, C_ c_, Carry_in_ carry_in_) {
+  return call_<in_carry_::of_madc_, Returning_<nvptx_sum_carry_>, M_...>(a_, b_, c_, carry_in_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_sub_in_carry_) && !defined(sub)
-#define NVPTX_BLOCK_sub_in_carry_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_carry_of_sub_cc_) && !defined(sub)
+#define NVPTX_IN_carry_of_sub_cc_
 namespace nvptx {
 #ifndef NVPTX_LAST_sub
 #define NVPTX_LAST_sub sub_mnemonic_
@@ -363,71 +367,51 @@ NVPTX_MNEMONIC(sub, sub_mnemonic_, false)
 #endif
 
 namespace detail {
-struct sub_in_carry_ {
-  enum Function_ : int {
+namespace in_carry_ {
+struct of_sub_cc_ {
+  using Mnemonic_ = sub_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("cc") };
+  enum {
     with_a_b_,
   };
-  enum {
-    asm_difference_borrow_a_b_,
-  };
-
-  using Storage_ = Tables_<5, 2, 4, 1, 1, 6>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(cc_, by_name_, {"cc"})
-    NVPTX_SLOT(s32_to_u64_, by_operands_,
-      {"s32", {}, Type_::s32_}, {"s64", NVPTX_NEED(PTX43), Type_::s64_}, {"u32", {}, Type_::u32_},
-      {"u64", NVPTX_NEED(PTX43), Type_::u64_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_borrow_u32_, result_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(result_difference_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), cc_, s32_to_u64_);
-    builder_.head_ = "sub";
-    builder_.form_(with_a_b_, asm_difference_borrow_a_b_, result_difference_, result_borrow_u32_, data_a_, data_b_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(cc_, "sub needs the modifier cc")
-    NVPTX_MESSAGE(data_a_, "the operand a of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_borrow_u32_, "the operand borrow of sub must be of u32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_difference_, "the operand difference of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_sub_cc_, 5, 2, 4, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(cc_, "sub needs the modifier cc", {"cc"})
+    NVPTX_OPEN(s32_to_u64_,
+      {"s32", {}, Type_::s32_}, {"s64", PTX43_, Type_::s64_}, {"u32", {}, Type_::u32_},
+      {"u64", PTX43_, Type_::u64_})
+    NVPTX_OPERAND(data_a_, "the operand a of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_borrow_u32_, "the operand borrow of sub must be of u32; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::u32_, 1)
+    NVPTX_OPERAND(result_difference_, "the operand difference of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_, "sub with these modifiers takes the operands (a, b)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(PTX43)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Difference_, class Borrow_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_difference_borrow_a_b_>, Difference_ &difference_, Borrow_ &borrow_, A_ &a_, B_ &b_) {
-    if constexpr (Difference_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("{ .reg .b32 difference_; .reg .b32 borrow_; ", 4, " difference_, %2, %3; subc.u32 borrow_, 0, -1; sub.u32 borrow_, 1, borrow_; mov.b32 %0, difference_; mov.b32 %1, borrow_; }") : "=r"(difference_.v_[0]), "=r"(borrow_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Difference_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("{ .reg .b64 difference_; .reg .b32 borrow_; ", 4, " difference_, %2, %3; subc.u32 borrow_, 0, -1; sub.u32 borrow_, 1, borrow_; mov.b64 %0, difference_; mov.b32 %1, borrow_; }") : "=l"(difference_.v_[0]), "=r"(borrow_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {cc_, s32_to_u64_}});
+    syntax_.head_ = "sub";
+    syntax_.form_({with_a_b_, asm_difference_borrow_a_b_, {result_difference_, result_borrow_u32_, data_a_, data_b_}});
   }
-#endif
 };
-NVPTX_DEVICE sub_in_carry_ *next_(NVPTX_LAST_sub *);
+} // namespace in_carry_
+template <> struct Next_<NVPTX_LAST_sub> { using type_ = in_carry_::of_sub_cc_; };
 #undef NVPTX_LAST_sub
-#define NVPTX_LAST_sub sub_in_carry_
+#define NVPTX_LAST_sub in_carry_::of_sub_cc_
 } // namespace detail
 
 /// Returns `a` − `b`, and the borrow: 1 if `b` is greater as an unsigned number.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<sub_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, sub_in_carry_::with_a_b_, Returning_<nvptx_difference_borrow_>>::type_ sub(A_ a_, B_ b_) {
-  return Chosen_<Variant_, sub_in_carry_::with_a_b_, Returning_<nvptx_difference_borrow_>>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_carry_::of_sub_cc_, in_carry_::of_sub_cc_::with_a_b_, Returning_<nvptx_difference_borrow_>, List_<A_, B_>, M_...>::Result_
+sub(A_ a_, B_ b_) {
+  return call_<in_carry_::of_sub_cc_, Returning_<nvptx_difference_borrow_>, M_...>(a_, b_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_subc_in_carry_) && !defined(subc)
-#define NVPTX_BLOCK_subc_in_carry_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_carry_of_subc_) && !defined(subc)
+#define NVPTX_IN_carry_of_subc_
 namespace nvptx {
 #ifndef NVPTX_LAST_subc
 #define NVPTX_LAST_subc subc_mnemonic_
@@ -435,90 +419,50 @@ NVPTX_MNEMONIC(subc, subc_mnemonic_, false)
 #endif
 
 namespace detail {
-struct subc_in_carry_ {
-  enum Function_ : int {
-    with_a_b_borrow_in_,
-    with_a_b_borrow_in_no2_,
-  };
+namespace in_carry_ {
+struct of_subc_ {
+  using Mnemonic_ = subc_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
   enum {
-    asm_difference_a_b_borrow_in_,
-    asm_difference_borrow_a_b_borrow_in_,
+    with_a_b_borrow_in_,
   };
-
-  using Storage_ = Tables_<5, 2, 5, 2, 2, 12>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(cc_, by_name_, {"cc"})
-    NVPTX_SLOT(s32_to_u64_, by_operands_,
-      {"s32", {}, Type_::s32_}, {"s64", NVPTX_NEED(PTX43), Type_::s64_}, {"u32", {}, Type_::u32_},
-      {"u64", NVPTX_NEED(PTX43), Type_::u64_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_borrow_u32_, result_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(count_borrow_in_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(result_difference_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), cc_, s32_to_u64_);
-    builder_.head_ = "subc";
-    builder_.form_(with_a_b_borrow_in_no2_, asm_difference_borrow_a_b_borrow_in_, result_difference_, result_borrow_u32_, data_a_, data_b_, count_borrow_in_u32_);
-
-    builder_.line_(NVPTX_NEED(ANY), s32_to_u64_);
-    builder_.form_(with_a_b_borrow_in_, asm_difference_a_b_borrow_in_, result_difference_, data_a_, data_b_, count_borrow_in_u32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(cc_, "subc needs the modifier cc")
-    NVPTX_MESSAGE(data_a_, "the operand a of subc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of subc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_borrow_u32_, "the operand borrow of subc must be of u32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(count_borrow_in_u32_, "the operand borrow_in of subc must be an integer")
-    NVPTX_MESSAGE(result_difference_, "the operand difference of subc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_subc_, 5, 2, 5, 0, 2, 2>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(cc_, "subc needs the modifier cc", {"cc"})
+    NVPTX_OPEN(s32_to_u64_,
+      {"s32", {}, Type_::s32_}, {"s64", PTX43_, Type_::s64_}, {"u32", {}, Type_::u32_},
+      {"u64", PTX43_, Type_::u64_})
+    NVPTX_OPERAND(data_a_, "the operand a of subc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of subc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_borrow_u32_, "the operand borrow of subc must be of u32; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::u32_, 1)
+    NVPTX_OPERAND(count_borrow_in_u32_, "the operand borrow_in of subc must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(result_difference_, "the operand difference of subc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_borrow_in_, "subc with these modifiers takes the operands (a, b, borrow_in)")
-    NVPTX_PARAMETERS(with_a_b_borrow_in_no2_, "subc with these modifiers takes the operands (a, b, borrow_in)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(PTX43)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Difference_, class A_, class B_, class Borrow_in_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_difference_a_b_borrow_in_>, Difference_ &difference_, A_ &a_, B_ &b_, Borrow_in_ &borrow_in_) {
-    if constexpr (Difference_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("{ .reg .b32 difference_; .reg .u32 opposite; sub.u32 opposite, 1, %3; sub.cc.u32 opposite, opposite, 1; ", 4, " difference_, %1, %2; mov.b32 %0, difference_; }") : "=r"(difference_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(borrow_in_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Difference_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("{ .reg .b64 difference_; .reg .u32 opposite; sub.u32 opposite, 1, %3; sub.cc.u32 opposite, opposite, 1; ", 4, " difference_, %1, %2; mov.b64 %0, difference_; }") : "=l"(difference_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "r"(borrow_in_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({ANY_, {cc_, s32_to_u64_}});
+    syntax_.head_ = "subc";
+    syntax_.form_({with_a_b_borrow_in_, asm_difference_borrow_a_b_borrow_in_, {result_difference_, result_borrow_u32_, data_a_, data_b_, count_borrow_in_u32_}});
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Difference_, class Borrow_, class A_, class B_, class Borrow_in_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_difference_borrow_a_b_borrow_in_>, Difference_ &difference_, Borrow_ &borrow_, A_ &a_, B_ &b_, Borrow_in_ &borrow_in_) {
-    if constexpr (Difference_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("{ .reg .b32 difference_; .reg .b32 borrow_; .reg .u32 opposite; sub.u32 opposite, 1, %4; sub.cc.u32 opposite, opposite, 1; ", 5, " difference_, %2, %3; subc.u32 borrow_, 0, -1; sub.u32 borrow_, 1, borrow_; mov.b32 %0, difference_; mov.b32 %1, borrow_; }") : "=r"(difference_.v_[0]), "=r"(borrow_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(borrow_in_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Difference_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("{ .reg .b64 difference_; .reg .b32 borrow_; .reg .u32 opposite; sub.u32 opposite, 1, %4; sub.cc.u32 opposite, opposite, 1; ", 5, " difference_, %2, %3; subc.u32 borrow_, 0, -1; sub.u32 borrow_, 1, borrow_; mov.b64 %0, difference_; mov.b32 %1, borrow_; }") : "=l"(difference_.v_[0]), "=r"(borrow_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "r"(borrow_in_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {s32_to_u64_}});
+    syntax_.form_({with_a_b_borrow_in_, asm_difference_a_b_borrow_in_, {result_difference_, data_a_, data_b_, count_borrow_in_u32_}});
   }
-#endif
 };
-NVPTX_DEVICE subc_in_carry_ *next_(NVPTX_LAST_subc *);
+} // namespace in_carry_
+template <> struct Next_<NVPTX_LAST_subc> { using type_ = in_carry_::of_subc_; };
 #undef NVPTX_LAST_subc
-#define NVPTX_LAST_subc subc_in_carry_
+#define NVPTX_LAST_subc in_carry_::of_subc_
 } // namespace detail
 
-/// Returns `a` − `b` − `borrow_in`, which is 0 or 1.
-template <auto... M_, class A_, class B_, class Borrow_in_,
-          class Variant_ = Call_<subc_mnemonic_, Modifiers_<M_...>, A_, B_, Borrow_in_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, subc_in_carry_::with_a_b_borrow_in_>::type_ subc(A_ a_, B_ b_, Borrow_in_ borrow_in_) {
-  return Chosen_<Variant_, subc_in_carry_::with_a_b_borrow_in_>::call_(a_, b_, borrow_in_);
-}
-
-/// Returns `a` − `b` − `borrow_in`, which is 0 or 1, and the borrow that this needs.
-template <auto... M_, class A_, class B_, class Borrow_in_,
-          class Variant_ = Call_<subc_mnemonic_, Modifiers_<M_...>, A_, B_, Borrow_in_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, subc_in_carry_::with_a_b_borrow_in_no2_, Returning_<nvptx_difference_borrow_>>::type_ subc(A_ a_, B_ b_, Borrow_in_ borrow_in_) {
-  return Chosen_<Variant_, subc_in_carry_::with_a_b_borrow_in_no2_, Returning_<nvptx_difference_borrow_>>::call_(a_, b_, borrow_in_);
+/// Returns `a` − `b` − `borrow_in`, which is 0 or (1, and the borrow that this needs | 1).
+template <auto... M_, class A_, class B_, class Borrow_in_>
+NVPTX_FUNCTION typename Function_<in_carry_::of_subc_, in_carry_::of_subc_::with_a_b_borrow_in_, Returning_<nvptx_difference_borrow_>, List_<A_, B_, Borrow_in_>, M_...>::Result_
+subc(A_ a_, B_ b_, Borrow_in_ borrow_in_) {
+  return call_<in_carry_::of_subc_, Returning_<nvptx_difference_borrow_>, M_...>(a_, b_, borrow_in_);
 }
 } // namespace nvptx
 #endif

@@ -2,13 +2,124 @@
 //
 // Blocks that run together as a cluster: each other's shared memory, their barrier, and taking over blocks not yet
 // launched. A compiler may move an access through a `__restrict__` pointer across the barrier.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_CLUSTER_HPP
 #define NVPTX_FAMILY_CLUSTER_HPP
 #include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_barrier_in_cluster_) && !defined(barrier)
-#define NVPTX_BLOCK_barrier_in_cluster_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_cluster_ {
+#ifndef NVPTX_IN_cluster_
+#define NVPTX_IN_cluster_
+enum {
+  NVPTX_NEED(PTX80),
+  NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86),
+  NVPTX_NEED(SM100_PTX86),
+  NVPTX_NEED(SM90_PTX78),
+  NVPTX_NEED(SM90_PTX80),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(PTX80)
+  NVPTX_REFUSE_WITHOUT(SM100F_SM101F_SM110F_SM120F_PTX86)
+  NVPTX_REFUSE_WITHOUT(SM100_PTX86)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX80)
+}
+enum {
+  asm_,
+  asm_no2_,
+  asm_granted_response_,
+  asm_guard_response_mbarrier_,
+  asm_index_response_,
+  asm_rank_addr_,
+  asm_remote_addr_rank_,
+  asm_response_mbarrier_,
+};
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_cluster_asm_)
+#define NVPTX_IN_cluster_asm_
+template <class Call_>
+NVPTX_FUNCTION void run_(Statement_<asm_>, Call_) {
+  asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX78)) && !defined(NVPTX_IN_cluster_asm_no2_)
+#define NVPTX_IN_cluster_asm_no2_
+template <class Call_>
+NVPTX_FUNCTION void run_(Statement_<asm_no2_>, Call_) {
+  asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX86)) && !defined(NVPTX_IN_cluster_asm_granted_response_)
+#define NVPTX_IN_cluster_asm_granted_response_
+template <class Call_, class Granted_, class Response_>
+NVPTX_FUNCTION void run_(Statement_<asm_granted_response_>, Call_, Granted_ &granted_, Response_ &response_) {
+  asm(NVPTX_TEXT("{ .reg .pred granted_; .reg .b128 response_; mov.b128 response_, {%1, %2}; ", 3, " granted_, response_; selp.b32 %0, 1, 0, granted_; }") : "=r"(granted_.v_[0]) : "l"(response_.v_[0]), "l"(response_.v_[1]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX86)) && !defined(NVPTX_IN_cluster_asm_guard_response_mbarrier_)
+#define NVPTX_IN_cluster_asm_guard_response_mbarrier_
+template <class Call_, class Guard_, class Response_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_response_mbarrier_>, Call_, Guard_ &guard_, Response_ &response_, Mbarrier_ &mbarrier_) {
+  if constexpr (Response_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], [%2]; }") : : "r"(guard_.v_[0]), "r"(response_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Response_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], [%2]; }") : : "r"(guard_.v_[0]), "l"(response_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX86)) && !defined(NVPTX_IN_cluster_asm_index_response_)
+#define NVPTX_IN_cluster_asm_index_response_
+template <class Call_, class Index_, class Response_>
+NVPTX_FUNCTION void run_(Statement_<asm_index_response_>, Call_, Index_ &index_, Response_ &response_) {
+  if constexpr (Index_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("{ .reg .b128 response_; mov.b128 response_, {%1, %2}; ", 3, " %0, response_; }") : "=r"(index_.v_[0]) : "l"(response_.v_[0]), "l"(response_.v_[1]), NVPTX_OPCODE);
+  if constexpr (Index_::is_(Type_::b32_, 4))
+    asm(NVPTX_TEXT("{ .reg .b128 response_; mov.b128 response_, {%4, %5}; ", 6, " {%0, %1, %2, %3}, response_; }") : "=r"(index_.v_[0]), "=r"(index_.v_[1]), "=r"(index_.v_[2]), "=r"(index_.v_[3]) : "l"(response_.v_[0]), "l"(response_.v_[1]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX78)) && !defined(NVPTX_IN_cluster_asm_rank_addr_)
+#define NVPTX_IN_cluster_asm_rank_addr_
+template <class Call_, class Rank_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_rank_addr_>, Call_, Rank_ &rank_, Addr_ &addr_) {
+  if constexpr (Addr_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(rank_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Addr_::is_(Type_::b64_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(rank_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX78)) && !defined(NVPTX_IN_cluster_asm_remote_addr_rank_)
+#define NVPTX_IN_cluster_asm_remote_addr_rank_
+template <class Call_, class Remote_, class Addr_, class Rank_>
+NVPTX_FUNCTION void run_(Statement_<asm_remote_addr_rank_>, Call_, Remote_ &remote_, Addr_ &addr_, Rank_ &rank_) {
+  if constexpr (Remote_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(remote_.v_[0]) : "r"(addr_.v_[0]), "r"(rank_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Remote_::is_(Type_::b64_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(remote_.v_[0]) : "l"(addr_.v_[0]), "r"(rank_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX86)) && !defined(NVPTX_IN_cluster_asm_response_mbarrier_)
+#define NVPTX_IN_cluster_asm_response_mbarrier_
+template <class Call_, class Response_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_response_mbarrier_>, Call_, Response_ &response_, Mbarrier_ &mbarrier_) {
+  if constexpr (Response_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], [%1];") : : "r"(response_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Response_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], [%1];") : : "l"(response_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+} // namespace nvptx::detail::in_cluster_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_cluster_of_barrier_) && !defined(barrier)
+#define NVPTX_IN_cluster_of_barrier_
 namespace nvptx {
 #ifndef NVPTX_LAST_barrier
 #define NVPTX_LAST_barrier barrier_mnemonic_
@@ -16,81 +127,52 @@ NVPTX_MNEMONIC(barrier, barrier_mnemonic_, false)
 #endif
 
 namespace detail {
-struct barrier_in_cluster_ {
-  enum Function_ : int {
+namespace in_cluster_ {
+struct of_barrier_ {
+  using Mnemonic_ = barrier_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_,
   };
-  enum {
-    asm_,
-    asm_no2_,
-  };
-
-  using Storage_ = Tables_<10, 7, 0, 3, 2, 12>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(acquire_or_none_, by_name_, {""}, {"acquire", NVPTX_NEED(PTX80)})
-    NVPTX_SLOT(aligned_or_none_, by_name_, {""}, {"aligned"})
-    NVPTX_SLOT(release_or_none_, by_name_, {""}, {"release", NVPTX_NEED(PTX80)})
-    NVPTX_SLOT(arrive_, by_name_, {"arrive"})
-    NVPTX_SLOT(cluster_, by_name_, {"cluster"})
-    NVPTX_SLOT(relaxed_, by_name_, {"relaxed"})
-    NVPTX_SLOT(wait_, by_name_, {"wait"})
-
-    builder_.line_(NVPTX_NEED(SM90_PTX78), cluster_, arrive_, release_or_none_, aligned_or_none_);
-    builder_.line_(NVPTX_NEED(SM90_PTX78), cluster_, wait_, acquire_or_none_, aligned_or_none_);
-    builder_.head_ = "barrier";
-    builder_.form_(with_, asm_no2_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX80), cluster_, arrive_, relaxed_, aligned_or_none_);
-    builder_.form_(with_, asm_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(arrive_, "barrier.cluster needs one of these modifiers: arrive or wait")
-    NVPTX_MESSAGE(cluster_, "barrier needs the modifier cluster")
-    NVPTX_MESSAGE(relaxed_, "barrier.cluster.arrive needs the modifier relaxed")
-    NVPTX_MESSAGE(wait_, "barrier.cluster needs one of these modifiers: arrive or wait")
+  using Room_ = Tables_<of_barrier_, 10, 7, 0, 0, 3, 2>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(acquire_or_none_, {""}, {"acquire", PTX80_})
+    NVPTX_OPTIONAL(aligned_or_none_, {""}, {"aligned"})
+    NVPTX_OPTIONAL(release_or_none_, {""}, {"release", PTX80_})
+    NVPTX_REQUIRED(arrive_, "barrier.cluster needs one of these modifiers: arrive or wait", {"arrive"})
+    NVPTX_REQUIRED(cluster_, "barrier needs the modifier cluster", {"cluster"})
+    NVPTX_REQUIRED(relaxed_, "barrier.cluster.arrive needs the modifier relaxed", {"relaxed"})
+    NVPTX_REQUIRED(wait_, "barrier.cluster needs one of these modifiers: arrive or wait", {"wait"})
     NVPTX_PARAMETERS(with_, "barrier with these modifiers takes no operands")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(PTX80)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX80)
-  }
-#endif
 
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_>) {
-    asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({SM90_PTX78_, {cluster_, arrive_, release_or_none_, aligned_or_none_}});
+    syntax_.line_({SM90_PTX78_, {cluster_, wait_, acquire_or_none_, aligned_or_none_}});
+    syntax_.head_ = "barrier";
+    syntax_.form_({with_, asm_no2_, {}});
 
-#if NVPTX_MAY(SM90_PTX78)
-  template <class Opcode_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_no2_>) {
-    asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
+    syntax_.line_({SM90_PTX80_, {cluster_, arrive_, relaxed_, aligned_or_none_}});
+    syntax_.form_({with_, asm_, {}});
   }
-#endif
 };
-NVPTX_DEVICE barrier_in_cluster_ *next_(NVPTX_LAST_barrier *);
+} // namespace in_cluster_
+template <> struct Next_<NVPTX_LAST_barrier> { using type_ = in_cluster_::of_barrier_; };
 #undef NVPTX_LAST_barrier
-#define NVPTX_LAST_barrier barrier_in_cluster_
+#define NVPTX_LAST_barrier in_cluster_::of_barrier_
 } // namespace detail
 
 /// (Arrives at the cluster's barrier without waiting for other warps, and orders no memory | Arrives at the
 /// cluster's barrier without waiting for other warps, with release ordering | ...). Each thread must arrive only
 /// once before the barrier completes, and wait only after it has arrived.
-template <auto... M_,
-          class Variant_ = Call_<barrier_mnemonic_, Modifiers_<M_...>>>
-NVPTX_FUNCTION typename Chosen_<Variant_, barrier_in_cluster_::with_>::type_ barrier() {
-  return Chosen_<Variant_, barrier_in_cluster_::with_>::call_();
+template <auto... M_>
+NVPTX_FUNCTION typename Function_<in_cluster_::of_barrier_, in_cluster_::of_barrier_::with_, Single_, List_<>, M_...>::Result_
+barrier() {
+  return call_<in_cluster_::of_barrier_, Single_, M_...>();
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_clusterlaunchcontrol_in_cluster_) && !defined(clusterlaunchcontrol)
-#define NVPTX_BLOCK_clusterlaunchcontrol_in_cluster_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_cluster_of_clusterlaunchcontrol_) && !defined(clusterlaunchcontrol)
+#define NVPTX_IN_cluster_of_clusterlaunchcontrol_
 namespace nvptx {
 #ifndef NVPTX_LAST_clusterlaunchcontrol
 #define NVPTX_LAST_clusterlaunchcontrol clusterlaunchcontrol_mnemonic_
@@ -98,173 +180,117 @@ NVPTX_MNEMONIC(clusterlaunchcontrol, clusterlaunchcontrol_mnemonic_, false)
 #endif
 
 namespace detail {
-struct clusterlaunchcontrol_in_cluster_ {
-  enum Function_ : int {
+namespace in_cluster_ {
+struct of_clusterlaunchcontrol_ {
+  using Mnemonic_ = clusterlaunchcontrol_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_guard_response_mbarrier_,
     with_index_response_,
     with_response_,
     with_response_mbarrier_,
   };
-  enum {
-    asm_granted_response_,
-    asm_guard_response_mbarrier_,
-    asm_index_response_,
-    asm_response_mbarrier_,
-  };
-
-  using Storage_ = Tables_<18, 14, 8, 4, 6, 32>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(multicast_cluster_all_or_none_, by_name_, {""}, {"multicast::cluster::all", NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86)})
-    NVPTX_SLOT(shared_cta_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"shared::cta", {}, {}, {}, Window_::shared_})
-    NVPTX_SLOT(async_, by_name_, {"async"})
-    NVPTX_SLOT(b128_, by_operands_, {"b128", {}, Type_::b128_})
-    NVPTX_SLOT(b128_no2_, by_operands_, {"b128", {}, Type_::void_})
-    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::void_})
-    NVPTX_SLOT(get_first_ctaid_, by_name_, {"get_first_ctaid"})
-    NVPTX_SLOT(get_first_ctaid_x_get_first_ctaid_y_get_first_ctaid_z_, by_name_,
+  using Room_ = Tables_<of_clusterlaunchcontrol_, 18, 14, 8, 0, 4, 6>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(multicast_cluster_all_or_none_, {""}, {"multicast::cluster::all", SM100F_SM101F_SM110F_SM120F_PTX86_})
+    NVPTX_OPTIONAL(shared_cta_or_none_, {"", {}, {}, {}, Window_::generic_}, {"shared::cta", {}, {}, {}, Window_::shared_})
+    NVPTX_REQUIRED(async_, "clusterlaunchcontrol.try_cancel needs the modifier async", {"async"})
+    NVPTX_OPEN(b128_, {"b128", {}, Type_::b128_})
+    NVPTX_OPEN(b128_no2_, {"b128", {}, Type_::void_})
+    NVPTX_OPEN(b32_, {"b32", {}, Type_::void_})
+    NVPTX_REQUIRED(get_first_ctaid_, "clusterlaunchcontrol.query_cancel needs one of these modifiers: get_first_ctaid, get_first_ctaid::x, get_first_ctaid::y, get_first_ctaid::z or is_canceled", {"get_first_ctaid"})
+    NVPTX_REQUIRED(get_first_ctaid_x_get_first_ctaid_y_get_first_ctaid_z_, "clusterlaunchcontrol.query_cancel needs one of these modifiers: get_first_ctaid, get_first_ctaid::x, get_first_ctaid::y, get_first_ctaid::z or is_canceled",
       {"get_first_ctaid::x"}, {"get_first_ctaid::y"}, {"get_first_ctaid::z"})
-    NVPTX_SLOT(is_canceled_, by_name_, {"is_canceled"})
-    NVPTX_SLOT(mbarrier_complete_tx_bytes_, by_name_, {"mbarrier::complete_tx::bytes"})
-    NVPTX_SLOT(pred_, by_operands_, {"pred", {}, Type_::pred_})
-    NVPTX_SLOT(query_cancel_, by_name_, {"query_cancel"})
-    NVPTX_SLOT(try_cancel_, by_name_, {"try_cancel"})
-    NVPTX_SLOT(v4_, by_operands_, {"v4", {}, {}, 4})
-    NVPTX_OPERAND(result_granted_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(result_index_u32_, result_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(loaded_index_u32_, loaded_, Type_::u32_, first_length_, {})
-    NVPTX_OPERAND(output_index_u32_, output_, Type_::u32_, first_length_, {})
-    NVPTX_OPERAND(mutable_address_mbarrier_b64_, mutable_address_, Type_::b64_, 1, first_window_)
-    NVPTX_OPERAND(data_response_, data_, second_type_, 1, {})
-    NVPTX_OPERAND(mutable_address_response_b128_, mutable_address_, Type_::b128_, 1, first_window_)
-
-    builder_.line_(NVPTX_NEED(SM100_PTX86), query_cancel_, get_first_ctaid_, v4_, b32_, b128_);
-    builder_.head_ = "clusterlaunchcontrol";
-    builder_.form_(with_response_, asm_index_response_, loaded_index_u32_, data_response_);
-    builder_.form_(with_index_response_, asm_index_response_, output_index_u32_, data_response_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX86), query_cancel_, get_first_ctaid_x_get_first_ctaid_y_get_first_ctaid_z_, b32_, b128_);
-    builder_.form_(with_response_, asm_index_response_, result_index_u32_, data_response_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX86), query_cancel_, is_canceled_, pred_, b128_);
-    builder_.form_(with_response_, asm_granted_response_, result_granted_, data_response_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX86), try_cancel_, async_, shared_cta_or_none_, mbarrier_complete_tx_bytes_, multicast_cluster_all_or_none_, b128_no2_);
-    builder_.form_(with_guard_response_mbarrier_, asm_guard_response_mbarrier_, guard_guard_pred_, mutable_address_response_b128_, mutable_address_mbarrier_b64_);
-    builder_.form_(with_response_mbarrier_, asm_response_mbarrier_, mutable_address_response_b128_, mutable_address_mbarrier_b64_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(async_, "clusterlaunchcontrol.try_cancel needs the modifier async")
-    NVPTX_MESSAGE(get_first_ctaid_, "clusterlaunchcontrol.query_cancel needs one of these modifiers: get_first_ctaid, get_first_ctaid::x, get_first_ctaid::y, get_first_ctaid::z or is_canceled")
-    NVPTX_MESSAGE(get_first_ctaid_x_get_first_ctaid_y_get_first_ctaid_z_, "clusterlaunchcontrol.query_cancel needs one of these modifiers: get_first_ctaid, get_first_ctaid::x, get_first_ctaid::y, get_first_ctaid::z or is_canceled")
-    NVPTX_MESSAGE(is_canceled_, "clusterlaunchcontrol.query_cancel needs one of these modifiers: get_first_ctaid, get_first_ctaid::x, get_first_ctaid::y, get_first_ctaid::z or is_canceled")
-    NVPTX_MESSAGE(mbarrier_complete_tx_bytes_, "clusterlaunchcontrol.try_cancel.async needs the modifier mbarrier::complete_tx::bytes")
-    NVPTX_MESSAGE(query_cancel_, "clusterlaunchcontrol needs the modifier query_cancel")
-    NVPTX_MESSAGE(try_cancel_, "clusterlaunchcontrol needs the modifier try_cancel")
-    NVPTX_MESSAGE(result_granted_, "the operand granted of clusterlaunchcontrol must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of clusterlaunchcontrol must be a bool")
-    NVPTX_MESSAGE(result_index_u32_, "the operand index of clusterlaunchcontrol must be of u32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_index_u32_, "the operand index of clusterlaunchcontrol must be of u32 and of the opcode's length; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(output_index_u32_, "the operand index of clusterlaunchcontrol must be a variable of u32 and of the opcode's length; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(mutable_address_mbarrier_b64_, "the operand mbarrier of clusterlaunchcontrol must be a pointer that is not to const, aligned and with data of b64; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(data_response_, "the operand response of clusterlaunchcontrol must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(mutable_address_response_b128_, "the operand response of clusterlaunchcontrol must be a pointer that is not to const, aligned and with data of b128; only shared memory takes a 32-bit address")
+    NVPTX_REQUIRED(is_canceled_, "clusterlaunchcontrol.query_cancel needs one of these modifiers: get_first_ctaid, get_first_ctaid::x, get_first_ctaid::y, get_first_ctaid::z or is_canceled", {"is_canceled"})
+    NVPTX_REQUIRED(mbarrier_complete_tx_bytes_, "clusterlaunchcontrol.try_cancel.async needs the modifier mbarrier::complete_tx::bytes", {"mbarrier::complete_tx::bytes"})
+    NVPTX_OPEN(pred_, {"pred", {}, Type_::pred_})
+    NVPTX_REQUIRED(query_cancel_, "clusterlaunchcontrol needs the modifier query_cancel", {"query_cancel"})
+    NVPTX_REQUIRED(try_cancel_, "clusterlaunchcontrol needs the modifier try_cancel", {"try_cancel"})
+    NVPTX_OPEN(v4_, {"v4", {}, {}, 4})
+    NVPTX_OPERAND(result_granted_, "the operand granted of clusterlaunchcontrol must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of clusterlaunchcontrol must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(result_index_u32_, "the operand index of clusterlaunchcontrol must be of u32; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::u32_, 1)
+    NVPTX_OPERAND(loaded_index_u32_, "the operand index of clusterlaunchcontrol must be of u32 and of the opcode's length; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::u32_, first_length_)
+    NVPTX_OPERAND(output_index_u32_, "the operand index of clusterlaunchcontrol must be an array or a vector of u32 and of the opcode's length; a single number is returned instead",
+      output_, Type_::u32_, first_length_)
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_, "the operand mbarrier of clusterlaunchcontrol must be a pointer that is not to const, aligned and with data of b64; only shared memory takes a 32-bit address",
+      mutable_address_, Type_::b64_, 1, first_window_)
+    NVPTX_OPERAND(data_response_, "the operand response of clusterlaunchcontrol must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, second_type_, 1)
+    NVPTX_OPERAND(mutable_address_response_b128_, "the operand response of clusterlaunchcontrol must be a pointer that is not to const, aligned and with data of b128; only shared memory takes a 32-bit address",
+      mutable_address_, Type_::b128_, 1, first_window_)
     NVPTX_PARAMETERS(with_guard_response_mbarrier_, "clusterlaunchcontrol with these modifiers takes the operands (guard, response, mbarrier)")
     NVPTX_PARAMETERS(with_index_response_, "clusterlaunchcontrol with these modifiers takes the operands (index, response)")
     NVPTX_PARAMETERS(with_response_, "clusterlaunchcontrol with these modifiers takes the operands (response)")
     NVPTX_PARAMETERS(with_response_mbarrier_, "clusterlaunchcontrol with these modifiers takes the operands (response, mbarrier)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM100F_SM101F_SM110F_SM120F_PTX86)
-    NVPTX_REFUSE_WITHOUT(SM100_PTX86)
-  }
-#endif
 
-#if NVPTX_MAY(SM100_PTX86)
-  template <class Opcode_, class Granted_, class Response_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_granted_response_>, Granted_ &granted_, Response_ &response_) {
-    asm(NVPTX_TEXT("{ .reg .pred granted_; .reg .b128 response_; mov.b128 response_, {%1, %2}; ", 3, " granted_, response_; selp.b32 %0, 1, 0, granted_; }") : "=r"(granted_.v_[0]) : "l"(response_.v_[0]), "l"(response_.v_[1]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({SM100_PTX86_, {query_cancel_, get_first_ctaid_, v4_, b32_, b128_}});
+    syntax_.head_ = "clusterlaunchcontrol";
+    syntax_.form_({with_response_, asm_index_response_, {loaded_index_u32_, data_response_}});
+    syntax_.form_({with_index_response_, asm_index_response_, {output_index_u32_, data_response_}});
 
-#if NVPTX_MAY(SM100_PTX86)
-  template <class Opcode_, class Guard_, class Response_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_response_mbarrier_>, Guard_ &guard_, Response_ &response_, Mbarrier_ &mbarrier_) {
-    if constexpr (Response_::is_(Type_::b32_) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], [%2]; }") : : "r"(guard_.v_[0]), "r"(response_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Response_::is_(Type_::b64_) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], [%2]; }") : : "r"(guard_.v_[0]), "l"(response_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM100_PTX86_, {query_cancel_, get_first_ctaid_x_get_first_ctaid_y_get_first_ctaid_z_, b32_, b128_}});
+    syntax_.form_({with_response_, asm_index_response_, {result_index_u32_, data_response_}});
 
-#if NVPTX_MAY(SM100_PTX86)
-  template <class Opcode_, class Index_, class Response_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_index_response_>, Index_ &index_, Response_ &response_) {
-    if constexpr (Index_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("{ .reg .b128 response_; mov.b128 response_, {%1, %2}; ", 3, " %0, response_; }") : "=r"(index_.v_[0]) : "l"(response_.v_[0]), "l"(response_.v_[1]), NVPTX_OPCODE);
-    if constexpr (Index_::is_(Type_::b32_, 4))
-      asm(NVPTX_TEXT("{ .reg .b128 response_; mov.b128 response_, {%4, %5}; ", 6, " {%0, %1, %2, %3}, response_; }") : "=r"(index_.v_[0]), "=r"(index_.v_[1]), "=r"(index_.v_[2]), "=r"(index_.v_[3]) : "l"(response_.v_[0]), "l"(response_.v_[1]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({SM100_PTX86_, {query_cancel_, is_canceled_, pred_, b128_}});
+    syntax_.form_({with_response_, asm_granted_response_, {result_granted_, data_response_}});
 
-#if NVPTX_MAY(SM100_PTX86)
-  template <class Opcode_, class Response_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_response_mbarrier_>, Response_ &response_, Mbarrier_ &mbarrier_) {
-    if constexpr (Response_::is_(Type_::b32_) && Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], [%1];") : : "r"(response_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Response_::is_(Type_::b64_) && Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], [%1];") : : "l"(response_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+    syntax_.line_({SM100_PTX86_, {try_cancel_, async_, shared_cta_or_none_, mbarrier_complete_tx_bytes_, multicast_cluster_all_or_none_, b128_no2_}});
+    syntax_.form_({with_guard_response_mbarrier_, asm_guard_response_mbarrier_, {guard_guard_pred_, mutable_address_response_b128_, mutable_address_mbarrier_b64_}});
+    syntax_.form_({with_response_mbarrier_, asm_response_mbarrier_, {mutable_address_response_b128_, mutable_address_mbarrier_b64_}});
   }
-#endif
 };
-NVPTX_DEVICE clusterlaunchcontrol_in_cluster_ *next_(NVPTX_LAST_clusterlaunchcontrol *);
+} // namespace in_cluster_
+template <> struct Next_<NVPTX_LAST_clusterlaunchcontrol> { using type_ = in_cluster_::of_clusterlaunchcontrol_; };
 #undef NVPTX_LAST_clusterlaunchcontrol
-#define NVPTX_LAST_clusterlaunchcontrol clusterlaunchcontrol_in_cluster_
+#define NVPTX_LAST_clusterlaunchcontrol in_cluster_::of_clusterlaunchcontrol_
 } // namespace detail
 
 /// Asks to take over a cluster that has not been launched yet. It does nothing unless `guard` is true. Both must be
 /// in the block's own shared memory, and `mbarrier` must be an initialised barrier. `response` must stay untouched
 /// until the answer has come. The answer is written through the async proxy, so ordinary reads of an earlier answer
 /// there need a `fence.proxy.async` first. The block must not have seen an earlier request fail.
-template <auto... M_, class Guard_, class Response_, class Mbarrier_,
-          class Variant_ = Call_<clusterlaunchcontrol_mnemonic_, Modifiers_<M_...>, Guard_, Response_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, clusterlaunchcontrol_in_cluster_::with_guard_response_mbarrier_>::type_ clusterlaunchcontrol(Guard_ guard_, Response_ response_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, clusterlaunchcontrol_in_cluster_::with_guard_response_mbarrier_>::call_(guard_, response_, mbarrier_);
+template <auto... M_, class Guard_, class Response_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_cluster_::of_clusterlaunchcontrol_, in_cluster_::of_clusterlaunchcontrol_::with_guard_response_mbarrier_, Single_, List_<Guard_, Response_, Mbarrier_>, M_...>::Result_
+clusterlaunchcontrol(Guard_ guard_, Response_ response_, Mbarrier_ mbarrier_) {
+  return call_<in_cluster_::of_clusterlaunchcontrol_, Single_, M_...>(guard_, response_, mbarrier_);
 }
 
 /// Returns the x, y and z index of the first block of the cluster that `response` grants, and an unspecified word.
 /// `response` must be the answer to a `clusterlaunchcontrol.try_cancel`, and grant a cluster.
-template <auto... M_, class Index_, class Response_,
-          class Variant_ = Call_<clusterlaunchcontrol_mnemonic_, Modifiers_<M_...>, Index_, Response_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, clusterlaunchcontrol_in_cluster_::with_index_response_>::type_ clusterlaunchcontrol(Index_ &index_, Response_ response_) {
-  return Chosen_<Variant_, clusterlaunchcontrol_in_cluster_::with_index_response_>::call_(index_, response_);
+template <auto... M_, class Index_, class Response_>
+NVPTX_FUNCTION typename Function_<in_cluster_::of_clusterlaunchcontrol_, in_cluster_::of_clusterlaunchcontrol_::with_index_response_, Single_, List_<Index_, Response_>, M_...>::Result_
+clusterlaunchcontrol(Index_ &index_, Response_ response_) {
+  return call_<in_cluster_::of_clusterlaunchcontrol_, Single_, M_...>(index_, response_);
 }
 
 /// (Returns the x index of the first block of the cluster that `response` grants | Returns the x, y and z index of
 /// the first block of the cluster that `response` grants, and an unspecified word | ...). `response` must be the
 /// answer to a `clusterlaunchcontrol.try_cancel`, and grant a cluster.
-template <auto... M_, class Response_,
-          class Variant_ = Call_<clusterlaunchcontrol_mnemonic_, Modifiers_<M_...>, Response_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, clusterlaunchcontrol_in_cluster_::with_response_>::type_ clusterlaunchcontrol(Response_ response_) {
-  return Chosen_<Variant_, clusterlaunchcontrol_in_cluster_::with_response_>::call_(response_);
+template <auto... M_, class Response_>
+NVPTX_FUNCTION typename Function_<in_cluster_::of_clusterlaunchcontrol_, in_cluster_::of_clusterlaunchcontrol_::with_response_, Single_, List_<Response_>, M_...>::Result_
+clusterlaunchcontrol(Response_ response_) {
+  return call_<in_cluster_::of_clusterlaunchcontrol_, Single_, M_...>(response_);
 }
 
 /// Asks to take over a cluster that has not been launched yet. Both must be in the block's own shared memory, and
 /// `mbarrier` must be an initialised barrier. `response` must stay untouched until the answer has come. The answer
 /// is written through the async proxy, so ordinary reads of an earlier answer there need a `fence.proxy.async`
 /// first. The block must not have seen an earlier request fail.
-template <auto... M_, class Response_, class Mbarrier_,
-          class Variant_ = Call_<clusterlaunchcontrol_mnemonic_, Modifiers_<M_...>, Response_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, clusterlaunchcontrol_in_cluster_::with_response_mbarrier_>::type_ clusterlaunchcontrol(Response_ response_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, clusterlaunchcontrol_in_cluster_::with_response_mbarrier_>::call_(response_, mbarrier_);
+template <auto... M_, class Response_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_cluster_::of_clusterlaunchcontrol_, in_cluster_::of_clusterlaunchcontrol_::with_response_mbarrier_, Single_, List_<Response_, Mbarrier_>, M_...>::Result_
+clusterlaunchcontrol(Response_ response_, Mbarrier_ mbarrier_) {
+  return call_<in_cluster_::of_clusterlaunchcontrol_, Single_, M_...>(response_, mbarrier_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_getctarank_in_cluster_) && !defined(getctarank)
-#define NVPTX_BLOCK_getctarank_in_cluster_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_cluster_of_getctarank_) && !defined(getctarank)
+#define NVPTX_IN_cluster_of_getctarank_
 namespace nvptx {
 #ifndef NVPTX_LAST_getctarank
 #define NVPTX_LAST_getctarank getctarank_mnemonic_
@@ -272,82 +298,62 @@ NVPTX_MNEMONIC(getctarank, getctarank_mnemonic_, false)
 #endif
 
 namespace detail {
-struct getctarank_in_cluster_ {
-  enum Function_ : int {
+namespace in_cluster_ {
+struct of_getctarank_ {
+  using Mnemonic_ = getctarank_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_addr_,
   };
-  enum {
-    asm_rank_addr_,
-  };
-
-  using Storage_ = Tables_<8, 6, 5, 3, 3, 12>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(shared_cluster_or_none_, by_name_, {""}, {"shared::cluster"})
-    NVPTX_SLOT(address_, by_name_, {"address"})
-    NVPTX_SLOT(shared_cluster_, by_name_, {"shared::cluster"})
-    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(u32_u64_, by_operands_, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(u64_, by_operands_, {"u64", {}, Type_::void_})
-    NVPTX_OPERAND(data_addr_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(address_addr_generic_, address_, Type_::void_, 1, Window_::generic_)
-    NVPTX_OPERAND(address_addr_shared_, address_, Type_::void_, 1, Window_::shared_)
-    NVPTX_OPERAND(result_rank_u32_, result_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(result_rank_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM90_PTX78), shared_cluster_or_none_, u32_u64_);
-    builder_.head_ = "getctarank";
-    builder_.suffix_(address_);
-    builder_.form_(with_addr_, asm_rank_addr_, result_rank_u32_, data_addr_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX78), shared_cluster_, u32_);
-    builder_.form_(with_addr_, asm_rank_addr_, result_rank_, address_addr_shared_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX78), u64_);
-    builder_.form_(with_addr_, asm_rank_addr_, result_rank_u32_, address_addr_generic_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(shared_cluster_, "getctarank needs the modifier shared::cluster")
-    NVPTX_MESSAGE(data_addr_, "the operand addr of getctarank must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(address_addr_generic_, "the operand addr of getctarank must be a pointer; an integer is no address here")
-    NVPTX_MESSAGE(address_addr_shared_, "the operand addr of getctarank must be a pointer; or a 32-bit address")
-    NVPTX_MESSAGE(result_rank_u32_, "the operand rank of getctarank must be of u32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_rank_, "the operand rank of getctarank must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_getctarank_, 8, 6, 5, 0, 3, 3>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(shared_cluster_or_none_, {""}, {"shared::cluster"})
+    NVPTX_OPTIONAL(address_, {"address"})
+    NVPTX_REQUIRED(shared_cluster_, "getctarank needs the modifier shared::cluster", {"shared::cluster"})
+    NVPTX_OPEN(u32_, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(u32_u64_, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_OPEN(u64_, {"u64", {}, Type_::void_})
+    NVPTX_OPERAND(data_addr_, "the operand addr of getctarank must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(address_addr_generic_, "the operand addr of getctarank must be a pointer; an integer is no address here",
+      address_, Type_::void_, 1, Window_::generic_)
+    NVPTX_OPERAND(address_addr_shared_, "the operand addr of getctarank must be a pointer; or a 32-bit address",
+      address_, Type_::void_, 1, Window_::shared_)
+    NVPTX_OPERAND(result_rank_u32_, "the operand rank of getctarank must be of u32; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::u32_, 1)
+    NVPTX_OPERAND(result_rank_, "the operand rank of getctarank must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_addr_, "getctarank with these modifiers takes the operands (addr)")
-    NVPTX_MESSAGE(suffixes_, "getctarank has several variants for this call; choose one with the modifiers address")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
-  }
-#endif
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "getctarank has several variants for this call; choose one with the modifiers address")
 
-#if NVPTX_MAY(SM90_PTX78)
-  template <class Opcode_, class Rank_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_rank_addr_>, Rank_ &rank_, Addr_ &addr_) {
-    if constexpr (Addr_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(rank_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Addr_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(rank_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({SM90_PTX78_, {shared_cluster_or_none_, u32_u64_}});
+    syntax_.head_ = "getctarank";
+    syntax_.form_({with_addr_, asm_rank_addr_, {result_rank_u32_, data_addr_}, address_});
+
+    syntax_.line_({SM90_PTX78_, {shared_cluster_, u32_}});
+    syntax_.form_({with_addr_, asm_rank_addr_, {result_rank_, address_addr_shared_}});
+
+    syntax_.line_({SM90_PTX78_, {u64_}});
+    syntax_.form_({with_addr_, asm_rank_addr_, {result_rank_u32_, address_addr_generic_}});
   }
-#endif
 };
-NVPTX_DEVICE getctarank_in_cluster_ *next_(NVPTX_LAST_getctarank *);
+} // namespace in_cluster_
+template <> struct Next_<NVPTX_LAST_getctarank> { using type_ = in_cluster_::of_getctarank_; };
 #undef NVPTX_LAST_getctarank
-#define NVPTX_LAST_getctarank getctarank_in_cluster_
+#define NVPTX_LAST_getctarank in_cluster_::of_getctarank_
 } // namespace detail
 
 /// Returns the rank of the block in whose shared memory `addr` lies.
-template <auto... M_, class Addr_,
-          class Variant_ = Call_<getctarank_mnemonic_, Modifiers_<M_...>, Addr_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, getctarank_in_cluster_::with_addr_>::type_ getctarank(Addr_ addr_) {
-  return Chosen_<Variant_, getctarank_in_cluster_::with_addr_>::call_(addr_);
+template <auto... M_, class Addr_>
+NVPTX_FUNCTION typename Function_<in_cluster_::of_getctarank_, in_cluster_::of_getctarank_::with_addr_, Single_, List_<Addr_>, M_...>::Result_
+getctarank(Addr_ addr_) {
+  return call_<in_cluster_::of_getctarank_, Single_, M_...>(addr_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_mapa_in_cluster_) && !defined(mapa)
-#define NVPTX_BLOCK_mapa_in_cluster_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_cluster_of_mapa_) && !defined(mapa)
+#define NVPTX_IN_cluster_of_mapa_
 namespace nvptx {
 #ifndef NVPTX_LAST_mapa
 #define NVPTX_LAST_mapa mapa_mnemonic_
@@ -355,82 +361,62 @@ NVPTX_MNEMONIC(mapa, mapa_mnemonic_, false)
 #endif
 
 namespace detail {
-struct mapa_in_cluster_ {
-  enum Function_ : int {
+namespace in_cluster_ {
+struct of_mapa_ {
+  using Mnemonic_ = mapa_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_addr_rank_,
   };
-  enum {
-    asm_remote_addr_rank_,
-  };
-
-  using Storage_ = Tables_<8, 6, 8, 3, 3, 15>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(shared_cluster_or_none_, by_name_, {""}, {"shared::cluster"})
-    NVPTX_SLOT(address_, by_name_, {"address"})
-    NVPTX_SLOT(shared_cluster_, by_name_, {"shared::cluster"})
-    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(u32_u64_, by_operands_, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(u64_, by_operands_, {"u64", {}, Type_::void_})
-    NVPTX_OPERAND(data_addr_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(address_addr_generic_, address_, Type_::void_, 1, Window_::generic_)
-    NVPTX_OPERAND(address_addr_shared_, address_, Type_::void_, 1, Window_::shared_)
-    NVPTX_OPERAND(data_rank_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(count_rank_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(result_remote_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(pointer_remote_generic_, pointer_, Type_::void_, 1, Window_::generic_)
-    NVPTX_OPERAND(pointer_remote_shared_, pointer_, Type_::void_, 1, Window_::shared_)
-
-    builder_.line_(NVPTX_NEED(SM90_PTX78), shared_cluster_or_none_, u32_u64_);
-    builder_.head_ = "mapa";
-    builder_.suffix_(address_);
-    builder_.form_(with_addr_rank_, asm_remote_addr_rank_, result_remote_, data_addr_, count_rank_u32_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX78), shared_cluster_, u32_);
-    builder_.form_(with_addr_rank_, asm_remote_addr_rank_, pointer_remote_shared_, address_addr_shared_, data_rank_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX78), u64_);
-    builder_.form_(with_addr_rank_, asm_remote_addr_rank_, pointer_remote_generic_, address_addr_generic_, count_rank_u32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(shared_cluster_, "mapa needs the modifier shared::cluster")
-    NVPTX_MESSAGE(data_addr_, "the operand addr of mapa must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(address_addr_generic_, "the operand addr of mapa must be a pointer; an integer is no address here")
-    NVPTX_MESSAGE(address_addr_shared_, "the operand addr of mapa must be a pointer; or a 32-bit address")
-    NVPTX_MESSAGE(data_rank_, "the operand rank of mapa must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(count_rank_u32_, "the operand rank of mapa must be an integer")
-    NVPTX_MESSAGE(result_remote_, "the operand remote of mapa must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(pointer_remote_generic_, "the operand remote of mapa must be of void; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(pointer_remote_shared_, "the operand remote of mapa must be of void; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_mapa_, 8, 6, 8, 0, 3, 3>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(shared_cluster_or_none_, {""}, {"shared::cluster"})
+    NVPTX_OPTIONAL(address_, {"address"})
+    NVPTX_REQUIRED(shared_cluster_, "mapa needs the modifier shared::cluster", {"shared::cluster"})
+    NVPTX_OPEN(u32_, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(u32_u64_, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_OPEN(u64_, {"u64", {}, Type_::void_})
+    NVPTX_OPERAND(data_addr_, "the operand addr of mapa must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(address_addr_generic_, "the operand addr of mapa must be a pointer; an integer is no address here",
+      address_, Type_::void_, 1, Window_::generic_)
+    NVPTX_OPERAND(address_addr_shared_, "the operand addr of mapa must be a pointer; or a 32-bit address",
+      address_, Type_::void_, 1, Window_::shared_)
+    NVPTX_OPERAND(data_rank_, "the operand rank of mapa must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(count_rank_u32_, "the operand rank of mapa must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(result_remote_, "the operand remote of mapa must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(pointer_remote_generic_, "the operand remote of mapa must be of void; convert a value that could change, and give a struct its mod::type",
+      pointer_, Type_::void_, 1, Window_::generic_)
+    NVPTX_OPERAND(pointer_remote_shared_, "the operand remote of mapa must be of void; convert a value that could change, and give a struct its mod::type",
+      pointer_, Type_::void_, 1, Window_::shared_)
     NVPTX_PARAMETERS(with_addr_rank_, "mapa with these modifiers takes the operands (addr, rank)")
-    NVPTX_MESSAGE(suffixes_, "mapa has several variants for this call; choose one with the modifiers address")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
-  }
-#endif
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "mapa has several variants for this call; choose one with the modifiers address")
 
-#if NVPTX_MAY(SM90_PTX78)
-  template <class Opcode_, class Remote_, class Addr_, class Rank_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_remote_addr_rank_>, Remote_ &remote_, Addr_ &addr_, Rank_ &rank_) {
-    if constexpr (Remote_::is_(Type_::b32_) && Addr_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(remote_.v_[0]) : "r"(addr_.v_[0]), "r"(rank_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Remote_::is_(Type_::b64_) && Addr_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(remote_.v_[0]) : "l"(addr_.v_[0]), "r"(rank_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({SM90_PTX78_, {shared_cluster_or_none_, u32_u64_}});
+    syntax_.head_ = "mapa";
+    syntax_.form_({with_addr_rank_, asm_remote_addr_rank_, {result_remote_, data_addr_, count_rank_u32_}, address_});
+
+    syntax_.line_({SM90_PTX78_, {shared_cluster_, u32_}});
+    syntax_.form_({with_addr_rank_, asm_remote_addr_rank_, {pointer_remote_shared_, address_addr_shared_, data_rank_}});
+
+    syntax_.line_({SM90_PTX78_, {u64_}});
+    syntax_.form_({with_addr_rank_, asm_remote_addr_rank_, {pointer_remote_generic_, address_addr_generic_, count_rank_u32_}});
   }
-#endif
 };
-NVPTX_DEVICE mapa_in_cluster_ *next_(NVPTX_LAST_mapa *);
+} // namespace in_cluster_
+template <> struct Next_<NVPTX_LAST_mapa> { using type_ = in_cluster_::of_mapa_; };
 #undef NVPTX_LAST_mapa
-#define NVPTX_LAST_mapa mapa_in_cluster_
+#define NVPTX_LAST_mapa in_cluster_::of_mapa_
 } // namespace detail
 
 /// Returns the address that `addr`, in shared memory, has in the block of the cluster with this `rank`.
-template <auto... M_, class Addr_, class Rank_,
-          class Variant_ = Call_<mapa_mnemonic_, Modifiers_<M_...>, Addr_, Rank_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mapa_in_cluster_::with_addr_rank_>::type_ mapa(Addr_ addr_, Rank_ rank_) {
-  return Chosen_<Variant_, mapa_in_cluster_::with_addr_rank_>::call_(addr_, rank_);
+template <auto... M_, class Addr_, class Rank_>
+NVPTX_FUNCTION typename Function_<in_cluster_::of_mapa_, in_cluster_::of_mapa_::with_addr_rank_, Single_, List_<Addr_, Rank_>, M_...>::Result_
+mapa(Addr_ addr_, Rank_ rank_) {
+  return call_<in_cluster_::of_mapa_, Single_, M_...>(addr_, rank_);
 }
 } // namespace nvptx
 #endif

@@ -2,13 +2,99 @@
 //
 // Ending, pausing and profiling a thread, its registers, launches that depend on each other, and questions to the
 // compiler.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_CONTROL_HPP
 #define NVPTX_FAMILY_CONTROL_HPP
 #include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_brkpt_in_control_) && !defined(brkpt)
-#define NVPTX_BLOCK_brkpt_in_control_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_control_ {
+#ifndef NVPTX_IN_control_
+#define NVPTX_IN_control_
+enum {
+  NVPTX_NEED(ANY),
+  NVPTX_NEED(SM70_PTX63),
+  NVPTX_NEED(SM90A_SM100F_SM101F_SM110F_SM120F_PTX80),
+  NVPTX_NEED(SM90_PTX78),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(ANY)
+  NVPTX_REFUSE_WITHOUT(SM70_PTX63)
+  NVPTX_REFUSE_WITHOUT(SM90A_SM100F_SM101F_SM110F_SM120F_PTX80)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+}
+enum {
+  asm_,
+  asm_no2_,
+  asm_event_,
+  asm_events_,
+  asm_registers_,
+  asm_nanoseconds_,
+  asm_zero_,
+};
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_control_asm_)
+#define NVPTX_IN_control_asm_
+template <class Call_>
+NVPTX_FUNCTION void run_(Statement_<asm_>, Call_) {
+  asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_control_asm_no2_)
+#define NVPTX_IN_control_asm_no2_
+template <class Call_>
+NVPTX_FUNCTION void run_(Statement_<asm_no2_>, Call_) {
+  asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
+  NVPTX_UNREACHABLE;
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_control_asm_event_)
+#define NVPTX_IN_control_asm_event_
+template <class Call_, long long Event_>
+NVPTX_FUNCTION void run_(Statement_<asm_event_>, Call_, Immediate_<Event_>) {
+  asm volatile(NVPTX_TEXT("", 1, " %0;") : : "n"(Event_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_control_asm_events_)
+#define NVPTX_IN_control_asm_events_
+template <class Call_, long long Events_>
+NVPTX_FUNCTION void run_(Statement_<asm_events_>, Call_, Immediate_<Events_>) {
+  asm volatile(NVPTX_TEXT("", 1, " %0;") : : "n"(Events_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM90A_SM100F_SM101F_SM110F_SM120F_PTX80)) && !defined(NVPTX_IN_control_asm_registers_)
+#define NVPTX_IN_control_asm_registers_
+template <class Call_, long long Registers_>
+NVPTX_FUNCTION void run_(Statement_<asm_registers_>, Call_, Immediate_<Registers_>) {
+  asm volatile(NVPTX_TEXT("", 1, " %0;") : : "n"(Registers_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM70_PTX63)) && !defined(NVPTX_IN_control_asm_nanoseconds_)
+#define NVPTX_IN_control_asm_nanoseconds_
+template <class Call_, class Nanoseconds_>
+NVPTX_FUNCTION void run_(Statement_<asm_nanoseconds_>, Call_, Nanoseconds_ &nanoseconds_) {
+  asm volatile(NVPTX_TEXT("", 1, " %0;") : : "r"(nanoseconds_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX78)) && !defined(NVPTX_IN_control_asm_zero_)
+#define NVPTX_IN_control_asm_zero_
+template <class Call_, class Zero_>
+NVPTX_FUNCTION void run_(Statement_<asm_zero_>, Call_, Zero_ &zero_) {
+  asm volatile(NVPTX_TEXT("{ .reg .b32 zero_; .reg .u32 ticks; ", 1, "; mov.u32 ticks, %%clock_hi; mul.lo.u32 ticks, ticks, ticks; and.b32 zero_, ticks, 2; mov.b32 %0, zero_; }") : "=r"(zero_.v_[0]) : NVPTX_OPCODE : "memory");
+}
+#endif
+} // namespace nvptx::detail::in_control_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_control_of_brkpt_) && !defined(brkpt)
+#define NVPTX_IN_control_of_brkpt_
 namespace nvptx {
 #ifndef NVPTX_LAST_brkpt
 #define NVPTX_LAST_brkpt brkpt_mnemonic_
@@ -16,54 +102,39 @@ NVPTX_MNEMONIC(brkpt, brkpt_mnemonic_, false)
 #endif
 
 namespace detail {
-struct brkpt_in_control_ {
-  enum Function_ : int {
+namespace in_control_ {
+struct of_brkpt_ {
+  using Mnemonic_ = brkpt_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_,
   };
-  enum {
-    asm_,
-  };
-
-  using Storage_ = Tables_<0, 0, 0, 1, 1, 0>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-
-    builder_.line_(NVPTX_NEED(ANY));
-    builder_.head_ = "brkpt";
-    builder_.form_(with_, asm_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+  using Room_ = Tables_<of_brkpt_, 0, 0, 0, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
     NVPTX_PARAMETERS(with_, "brkpt with these modifiers takes no operands")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_>) {
-    asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
+    syntax_.line_({ANY_, {}});
+    syntax_.head_ = "brkpt";
+    syntax_.form_({with_, asm_, {}});
   }
-#endif
 };
-NVPTX_DEVICE brkpt_in_control_ *next_(NVPTX_LAST_brkpt *);
+} // namespace in_control_
+template <> struct Next_<NVPTX_LAST_brkpt> { using type_ = in_control_::of_brkpt_; };
 #undef NVPTX_LAST_brkpt
-#define NVPTX_LAST_brkpt brkpt_in_control_
+#define NVPTX_LAST_brkpt in_control_::of_brkpt_
 } // namespace detail
 
 /// Stops in the debugger.
-template <auto... M_,
-          class Variant_ = Call_<brkpt_mnemonic_, Modifiers_<M_...>>>
-NVPTX_FUNCTION typename Chosen_<Variant_, brkpt_in_control_::with_>::type_ brkpt() {
-  return Chosen_<Variant_, brkpt_in_control_::with_>::call_();
+template <auto... M_>
+NVPTX_FUNCTION typename Function_<in_control_::of_brkpt_, in_control_::of_brkpt_::with_, Single_, List_<>, M_...>::Result_
+brkpt() {
+  return call_<in_control_::of_brkpt_, Single_, M_...>();
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_exit_in_control_) && !defined(exit)
-#define NVPTX_BLOCK_exit_in_control_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_control_of_exit_) && !defined(exit)
+#define NVPTX_IN_control_of_exit_
 namespace nvptx {
 #ifndef NVPTX_LAST_exit
 #define NVPTX_LAST_exit exit_mnemonic_
@@ -71,55 +142,39 @@ NVPTX_MNEMONIC(exit, exit_mnemonic_, false)
 #endif
 
 namespace detail {
-struct exit_in_control_ {
-  enum Function_ : int {
+namespace in_control_ {
+struct of_exit_ {
+  using Mnemonic_ = exit_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_,
   };
-  enum {
-    asm_,
-  };
-
-  using Storage_ = Tables_<0, 0, 0, 1, 1, 0>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-
-    builder_.line_(NVPTX_NEED(ANY));
-    builder_.head_ = "exit";
-    builder_.form_(with_, asm_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+  using Room_ = Tables_<of_exit_, 0, 0, 0, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
     NVPTX_PARAMETERS(with_, "exit with these modifiers takes no operands")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_>) {
-    asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
-    NVPTX_UNREACHABLE;
+    syntax_.line_({ANY_, {}});
+    syntax_.head_ = "exit";
+    syntax_.form_({with_, asm_no2_, {}});
   }
-#endif
 };
-NVPTX_DEVICE exit_in_control_ *next_(NVPTX_LAST_exit *);
+} // namespace in_control_
+template <> struct Next_<NVPTX_LAST_exit> { using type_ = in_control_::of_exit_; };
 #undef NVPTX_LAST_exit
-#define NVPTX_LAST_exit exit_in_control_
+#define NVPTX_LAST_exit in_control_::of_exit_
 } // namespace detail
 
 /// Ends the thread. Barriers no longer wait for it. No other thread may rely on this one to go on.
-template <auto... M_,
-          class Variant_ = Call_<exit_mnemonic_, Modifiers_<M_...>>>
-NVPTX_FUNCTION typename Chosen_<Variant_, exit_in_control_::with_>::type_ exit() {
-  return Chosen_<Variant_, exit_in_control_::with_>::call_();
+template <auto... M_>
+NVPTX_FUNCTION typename Function_<in_control_::of_exit_, in_control_::of_exit_::with_, Single_, List_<>, M_...>::Result_
+exit() {
+  return call_<in_control_::of_exit_, Single_, M_...>();
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_griddepcontrol_in_control_) && !defined(griddepcontrol)
-#define NVPTX_BLOCK_griddepcontrol_in_control_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_control_of_griddepcontrol_) && !defined(griddepcontrol)
+#define NVPTX_IN_control_of_griddepcontrol_
 namespace nvptx {
 #ifndef NVPTX_LAST_griddepcontrol
 #define NVPTX_LAST_griddepcontrol griddepcontrol_mnemonic_
@@ -127,75 +182,49 @@ NVPTX_MNEMONIC(griddepcontrol, griddepcontrol_mnemonic_, false)
 #endif
 
 namespace detail {
-struct griddepcontrol_in_control_ {
-  enum Function_ : int {
+namespace in_control_ {
+struct of_griddepcontrol_ {
+  using Mnemonic_ = griddepcontrol_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_,
   };
-  enum {
-    asm_,
-    asm_zero_,
-  };
-
-  using Storage_ = Tables_<4, 3, 1, 2, 2, 4>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(launch_dependents_wait_, by_name_, {"launch_dependents"}, {"wait"})
-    NVPTX_SLOT(wait_, by_name_, {"wait"})
-    NVPTX_SLOT(zero_, by_name_, {"zero"})
-    NVPTX_OPERAND(result_zero_u32_, result_, Type_::u32_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM90_PTX78), launch_dependents_wait_);
-    builder_.head_ = "griddepcontrol";
-    builder_.form_(with_, asm_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX78), wait_);
-    builder_.suffix_(zero_);
-    builder_.form_(with_, asm_zero_, result_zero_u32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(launch_dependents_wait_, "griddepcontrol needs one of these modifiers: launch_dependents or wait")
-    NVPTX_MESSAGE(wait_, "griddepcontrol needs one of these modifiers: launch_dependents or wait")
-    NVPTX_MESSAGE(result_zero_u32_, "the operand zero of griddepcontrol must be of u32; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_griddepcontrol_, 4, 3, 1, 0, 2, 2>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(launch_dependents_wait_, "griddepcontrol needs one of these modifiers: launch_dependents or wait", {"launch_dependents"}, {"wait"})
+    NVPTX_REQUIRED(wait_, "griddepcontrol needs one of these modifiers: launch_dependents or wait", {"wait"})
+    NVPTX_OPTIONAL(zero_, {"zero"})
+    NVPTX_OPERAND(result_zero_u32_, "the operand zero of griddepcontrol must be of u32; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::u32_, 1)
     NVPTX_PARAMETERS(with_, "griddepcontrol with these modifiers takes no operands")
-    NVPTX_MESSAGE(suffixes_, "griddepcontrol has several variants for this call; choose one with the modifiers zero")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
-  }
-#endif
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "griddepcontrol has several variants for this call; choose one with the modifiers zero")
 
-#if NVPTX_MAY(SM90_PTX78)
-  template <class Opcode_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_>) {
-    asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX78_, {launch_dependents_wait_}});
+    syntax_.head_ = "griddepcontrol";
+    syntax_.form_({with_, asm_, {}});
 
-#if NVPTX_MAY(SM90_PTX78)
-  template <class Opcode_, class Zero_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_zero_>, Zero_ &zero_) {
-    asm volatile(NVPTX_TEXT("{ .reg .b32 zero_; .reg .u32 ticks; ", 1, "; mov.u32 ticks, %%clock_hi; mul.lo.u32 ticks, ticks, ticks; and.b32 zero_, ticks, 2; mov.b32 %0, zero_; }") : "=r"(zero_.v_[0]) : NVPTX_OPCODE : "memory");
+    syntax_.line_({SM90_PTX78_, {wait_}});
+    syntax_.form_({with_, asm_zero_, {result_zero_u32_}, zero_});
   }
-#endif
 };
-NVPTX_DEVICE griddepcontrol_in_control_ *next_(NVPTX_LAST_griddepcontrol *);
+} // namespace in_control_
+template <> struct Next_<NVPTX_LAST_griddepcontrol> { using type_ = in_control_::of_griddepcontrol_; };
 #undef NVPTX_LAST_griddepcontrol
-#define NVPTX_LAST_griddepcontrol griddepcontrol_in_control_
+#define NVPTX_LAST_griddepcontrol in_control_::of_griddepcontrol_
 } // namespace detail
 
 /// (Lets the grids that depend on this one start, once all its blocks have said so or ended | Waits until the grids
 /// that this one depends on have ended, and their writes are visible).
-template <auto... M_,
-          class Variant_ = Call_<griddepcontrol_mnemonic_, Modifiers_<M_...>>>
-NVPTX_FUNCTION typename Chosen_<Variant_, griddepcontrol_in_control_::with_>::type_ griddepcontrol() {
-  return Chosen_<Variant_, griddepcontrol_in_control_::with_>::call_();
+template <auto... M_>
+NVPTX_FUNCTION typename Function_<in_control_::of_griddepcontrol_, in_control_::of_griddepcontrol_::with_, Single_, List_<>, M_...>::Result_
+griddepcontrol() {
+  return call_<in_control_::of_griddepcontrol_, Single_, M_...>();
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_nanosleep_in_control_) && !defined(nanosleep)
-#define NVPTX_BLOCK_nanosleep_in_control_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_control_of_nanosleep_) && !defined(nanosleep)
+#define NVPTX_IN_control_of_nanosleep_
 namespace nvptx {
 #ifndef NVPTX_LAST_nanosleep
 #define NVPTX_LAST_nanosleep nanosleep_mnemonic_
@@ -203,57 +232,42 @@ NVPTX_MNEMONIC(nanosleep, nanosleep_mnemonic_, false)
 #endif
 
 namespace detail {
-struct nanosleep_in_control_ {
-  enum Function_ : int {
+namespace in_control_ {
+struct of_nanosleep_ {
+  using Mnemonic_ = nanosleep_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_nanoseconds_,
   };
-  enum {
-    asm_nanoseconds_,
-  };
-
-  using Storage_ = Tables_<1, 1, 1, 1, 1, 2>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
-    NVPTX_OPERAND(data_nanoseconds_, data_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM70_PTX63), u32_);
-    builder_.head_ = "nanosleep";
-    builder_.form_(with_nanoseconds_, asm_nanoseconds_, data_nanoseconds_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(data_nanoseconds_, "the operand nanoseconds of nanosleep must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_nanosleep_, 1, 1, 1, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(u32_, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(data_nanoseconds_, "the operand nanoseconds of nanosleep must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
     NVPTX_PARAMETERS(with_nanoseconds_, "nanosleep with these modifiers takes the operands (nanoseconds)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM70_PTX63)
-  }
-#endif
 
-#if NVPTX_MAY(SM70_PTX63)
-  template <class Opcode_, class Nanoseconds_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_nanoseconds_>, Nanoseconds_ &nanoseconds_) {
-    asm volatile(NVPTX_TEXT("", 1, " %0;") : : "r"(nanoseconds_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({SM70_PTX63_, {u32_}});
+    syntax_.head_ = "nanosleep";
+    syntax_.form_({with_nanoseconds_, asm_nanoseconds_, {data_nanoseconds_}});
   }
-#endif
 };
-NVPTX_DEVICE nanosleep_in_control_ *next_(NVPTX_LAST_nanosleep *);
+} // namespace in_control_
+template <> struct Next_<NVPTX_LAST_nanosleep> { using type_ = in_control_::of_nanosleep_; };
 #undef NVPTX_LAST_nanosleep
-#define NVPTX_LAST_nanosleep nanosleep_in_control_
+#define NVPTX_LAST_nanosleep in_control_::of_nanosleep_
 } // namespace detail
 
 /// Suspends the thread for about `nanoseconds`: at most twice that, and at most a millisecond.
-template <auto... M_, class Nanoseconds_,
-          class Variant_ = Call_<nanosleep_mnemonic_, Modifiers_<M_...>, Nanoseconds_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, nanosleep_in_control_::with_nanoseconds_>::type_ nanosleep(Nanoseconds_ nanoseconds_) {
-  return Chosen_<Variant_, nanosleep_in_control_::with_nanoseconds_>::call_(nanoseconds_);
+template <auto... M_, class Nanoseconds_>
+NVPTX_FUNCTION typename Function_<in_control_::of_nanosleep_, in_control_::of_nanosleep_::with_nanoseconds_, Single_, List_<Nanoseconds_>, M_...>::Result_
+nanosleep(Nanoseconds_ nanoseconds_) {
+  return call_<in_control_::of_nanosleep_, Single_, M_...>(nanoseconds_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_pmevent_in_control_) && !defined(pmevent)
-#define NVPTX_BLOCK_pmevent_in_control_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_control_of_pmevent_) && !defined(pmevent)
+#define NVPTX_IN_control_of_pmevent_
 namespace nvptx {
 #ifndef NVPTX_LAST_pmevent
 #define NVPTX_LAST_pmevent pmevent_mnemonic_
@@ -261,72 +275,48 @@ NVPTX_MNEMONIC(pmevent, pmevent_mnemonic_, false)
 #endif
 
 namespace detail {
-struct pmevent_in_control_ {
-  enum Function_ : int {
+namespace in_control_ {
+struct of_pmevent_ {
+  using Mnemonic_ = pmevent_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_,
   };
-  enum {
-    asm_event_,
-    asm_events_,
-  };
+  using Room_ = Tables_<of_pmevent_, 1, 1, 2, 6, 2, 2>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(mask_, "pmevent needs the modifier mask", {"mask"})
+    NVPTX_IMMEDIATE(immediate_event_, "the immediate event of pmevent must be from 0 to 15, as a template argument",
+      immediate_range_, 0, 15, 1)
+    NVPTX_IMMEDIATE(immediate_events_, "the immediate events of pmevent must be from 0 to 65535, as a template argument",
+      immediate_range_, 0, 65535, 1)
+    NVPTX_PARAMETERS(with_, "pmevent with these modifiers takes no operands, and its immediates as template arguments")
 
-  using Storage_ = Tables_<1, 1, 2, 2, 2, 9>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(mask_, by_name_, {"mask"})
-    NVPTX_IMMEDIATE(immediate_event_, immediate_range_, 0, 15, 1)
-    NVPTX_IMMEDIATE(immediate_events_, immediate_range_, 0, 65535, 1)
+    syntax_.line_({ANY_, {}});
+    syntax_.head_ = "pmevent";
+    syntax_.form_({with_, asm_event_, {immediate_event_}});
 
-    builder_.line_(NVPTX_NEED(ANY));
-    builder_.head_ = "pmevent";
-    builder_.form_(with_, asm_event_, immediate_event_);
-
-    builder_.line_(NVPTX_NEED(ANY), mask_);
-    builder_.form_(with_, asm_events_, immediate_events_);
+    syntax_.line_({ANY_, {mask_}});
+    syntax_.form_({with_, asm_events_, {immediate_events_}});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(mask_, "pmevent needs the modifier mask")
-    NVPTX_MESSAGE(immediate_event_, "the immediate event of pmevent must be from 0 to 15, as a template argument")
-    NVPTX_MESSAGE(immediate_events_, "the immediate events of pmevent must be from 0 to 65535, as a template argument")
-    NVPTX_PARAMETERS(with_, "pmevent with these modifiers takes no operands")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Event_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_event_>, Event_) {
-    asm volatile(NVPTX_TEXT("", 1, " %0;") : : "n"(Event_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Events_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_events_>, Events_) {
-    asm volatile(NVPTX_TEXT("", 1, " %0;") : : "n"(Events_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE pmevent_in_control_ *next_(NVPTX_LAST_pmevent *);
+} // namespace in_control_
+template <> struct Next_<NVPTX_LAST_pmevent> { using type_ = in_control_::of_pmevent_; };
 #undef NVPTX_LAST_pmevent
-#define NVPTX_LAST_pmevent pmevent_in_control_
+#define NVPTX_LAST_pmevent in_control_::of_pmevent_
 } // namespace detail
 
 /// Raises the performance monitor's (`event` | `events`, one for each set bit).
 /// The immediates follow the modifiers: `event`; or `events`.
-template <auto... M_,
-          class Variant_ = Call_<pmevent_mnemonic_, Modifiers_<M_...>>>
-NVPTX_FUNCTION typename Chosen_<Variant_, pmevent_in_control_::with_>::type_ pmevent() {
-  return Chosen_<Variant_, pmevent_in_control_::with_>::call_();
+template <auto... M_>
+NVPTX_FUNCTION typename Function_<in_control_::of_pmevent_, in_control_::of_pmevent_::with_, Single_, List_<>, M_...>::Result_
+pmevent() {
+  return call_<in_control_::of_pmevent_, Single_, M_...>();
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_setmaxnreg_in_control_) && !defined(setmaxnreg)
-#define NVPTX_BLOCK_setmaxnreg_in_control_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_control_of_setmaxnreg_sync_aligned_) && !defined(setmaxnreg)
+#define NVPTX_IN_control_of_setmaxnreg_sync_aligned_
 namespace nvptx {
 #ifndef NVPTX_LAST_setmaxnreg
 #define NVPTX_LAST_setmaxnreg setmaxnreg_mnemonic_
@@ -334,50 +324,32 @@ NVPTX_MNEMONIC(setmaxnreg, setmaxnreg_mnemonic_, false)
 #endif
 
 namespace detail {
-struct setmaxnreg_in_control_ {
-  enum Function_ : int {
+namespace in_control_ {
+struct of_setmaxnreg_sync_aligned_ {
+  using Mnemonic_ = setmaxnreg_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("sync", "aligned") };
+  enum {
     with_,
   };
-  enum {
-    asm_registers_,
-  };
+  using Room_ = Tables_<of_setmaxnreg_sync_aligned_, 5, 4, 1, 3, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(aligned_, "setmaxnreg.dec or setmaxnreg.inc needs the modifier aligned", {"aligned"})
+    NVPTX_REQUIRED(dec_inc_, "setmaxnreg needs one of these modifiers: dec or inc", {"dec"}, {"inc"})
+    NVPTX_REQUIRED(sync_, "setmaxnreg.dec or setmaxnreg.inc needs the modifier sync", {"sync"})
+    NVPTX_OPEN(u32_, {"u32", {}, Type_::u32_})
+    NVPTX_IMMEDIATE(immediate_registers_, "the immediate registers of setmaxnreg must be from 24 to 256 in steps of 8, as a template argument",
+      immediate_range_, 24, 256, 8)
+    NVPTX_PARAMETERS(with_, "setmaxnreg with these modifiers takes no operands, and its immediates as template arguments")
 
-  using Storage_ = Tables_<5, 4, 1, 1, 1, 8>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(aligned_, by_name_, {"aligned"})
-    NVPTX_SLOT(dec_inc_, by_name_, {"dec"}, {"inc"})
-    NVPTX_SLOT(sync_, by_name_, {"sync"})
-    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
-    NVPTX_IMMEDIATE(immediate_registers_, immediate_range_, 24, 256, 8)
-
-    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM101F_SM110F_SM120F_PTX80), dec_inc_, sync_, aligned_, u32_);
-    builder_.head_ = "setmaxnreg";
-    builder_.form_(with_, asm_registers_, immediate_registers_);
+    syntax_.line_({SM90A_SM100F_SM101F_SM110F_SM120F_PTX80_, {dec_inc_, sync_, aligned_, u32_}});
+    syntax_.head_ = "setmaxnreg";
+    syntax_.form_({with_, asm_registers_, {immediate_registers_}});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(aligned_, "setmaxnreg.dec or setmaxnreg.inc needs the modifier aligned")
-    NVPTX_MESSAGE(dec_inc_, "setmaxnreg needs one of these modifiers: dec or inc")
-    NVPTX_MESSAGE(sync_, "setmaxnreg.dec or setmaxnreg.inc needs the modifier sync")
-    NVPTX_MESSAGE(immediate_registers_, "the immediate registers of setmaxnreg must be from 24 to 256 in steps of 8, as a template argument")
-    NVPTX_PARAMETERS(with_, "setmaxnreg with these modifiers takes no operands")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM90A_SM100F_SM101F_SM110F_SM120F_PTX80)
-  }
-#endif
-
-#if NVPTX_MAY(SM90A_SM100F_SM101F_SM110F_SM120F_PTX80)
-  template <class Opcode_, class Registers_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_registers_>, Registers_) {
-    asm volatile(NVPTX_TEXT("", 1, " %0;") : : "n"(Registers_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE setmaxnreg_in_control_ *next_(NVPTX_LAST_setmaxnreg *);
+} // namespace in_control_
+template <> struct Next_<NVPTX_LAST_setmaxnreg> { using type_ = in_control_::of_setmaxnreg_sync_aligned_; };
 #undef NVPTX_LAST_setmaxnreg
-#define NVPTX_LAST_setmaxnreg setmaxnreg_in_control_
+#define NVPTX_LAST_setmaxnreg in_control_::of_setmaxnreg_sync_aligned_
 } // namespace detail
 
 /// (Returns registers to the block's pool, leaving | Waits for registers from the block's pool until there are)
@@ -385,16 +357,16 @@ NVPTX_DEVICE setmaxnreg_in_control_ *next_(NVPTX_LAST_setmaxnreg *);
 /// its registers. Each thread must have at least `registers` before. The whole warpgroup must make the same call,
 /// and synchronise between one `setmaxnreg` and the next.
 /// The immediates follow the modifiers: `registers`.
-template <auto... M_,
-          class Variant_ = Call_<setmaxnreg_mnemonic_, Modifiers_<M_...>>>
-NVPTX_FUNCTION typename Chosen_<Variant_, setmaxnreg_in_control_::with_>::type_ setmaxnreg() {
-  return Chosen_<Variant_, setmaxnreg_in_control_::with_>::call_();
+template <auto... M_>
+NVPTX_FUNCTION typename Function_<in_control_::of_setmaxnreg_sync_aligned_, in_control_::of_setmaxnreg_sync_aligned_::with_, Single_, List_<>, M_...>::Result_
+setmaxnreg() {
+  return call_<in_control_::of_setmaxnreg_sync_aligned_, Single_, M_...>();
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_trap_in_control_) && !defined(trap)
-#define NVPTX_BLOCK_trap_in_control_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_control_of_trap_) && !defined(trap)
+#define NVPTX_IN_control_of_trap_
 namespace nvptx {
 #ifndef NVPTX_LAST_trap
 #define NVPTX_LAST_trap trap_mnemonic_
@@ -402,49 +374,33 @@ NVPTX_MNEMONIC(trap, trap_mnemonic_, false)
 #endif
 
 namespace detail {
-struct trap_in_control_ {
-  enum Function_ : int {
+namespace in_control_ {
+struct of_trap_ {
+  using Mnemonic_ = trap_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_,
   };
-  enum {
-    asm_,
-  };
-
-  using Storage_ = Tables_<0, 0, 0, 1, 1, 0>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-
-    builder_.line_(NVPTX_NEED(ANY));
-    builder_.head_ = "trap";
-    builder_.form_(with_, asm_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
+  using Room_ = Tables_<of_trap_, 0, 0, 0, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
     NVPTX_PARAMETERS(with_, "trap with these modifiers takes no operands")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_>) {
-    asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
-    NVPTX_UNREACHABLE;
+    syntax_.line_({ANY_, {}});
+    syntax_.head_ = "trap";
+    syntax_.form_({with_, asm_no2_, {}});
   }
-#endif
 };
-NVPTX_DEVICE trap_in_control_ *next_(NVPTX_LAST_trap *);
+} // namespace in_control_
+template <> struct Next_<NVPTX_LAST_trap> { using type_ = in_control_::of_trap_; };
 #undef NVPTX_LAST_trap
-#define NVPTX_LAST_trap trap_in_control_
+#define NVPTX_LAST_trap in_control_::of_trap_
 } // namespace detail
 
 /// Aborts the kernel with an error.
-template <auto... M_,
-          class Variant_ = Call_<trap_mnemonic_, Modifiers_<M_...>>>
-NVPTX_FUNCTION typename Chosen_<Variant_, trap_in_control_::with_>::type_ trap() {
-  return Chosen_<Variant_, trap_in_control_::with_>::call_();
+template <auto... M_>
+NVPTX_FUNCTION typename Function_<in_control_::of_trap_, in_control_::of_trap_::with_, Single_, List_<>, M_...>::Result_
+trap() {
+  return call_<in_control_::of_trap_, Single_, M_...>();
 }
 } // namespace nvptx
 #endif

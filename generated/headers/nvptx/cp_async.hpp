@@ -2,13 +2,403 @@
 //
 // Small asynchronous copies from global to shared memory. Start some, commit them as a group, and wait for the
 // group.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_CP_ASYNC_HPP
 #define NVPTX_FAMILY_CP_ASYNC_HPP
 #include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_cp_in_cp_async_) && !defined(cp)
-#define NVPTX_BLOCK_cp_in_cp_async_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_cp_async_ {
+#ifndef NVPTX_IN_cp_async_
+#define NVPTX_IN_cp_async_
+enum {
+  NVPTX_NEED(PTX78),
+  NVPTX_NEED(SM75_PTX74),
+  NVPTX_NEED(SM80_PTX70),
+  NVPTX_NEED(SM80_PTX74),
+  NVPTX_NEED(SM80_PTX75),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(PTX78)
+  NVPTX_REFUSE_WITHOUT(SM75_PTX74)
+  NVPTX_REFUSE_WITHOUT(SM80_PTX70)
+  NVPTX_REFUSE_WITHOUT(SM80_PTX74)
+  NVPTX_REFUSE_WITHOUT(SM80_PTX75)
+}
+enum {
+  asm_,
+  asm_pending_,
+  asm_dst_src_,
+  asm_dst_src_no2_,
+  asm_dst_src_no3_,
+  asm_dst_src_ignore_src_,
+  asm_dst_src_ignore_src_no2_,
+  asm_dst_src_ignore_src_no3_,
+  asm_dst_src_ignore_src_policy_,
+  asm_dst_src_ignore_src_policy_no2_,
+  asm_dst_src_ignore_src_policy_no3_,
+  asm_dst_src_policy_,
+  asm_dst_src_policy_no2_,
+  asm_dst_src_policy_no3_,
+  asm_dst_src_src_size_,
+  asm_dst_src_src_size_no2_,
+  asm_dst_src_src_size_no3_,
+  asm_dst_src_src_size_policy_,
+  asm_dst_src_src_size_policy_no2_,
+  asm_dst_src_src_size_policy_no3_,
+  asm_guard_dst_src_,
+  asm_guard_dst_src_no2_,
+  asm_guard_dst_src_no3_,
+  asm_guard_dst_src_ignore_src_,
+  asm_guard_dst_src_ignore_src_no2_,
+  asm_guard_dst_src_ignore_src_no3_,
+  asm_guard_dst_src_ignore_src_policy_,
+  asm_guard_dst_src_ignore_src_policy_no2_,
+  asm_guard_dst_src_ignore_src_policy_no3_,
+  asm_guard_dst_src_policy_,
+  asm_guard_dst_src_policy_no2_,
+  asm_guard_dst_src_policy_no3_,
+  asm_guard_dst_src_src_size_,
+  asm_guard_dst_src_src_size_no2_,
+  asm_guard_dst_src_src_size_no3_,
+  asm_guard_dst_src_src_size_policy_,
+  asm_guard_dst_src_src_size_policy_no2_,
+  asm_guard_dst_src_src_size_policy_no3_,
+  asm_guard_mbarrier_,
+  asm_mbarrier_,
+};
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_cp_async_asm_)
+#define NVPTX_IN_cp_async_asm_
+template <class Call_>
+NVPTX_FUNCTION void run_(Statement_<asm_>, Call_) {
+  asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_cp_async_asm_pending_)
+#define NVPTX_IN_cp_async_asm_pending_
+template <class Call_, long long Pending_>
+NVPTX_FUNCTION void run_(Statement_<asm_pending_>, Call_, Immediate_<Pending_>) {
+  asm volatile(NVPTX_TEXT("", 1, " %0;") : : "n"(Pending_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_cp_async_asm_dst_src_)
+#define NVPTX_IN_cp_async_asm_dst_src_
+template <class Call_, class Dst_, class Src_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_>, Call_, Dst_ &dst_, Src_ &src_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("", 2, " [%0], [%1], 16;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_cp_async_asm_dst_src_no2_)
+#define NVPTX_IN_cp_async_asm_dst_src_no2_
+template <class Call_, class Dst_, class Src_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_no2_>, Call_, Dst_ &dst_, Src_ &src_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("", 2, " [%0], [%1], 4;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_cp_async_asm_dst_src_no3_)
+#define NVPTX_IN_cp_async_asm_dst_src_no3_
+template <class Call_, class Dst_, class Src_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_no3_>, Call_, Dst_ &dst_, Src_ &src_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("", 2, " [%0], [%1], 8;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX75)) && !defined(NVPTX_IN_cp_async_asm_dst_src_ignore_src_)
+#define NVPTX_IN_cp_async_asm_dst_src_ignore_src_
+template <class Call_, class Dst_, class Src_, class Ignore_src_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_ignore_src_>, Call_, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2, 0; ", 3, " [%0], [%1], 16, ignore_src_; }") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX75)) && !defined(NVPTX_IN_cp_async_asm_dst_src_ignore_src_no2_)
+#define NVPTX_IN_cp_async_asm_dst_src_ignore_src_no2_
+template <class Call_, class Dst_, class Src_, class Ignore_src_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_ignore_src_no2_>, Call_, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2, 0; ", 3, " [%0], [%1], 4, ignore_src_; }") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX75)) && !defined(NVPTX_IN_cp_async_asm_dst_src_ignore_src_no3_)
+#define NVPTX_IN_cp_async_asm_dst_src_ignore_src_no3_
+template <class Call_, class Dst_, class Src_, class Ignore_src_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_ignore_src_no3_>, Call_, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2, 0; ", 3, " [%0], [%1], 8, ignore_src_; }") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX75)) && !defined(NVPTX_IN_cp_async_asm_dst_src_ignore_src_policy_)
+#define NVPTX_IN_cp_async_asm_dst_src_ignore_src_policy_
+template <class Call_, class Dst_, class Src_, class Ignore_src_, class Policy_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_ignore_src_policy_>, Call_, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Policy_ &policy_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2, 0; ", 4, " [%0], [%1], 16, ignore_src_, %3; }") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX75)) && !defined(NVPTX_IN_cp_async_asm_dst_src_ignore_src_policy_no2_)
+#define NVPTX_IN_cp_async_asm_dst_src_ignore_src_policy_no2_
+template <class Call_, class Dst_, class Src_, class Ignore_src_, class Policy_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_ignore_src_policy_no2_>, Call_, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Policy_ &policy_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2, 0; ", 4, " [%0], [%1], 4, ignore_src_, %3; }") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX75)) && !defined(NVPTX_IN_cp_async_asm_dst_src_ignore_src_policy_no3_)
+#define NVPTX_IN_cp_async_asm_dst_src_ignore_src_policy_no3_
+template <class Call_, class Dst_, class Src_, class Ignore_src_, class Policy_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_ignore_src_policy_no3_>, Call_, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Policy_ &policy_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2, 0; ", 4, " [%0], [%1], 8, ignore_src_, %3; }") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX74)) && !defined(NVPTX_IN_cp_async_asm_dst_src_policy_)
+#define NVPTX_IN_cp_async_asm_dst_src_policy_
+template <class Call_, class Dst_, class Src_, class Policy_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_policy_>, Call_, Dst_ &dst_, Src_ &src_, Policy_ &policy_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("", 3, " [%0], [%1], 16, %2;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX74)) && !defined(NVPTX_IN_cp_async_asm_dst_src_policy_no2_)
+#define NVPTX_IN_cp_async_asm_dst_src_policy_no2_
+template <class Call_, class Dst_, class Src_, class Policy_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_policy_no2_>, Call_, Dst_ &dst_, Src_ &src_, Policy_ &policy_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("", 3, " [%0], [%1], 4, %2;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX74)) && !defined(NVPTX_IN_cp_async_asm_dst_src_policy_no3_)
+#define NVPTX_IN_cp_async_asm_dst_src_policy_no3_
+template <class Call_, class Dst_, class Src_, class Policy_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_policy_no3_>, Call_, Dst_ &dst_, Src_ &src_, Policy_ &policy_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("", 3, " [%0], [%1], 8, %2;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_cp_async_asm_dst_src_src_size_)
+#define NVPTX_IN_cp_async_asm_dst_src_src_size_
+template <class Call_, class Dst_, class Src_, class Src_size_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_src_size_>, Call_, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("", 3, " [%0], [%1], 16, %2;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_cp_async_asm_dst_src_src_size_no2_)
+#define NVPTX_IN_cp_async_asm_dst_src_src_size_no2_
+template <class Call_, class Dst_, class Src_, class Src_size_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_src_size_no2_>, Call_, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("", 3, " [%0], [%1], 4, %2;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_cp_async_asm_dst_src_src_size_no3_)
+#define NVPTX_IN_cp_async_asm_dst_src_src_size_no3_
+template <class Call_, class Dst_, class Src_, class Src_size_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_src_size_no3_>, Call_, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("", 3, " [%0], [%1], 8, %2;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX74)) && !defined(NVPTX_IN_cp_async_asm_dst_src_src_size_policy_)
+#define NVPTX_IN_cp_async_asm_dst_src_src_size_policy_
+template <class Call_, class Dst_, class Src_, class Src_size_, class Policy_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_src_size_policy_>, Call_, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Policy_ &policy_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("", 4, " [%0], [%1], 16, %2, %3;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX74)) && !defined(NVPTX_IN_cp_async_asm_dst_src_src_size_policy_no2_)
+#define NVPTX_IN_cp_async_asm_dst_src_src_size_policy_no2_
+template <class Call_, class Dst_, class Src_, class Src_size_, class Policy_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_src_size_policy_no2_>, Call_, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Policy_ &policy_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("", 4, " [%0], [%1], 4, %2, %3;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX74)) && !defined(NVPTX_IN_cp_async_asm_dst_src_src_size_policy_no3_)
+#define NVPTX_IN_cp_async_asm_dst_src_src_size_policy_no3_
+template <class Call_, class Dst_, class Src_, class Src_size_, class Policy_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_src_size_policy_no3_>, Call_, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Policy_ &policy_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("", 4, " [%0], [%1], 8, %2, %3;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_cp_async_asm_guard_dst_src_)
+#define NVPTX_IN_cp_async_asm_guard_dst_src_
+template <class Call_, class Guard_, class Dst_, class Src_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], [%2], 16; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_cp_async_asm_guard_dst_src_no2_)
+#define NVPTX_IN_cp_async_asm_guard_dst_src_no2_
+template <class Call_, class Guard_, class Dst_, class Src_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_no2_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], [%2], 4; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_cp_async_asm_guard_dst_src_no3_)
+#define NVPTX_IN_cp_async_asm_guard_dst_src_no3_
+template <class Call_, class Guard_, class Dst_, class Src_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_no3_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], [%2], 8; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX75)) && !defined(NVPTX_IN_cp_async_asm_guard_dst_src_ignore_src_)
+#define NVPTX_IN_cp_async_asm_guard_dst_src_ignore_src_
+template <class Call_, class Guard_, class Dst_, class Src_, class Ignore_src_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_ignore_src_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3, 0; @guard_ ", 4, " [%1], [%2], 16, ignore_src_; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX75)) && !defined(NVPTX_IN_cp_async_asm_guard_dst_src_ignore_src_no2_)
+#define NVPTX_IN_cp_async_asm_guard_dst_src_ignore_src_no2_
+template <class Call_, class Guard_, class Dst_, class Src_, class Ignore_src_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_ignore_src_no2_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3, 0; @guard_ ", 4, " [%1], [%2], 4, ignore_src_; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX75)) && !defined(NVPTX_IN_cp_async_asm_guard_dst_src_ignore_src_no3_)
+#define NVPTX_IN_cp_async_asm_guard_dst_src_ignore_src_no3_
+template <class Call_, class Guard_, class Dst_, class Src_, class Ignore_src_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_ignore_src_no3_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3, 0; @guard_ ", 4, " [%1], [%2], 8, ignore_src_; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX75)) && !defined(NVPTX_IN_cp_async_asm_guard_dst_src_ignore_src_policy_)
+#define NVPTX_IN_cp_async_asm_guard_dst_src_ignore_src_policy_
+template <class Call_, class Guard_, class Dst_, class Src_, class Ignore_src_, class Policy_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_ignore_src_policy_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Policy_ &policy_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3, 0; @guard_ ", 5, " [%1], [%2], 16, ignore_src_, %4; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX75)) && !defined(NVPTX_IN_cp_async_asm_guard_dst_src_ignore_src_policy_no2_)
+#define NVPTX_IN_cp_async_asm_guard_dst_src_ignore_src_policy_no2_
+template <class Call_, class Guard_, class Dst_, class Src_, class Ignore_src_, class Policy_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_ignore_src_policy_no2_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Policy_ &policy_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3, 0; @guard_ ", 5, " [%1], [%2], 4, ignore_src_, %4; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX75)) && !defined(NVPTX_IN_cp_async_asm_guard_dst_src_ignore_src_policy_no3_)
+#define NVPTX_IN_cp_async_asm_guard_dst_src_ignore_src_policy_no3_
+template <class Call_, class Guard_, class Dst_, class Src_, class Ignore_src_, class Policy_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_ignore_src_policy_no3_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Policy_ &policy_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3, 0; @guard_ ", 5, " [%1], [%2], 8, ignore_src_, %4; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX74)) && !defined(NVPTX_IN_cp_async_asm_guard_dst_src_policy_)
+#define NVPTX_IN_cp_async_asm_guard_dst_src_policy_
+template <class Call_, class Guard_, class Dst_, class Src_, class Policy_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_policy_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Policy_ &policy_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], [%2], 16, %3; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX74)) && !defined(NVPTX_IN_cp_async_asm_guard_dst_src_policy_no2_)
+#define NVPTX_IN_cp_async_asm_guard_dst_src_policy_no2_
+template <class Call_, class Guard_, class Dst_, class Src_, class Policy_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_policy_no2_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Policy_ &policy_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], [%2], 4, %3; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX74)) && !defined(NVPTX_IN_cp_async_asm_guard_dst_src_policy_no3_)
+#define NVPTX_IN_cp_async_asm_guard_dst_src_policy_no3_
+template <class Call_, class Guard_, class Dst_, class Src_, class Policy_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_policy_no3_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Policy_ &policy_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], [%2], 8, %3; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_cp_async_asm_guard_dst_src_src_size_)
+#define NVPTX_IN_cp_async_asm_guard_dst_src_src_size_
+template <class Call_, class Guard_, class Dst_, class Src_, class Src_size_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_src_size_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], [%2], 16, %3; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_cp_async_asm_guard_dst_src_src_size_no2_)
+#define NVPTX_IN_cp_async_asm_guard_dst_src_src_size_no2_
+template <class Call_, class Guard_, class Dst_, class Src_, class Src_size_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_src_size_no2_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], [%2], 4, %3; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_cp_async_asm_guard_dst_src_src_size_no3_)
+#define NVPTX_IN_cp_async_asm_guard_dst_src_src_size_no3_
+template <class Call_, class Guard_, class Dst_, class Src_, class Src_size_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_src_size_no3_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], [%2], 8, %3; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX74)) && !defined(NVPTX_IN_cp_async_asm_guard_dst_src_src_size_policy_)
+#define NVPTX_IN_cp_async_asm_guard_dst_src_src_size_policy_
+template <class Call_, class Guard_, class Dst_, class Src_, class Src_size_, class Policy_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_src_size_policy_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Policy_ &policy_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], [%2], 16, %3, %4; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX74)) && !defined(NVPTX_IN_cp_async_asm_guard_dst_src_src_size_policy_no2_)
+#define NVPTX_IN_cp_async_asm_guard_dst_src_src_size_policy_no2_
+template <class Call_, class Guard_, class Dst_, class Src_, class Src_size_, class Policy_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_src_size_policy_no2_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Policy_ &policy_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], [%2], 4, %3, %4; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX74)) && !defined(NVPTX_IN_cp_async_asm_guard_dst_src_src_size_policy_no3_)
+#define NVPTX_IN_cp_async_asm_guard_dst_src_src_size_policy_no3_
+template <class Call_, class Guard_, class Dst_, class Src_, class Src_size_, class Policy_, long long Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_src_size_policy_no3_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Policy_ &policy_, Immediate_<Size_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], [%2], 8, %3, %4; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_cp_async_asm_guard_mbarrier_)
+#define NVPTX_IN_cp_async_asm_guard_mbarrier_
+template <class Call_, class Guard_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_>, Call_, Guard_ &guard_, Mbarrier_ &mbarrier_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " [%1]; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " [%1]; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_cp_async_asm_mbarrier_)
+#define NVPTX_IN_cp_async_asm_mbarrier_
+template <class Call_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_>, Call_, Mbarrier_ &mbarrier_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 1, " [%0];") : : "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 1, " [%0];") : : "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+} // namespace nvptx::detail::in_cp_async_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_cp_async_of_cp_async_) && !defined(cp)
+#define NVPTX_IN_cp_async_of_cp_async_
 namespace nvptx {
 #ifndef NVPTX_LAST_cp
 #define NVPTX_LAST_cp cp_mnemonic_
@@ -16,8 +406,11 @@ NVPTX_MNEMONIC(cp, cp_mnemonic_, false)
 #endif
 
 namespace detail {
-struct cp_in_cp_async_ {
-  enum Function_ : int {
+namespace in_cp_async_ {
+struct of_cp_async_ {
+  using Mnemonic_ = cp_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("async") };
+  enum {
     with_,
     with_dst_src_,
     with_dst_src_ignore_src_,
@@ -34,195 +427,50 @@ struct cp_in_cp_async_ {
     with_guard_mbarrier_,
     with_mbarrier_,
   };
-  enum {
-    asm_,
-    asm_pending_,
-    asm_dst_src_,
-    asm_dst_src_no2_,
-    asm_dst_src_no3_,
-    asm_dst_src_ignore_src_,
-    asm_dst_src_ignore_src_no2_,
-    asm_dst_src_ignore_src_no3_,
-    asm_dst_src_ignore_src_policy_,
-    asm_dst_src_ignore_src_policy_no2_,
-    asm_dst_src_ignore_src_policy_no3_,
-    asm_dst_src_policy_,
-    asm_dst_src_policy_no2_,
-    asm_dst_src_policy_no3_,
-    asm_dst_src_src_size_,
-    asm_dst_src_src_size_no2_,
-    asm_dst_src_src_size_no3_,
-    asm_dst_src_src_size_policy_,
-    asm_dst_src_src_size_policy_no2_,
-    asm_dst_src_src_size_policy_no3_,
-    asm_guard_dst_src_,
-    asm_guard_dst_src_no2_,
-    asm_guard_dst_src_no3_,
-    asm_guard_dst_src_ignore_src_,
-    asm_guard_dst_src_ignore_src_no2_,
-    asm_guard_dst_src_ignore_src_no3_,
-    asm_guard_dst_src_ignore_src_policy_,
-    asm_guard_dst_src_ignore_src_policy_no2_,
-    asm_guard_dst_src_ignore_src_policy_no3_,
-    asm_guard_dst_src_policy_,
-    asm_guard_dst_src_policy_no2_,
-    asm_guard_dst_src_policy_no3_,
-    asm_guard_dst_src_src_size_,
-    asm_guard_dst_src_src_size_no2_,
-    asm_guard_dst_src_src_size_no3_,
-    asm_guard_dst_src_src_size_policy_,
-    asm_guard_dst_src_src_size_policy_no2_,
-    asm_guard_dst_src_src_size_policy_no3_,
-    asm_guard_mbarrier_,
-    asm_mbarrier_,
-  };
-
-  using Storage_ = Tables_<26, 17, 11, 11, 40, 268>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(L2_128B_L2_256B_L2_64B_or_none_, by_name_,
-      {""}, {"L2::128B", NVPTX_NEED(SM75_PTX74)}, {"L2::256B", NVPTX_NEED(SM80_PTX74)},
-      {"L2::64B", NVPTX_NEED(SM75_PTX74)})
-    NVPTX_SLOT(noinc_or_none_, by_name_, {""}, {"noinc"})
-    NVPTX_SLOT(shared_shared_cta_or_none_, by_name_,
-      {"", {}, {}, {}, Window_::generic_}, {"shared", {}, {}, {}, Window_::shared_}, {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
-    NVPTX_SLOT(L2_cache_hint_, by_name_, {"L2::cache_hint"})
-    NVPTX_SLOT(arrive_, by_name_, {"arrive"})
-    NVPTX_SLOT(async_, by_name_, {"async"})
-    NVPTX_SLOT(b64_, by_operands_, {"b64", {}, Type_::void_})
-    NVPTX_SLOT(ca_, by_name_, {"ca"})
-    NVPTX_SLOT(ca_cg_, by_name_, {"ca"}, {"cg"})
-    NVPTX_SLOT(commit_group_wait_all_, by_name_, {"commit_group"}, {"wait_all"})
-    NVPTX_SLOT(global_, by_name_, {"global"})
-    NVPTX_SLOT(ignore_, by_name_, {"ignore"})
-    NVPTX_SLOT(mbarrier_, by_name_, {"mbarrier"})
-    NVPTX_SLOT(partial_, by_name_, {"partial"})
-    NVPTX_SLOT(shared_shared_cta_, by_name_, {"shared"}, {"shared::cta", NVPTX_NEED(PTX78)})
-    NVPTX_SLOT(src_, by_name_, {"src"})
-    NVPTX_SLOT(wait_group_, by_name_, {"wait_group"})
-    NVPTX_OPERAND(mutable_address_dst_shared_, mutable_address_, Type_::void_, 1, Window_::shared_)
-    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(data_ignore_src_pred_, data_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(mutable_address_mbarrier_b64_, mutable_address_, Type_::b64_, 1, first_window_)
-    NVPTX_IMMEDIATE(immediate_pending_, immediate_range_, 0, 4294967295, 1)
-    NVPTX_OPERAND(data_policy_b64_, data_, Type_::b64_, 1, {})
-    NVPTX_IMMEDIATE(immediate_size_, immediate_list_, 4)
-    NVPTX_IMMEDIATE(immediate_size_no2_, immediate_list_, 8)
-    NVPTX_IMMEDIATE(immediate_size_no3_, immediate_list_, 16)
-    NVPTX_OPERAND(address_src_global_, address_, Type_::void_, 1, Window_::global_)
-    NVPTX_OPERAND(count_src_size_u32_, count_, Type_::u32_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), async_, ca_, shared_shared_cta_, global_, L2_128B_L2_256B_L2_64B_or_none_);
-    builder_.head_ = "cp";
-    builder_.form_(with_dst_src_, asm_dst_src_no2_, mutable_address_dst_shared_, address_src_global_, immediate_size_);
-    builder_.form_(with_dst_src_, asm_dst_src_no3_, mutable_address_dst_shared_, address_src_global_, immediate_size_no2_);
-    builder_.suffix_(partial_);
-    builder_.form_(with_dst_src_src_size_, asm_dst_src_src_size_no2_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, immediate_size_);
-    builder_.suffix_(partial_);
-    builder_.form_(with_dst_src_src_size_, asm_dst_src_src_size_no3_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, immediate_size_no2_);
-    builder_.form_(with_guard_dst_src_, asm_guard_dst_src_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, immediate_size_);
-    builder_.form_(with_guard_dst_src_, asm_guard_dst_src_no3_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, immediate_size_no2_);
-    builder_.suffix_(partial_);
-    builder_.form_(with_guard_dst_src_src_size_, asm_guard_dst_src_src_size_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, immediate_size_);
-    builder_.suffix_(partial_);
-    builder_.form_(with_guard_dst_src_src_size_, asm_guard_dst_src_src_size_no3_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, immediate_size_no2_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX75), async_, ca_, shared_shared_cta_, global_, L2_128B_L2_256B_L2_64B_or_none_);
-    builder_.suffix_(ignore_, src_);
-    builder_.form_(with_dst_src_ignore_src_, asm_dst_src_ignore_src_no2_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, immediate_size_);
-    builder_.suffix_(ignore_, src_);
-    builder_.form_(with_dst_src_ignore_src_, asm_dst_src_ignore_src_no3_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, immediate_size_no2_);
-    builder_.suffix_(ignore_, src_);
-    builder_.form_(with_guard_dst_src_ignore_src_, asm_guard_dst_src_ignore_src_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, immediate_size_);
-    builder_.suffix_(ignore_, src_);
-    builder_.form_(with_guard_dst_src_ignore_src_, asm_guard_dst_src_ignore_src_no3_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, immediate_size_no2_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX74), async_, ca_, shared_shared_cta_, global_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_);
-    builder_.form_(with_dst_src_policy_, asm_dst_src_policy_no2_, mutable_address_dst_shared_, address_src_global_, data_policy_b64_, immediate_size_);
-    builder_.form_(with_dst_src_policy_, asm_dst_src_policy_no3_, mutable_address_dst_shared_, address_src_global_, data_policy_b64_, immediate_size_no2_);
-    builder_.suffix_(partial_);
-    builder_.form_(with_dst_src_src_size_policy_, asm_dst_src_src_size_policy_no2_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, data_policy_b64_, immediate_size_);
-    builder_.suffix_(partial_);
-    builder_.form_(with_dst_src_src_size_policy_, asm_dst_src_src_size_policy_no3_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, data_policy_b64_, immediate_size_no2_);
-    builder_.form_(with_guard_dst_src_policy_, asm_guard_dst_src_policy_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_policy_b64_, immediate_size_);
-    builder_.form_(with_guard_dst_src_policy_, asm_guard_dst_src_policy_no3_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_policy_b64_, immediate_size_no2_);
-    builder_.suffix_(partial_);
-    builder_.form_(with_guard_dst_src_src_size_policy_, asm_guard_dst_src_src_size_policy_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, data_policy_b64_, immediate_size_);
-    builder_.suffix_(partial_);
-    builder_.form_(with_guard_dst_src_src_size_policy_, asm_guard_dst_src_src_size_policy_no3_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, data_policy_b64_, immediate_size_no2_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX75), async_, ca_, shared_shared_cta_, global_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_);
-    builder_.suffix_(ignore_, src_);
-    builder_.form_(with_dst_src_ignore_src_policy_, asm_dst_src_ignore_src_policy_no2_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, data_policy_b64_, immediate_size_);
-    builder_.suffix_(ignore_, src_);
-    builder_.form_(with_dst_src_ignore_src_policy_, asm_dst_src_ignore_src_policy_no3_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, data_policy_b64_, immediate_size_no2_);
-    builder_.suffix_(ignore_, src_);
-    builder_.form_(with_guard_dst_src_ignore_src_policy_, asm_guard_dst_src_ignore_src_policy_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, data_policy_b64_, immediate_size_);
-    builder_.suffix_(ignore_, src_);
-    builder_.form_(with_guard_dst_src_ignore_src_policy_, asm_guard_dst_src_ignore_src_policy_no3_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, data_policy_b64_, immediate_size_no2_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), async_, ca_cg_, shared_shared_cta_, global_, L2_128B_L2_256B_L2_64B_or_none_);
-    builder_.form_(with_dst_src_, asm_dst_src_, mutable_address_dst_shared_, address_src_global_, immediate_size_no3_);
-    builder_.suffix_(partial_);
-    builder_.form_(with_dst_src_src_size_, asm_dst_src_src_size_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, immediate_size_no3_);
-    builder_.form_(with_guard_dst_src_, asm_guard_dst_src_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, immediate_size_no3_);
-    builder_.suffix_(partial_);
-    builder_.form_(with_guard_dst_src_src_size_, asm_guard_dst_src_src_size_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, immediate_size_no3_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX75), async_, ca_cg_, shared_shared_cta_, global_, L2_128B_L2_256B_L2_64B_or_none_);
-    builder_.suffix_(ignore_, src_);
-    builder_.form_(with_dst_src_ignore_src_, asm_dst_src_ignore_src_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, immediate_size_no3_);
-    builder_.suffix_(ignore_, src_);
-    builder_.form_(with_guard_dst_src_ignore_src_, asm_guard_dst_src_ignore_src_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, immediate_size_no3_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX74), async_, ca_cg_, shared_shared_cta_, global_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_);
-    builder_.form_(with_dst_src_policy_, asm_dst_src_policy_, mutable_address_dst_shared_, address_src_global_, data_policy_b64_, immediate_size_no3_);
-    builder_.suffix_(partial_);
-    builder_.form_(with_dst_src_src_size_policy_, asm_dst_src_src_size_policy_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, data_policy_b64_, immediate_size_no3_);
-    builder_.form_(with_guard_dst_src_policy_, asm_guard_dst_src_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_policy_b64_, immediate_size_no3_);
-    builder_.suffix_(partial_);
-    builder_.form_(with_guard_dst_src_src_size_policy_, asm_guard_dst_src_src_size_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, data_policy_b64_, immediate_size_no3_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX75), async_, ca_cg_, shared_shared_cta_, global_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_);
-    builder_.suffix_(ignore_, src_);
-    builder_.form_(with_dst_src_ignore_src_policy_, asm_dst_src_ignore_src_policy_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, data_policy_b64_, immediate_size_no3_);
-    builder_.suffix_(ignore_, src_);
-    builder_.form_(with_guard_dst_src_ignore_src_policy_, asm_guard_dst_src_ignore_src_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, data_policy_b64_, immediate_size_no3_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), async_, commit_group_wait_all_);
-    builder_.form_(with_, asm_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), async_, mbarrier_, arrive_, noinc_or_none_, shared_shared_cta_or_none_, b64_);
-    builder_.form_(with_guard_mbarrier_, asm_guard_mbarrier_, guard_guard_pred_, mutable_address_mbarrier_b64_);
-    builder_.form_(with_mbarrier_, asm_mbarrier_, mutable_address_mbarrier_b64_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), async_, wait_group_);
-    builder_.form_(with_, asm_pending_, immediate_pending_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(L2_cache_hint_, "cp.async.ca or cp.async.cg needs the modifier L2::cache_hint")
-    NVPTX_MESSAGE(arrive_, "cp.async.mbarrier needs the modifier arrive")
-    NVPTX_MESSAGE(async_, "cp needs the modifier async")
-    NVPTX_MESSAGE(ca_, "cp.async needs one of these modifiers: ca or cg")
-    NVPTX_MESSAGE(ca_cg_, "cp.async needs one of these modifiers: ca or cg")
-    NVPTX_MESSAGE(commit_group_wait_all_, "cp.async needs one of these modifiers: commit_group, wait_all or wait_group")
-    NVPTX_MESSAGE(global_, "cp.async.ca or cp.async.cg needs the modifier global")
-    NVPTX_MESSAGE(mbarrier_, "cp.async needs the modifier mbarrier")
-    NVPTX_MESSAGE(shared_shared_cta_, "cp.async.ca or cp.async.cg needs a state space: shared or shared::cta")
-    NVPTX_MESSAGE(wait_group_, "cp.async needs one of these modifiers: commit_group, wait_all or wait_group")
-    NVPTX_MESSAGE(mutable_address_dst_shared_, "the operand dst of cp must be a pointer that is not to const; or a 32-bit address")
-    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of cp must be a bool")
-    NVPTX_MESSAGE(data_ignore_src_pred_, "the operand ignore_src of cp must be of pred; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(mutable_address_mbarrier_b64_, "the operand mbarrier of cp must be a pointer that is not to const, aligned and with data of b64; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(immediate_pending_, "the immediate pending of cp must be from 0 to 4294967295, as a template argument")
-    NVPTX_MESSAGE(data_policy_b64_, "the operand policy of cp must be of b64; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_size_, "the immediate size of cp must be 4, as a template argument")
-    NVPTX_MESSAGE(immediate_size_no2_, "the immediate size of cp must be 8, as a template argument")
-    NVPTX_MESSAGE(immediate_size_no3_, "the immediate size of cp must be 16, as a template argument")
-    NVPTX_MESSAGE(address_src_global_, "the operand src of cp must be a pointer; an integer is no address here")
-    NVPTX_MESSAGE(count_src_size_u32_, "the operand src_size of cp must be an integer")
-    NVPTX_PARAMETERS(with_, "cp with these modifiers takes no operands")
+  using Room_ = Tables_<of_cp_async_, 26, 16, 11, 6, 11, 40>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(L2_128B_L2_256B_L2_64B_or_none_,
+      {""}, {"L2::128B", SM75_PTX74_}, {"L2::256B", SM80_PTX74_},
+      {"L2::64B", SM75_PTX74_})
+    NVPTX_OPTIONAL(noinc_or_none_, {""}, {"noinc"})
+    NVPTX_OPTIONAL(shared_shared_cta_or_none_,
+      {"", {}, {}, {}, Window_::generic_}, {"shared", {}, {}, {}, Window_::shared_}, {"shared::cta", PTX78_, {}, {}, Window_::shared_})
+    NVPTX_REQUIRED(L2_cache_hint_, "cp.async.ca or cp.async.cg needs the modifier L2::cache_hint", {"L2::cache_hint"})
+    NVPTX_REQUIRED(arrive_, "cp.async.mbarrier needs the modifier arrive", {"arrive"})
+    NVPTX_REQUIRED(async_, "cp needs the modifier async", {"async"})
+    NVPTX_OPEN(b64_, {"b64", {}, Type_::void_})
+    NVPTX_REQUIRED(ca_, "cp.async needs one of these modifiers: ca or cg", {"ca"})
+    NVPTX_REQUIRED(ca_cg_, "cp.async needs one of these modifiers: ca or cg", {"ca"}, {"cg"})
+    NVPTX_REQUIRED(commit_group_wait_all_, "cp.async needs one of these modifiers: commit_group, wait_all or wait_group", {"commit_group"}, {"wait_all"})
+    NVPTX_REQUIRED(global_, "cp.async.ca or cp.async.cg needs the modifier global", {"global"})
+    NVPTX_OPTIONAL(ignore_src_, {"ignore"}, {"src"})
+    NVPTX_REQUIRED(mbarrier_, "cp.async needs the modifier mbarrier", {"mbarrier"})
+    NVPTX_OPTIONAL(partial_, {"partial"})
+    NVPTX_REQUIRED(shared_shared_cta_, "cp.async.ca or cp.async.cg needs a state space: shared or shared::cta", {"shared"}, {"shared::cta", PTX78_})
+    NVPTX_REQUIRED(wait_group_, "cp.async needs one of these modifiers: commit_group, wait_all or wait_group", {"wait_group"})
+    NVPTX_OPERAND(mutable_address_dst_shared_, "the operand dst of cp must be a pointer that is not to const; or a 32-bit address",
+      mutable_address_, Type_::void_, 1, Window_::shared_)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of cp must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_ignore_src_pred_, "the operand ignore_src of cp must be of pred; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::pred_, 1)
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_, "the operand mbarrier of cp must be a pointer that is not to const, aligned and with data of b64; only shared memory takes a 32-bit address",
+      mutable_address_, Type_::b64_, 1, first_window_)
+    NVPTX_IMMEDIATE(immediate_pending_, "the immediate pending of cp must be from 0 to 4294967295, as a template argument",
+      immediate_range_, 0, 4294967295, 1)
+    NVPTX_OPERAND(data_policy_b64_, "the operand policy of cp must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_IMMEDIATE(immediate_size_, "the immediate size of cp must be 4, as a template argument",
+      immediate_list_, 4)
+    NVPTX_IMMEDIATE(immediate_size_no2_, "the immediate size of cp must be 8, as a template argument",
+      immediate_list_, 8)
+    NVPTX_IMMEDIATE(immediate_size_no3_, "the immediate size of cp must be 16, as a template argument",
+      immediate_list_, 16)
+    NVPTX_OPERAND(address_src_global_, "the operand src of cp must be a pointer; an integer is no address here",
+      address_, Type_::void_, 1, Window_::global_)
+    NVPTX_OPERAND(count_src_size_u32_, "the operand src_size of cp must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_PARAMETERS(with_, "cp with these modifiers takes no operands, and its immediates as template arguments")
     NVPTX_PARAMETERS(with_dst_src_, "cp with these modifiers takes the operands (dst, src)")
     NVPTX_PARAMETERS(with_dst_src_ignore_src_, "cp with these modifiers takes the operands (dst, src, ignore_src)")
     NVPTX_PARAMETERS(with_dst_src_ignore_src_policy_, "cp with these modifiers takes the operands (dst, src, ignore_src, policy)")
@@ -237,335 +485,105 @@ struct cp_in_cp_async_ {
     NVPTX_PARAMETERS(with_guard_dst_src_src_size_policy_, "cp with these modifiers takes the operands (guard, dst, src, src_size, policy)")
     NVPTX_PARAMETERS(with_guard_mbarrier_, "cp with these modifiers takes the operands (guard, mbarrier)")
     NVPTX_PARAMETERS(with_mbarrier_, "cp with these modifiers takes the operands (mbarrier)")
-    NVPTX_MESSAGE(suffixes_, "cp has several variants for this call; choose one with the modifiers ignore, src; or partial")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(PTX78)
-    NVPTX_REFUSE_WITHOUT(SM75_PTX74)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX74)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX75)
-  }
-#endif
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "cp has several variants for this call; choose one with the modifiers ignore, src; or partial")
 
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_>) {
-    asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM80_PTX70_, {async_, ca_, shared_shared_cta_, global_, L2_128B_L2_256B_L2_64B_or_none_}});
+    syntax_.head_ = "cp";
+    syntax_.form_({with_dst_src_, asm_dst_src_no2_, {mutable_address_dst_shared_, address_src_global_, immediate_size_}});
+    syntax_.form_({with_dst_src_, asm_dst_src_no3_, {mutable_address_dst_shared_, address_src_global_, immediate_size_no2_}});
+    syntax_.form_({with_dst_src_src_size_, asm_dst_src_src_size_no2_, {mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, immediate_size_}, partial_});
+    syntax_.form_({with_dst_src_src_size_, asm_dst_src_src_size_no3_, {mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, immediate_size_no2_}, partial_});
+    syntax_.form_({with_guard_dst_src_, asm_guard_dst_src_no2_, {guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, immediate_size_}});
+    syntax_.form_({with_guard_dst_src_, asm_guard_dst_src_no3_, {guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, immediate_size_no2_}});
+    syntax_.form_({with_guard_dst_src_src_size_, asm_guard_dst_src_src_size_no2_, {guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, immediate_size_}, partial_});
+    syntax_.form_({with_guard_dst_src_src_size_, asm_guard_dst_src_src_size_no3_, {guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, immediate_size_no2_}, partial_});
 
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Pending_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_pending_>, Pending_) {
-    asm volatile(NVPTX_TEXT("", 1, " %0;") : : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM80_PTX75_, {async_, ca_, shared_shared_cta_, global_, L2_128B_L2_256B_L2_64B_or_none_}});
+    syntax_.form_({with_dst_src_ignore_src_, asm_dst_src_ignore_src_no2_, {mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, immediate_size_}, ignore_src_});
+    syntax_.form_({with_dst_src_ignore_src_, asm_dst_src_ignore_src_no3_, {mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, immediate_size_no2_}, ignore_src_});
+    syntax_.form_({with_guard_dst_src_ignore_src_, asm_guard_dst_src_ignore_src_no2_, {guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, immediate_size_}, ignore_src_});
+    syntax_.form_({with_guard_dst_src_ignore_src_, asm_guard_dst_src_ignore_src_no3_, {guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, immediate_size_no2_}, ignore_src_});
 
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Dst_, class Src_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_>, Dst_ &dst_, Src_ &src_, Size_) {
-    asm volatile(NVPTX_TEXT("", 2, " [%0], [%1], 16;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM80_PTX74_, {async_, ca_, shared_shared_cta_, global_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_}});
+    syntax_.form_({with_dst_src_policy_, asm_dst_src_policy_no2_, {mutable_address_dst_shared_, address_src_global_, data_policy_b64_, immediate_size_}});
+    syntax_.form_({with_dst_src_policy_, asm_dst_src_policy_no3_, {mutable_address_dst_shared_, address_src_global_, data_policy_b64_, immediate_size_no2_}});
+    syntax_.form_({with_dst_src_src_size_policy_, asm_dst_src_src_size_policy_no2_, {mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, data_policy_b64_, immediate_size_}, partial_});
+    syntax_.form_({with_dst_src_src_size_policy_, asm_dst_src_src_size_policy_no3_, {mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, data_policy_b64_, immediate_size_no2_}, partial_});
+    syntax_.form_({with_guard_dst_src_policy_, asm_guard_dst_src_policy_no2_, {guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_policy_b64_, immediate_size_}});
+    syntax_.form_({with_guard_dst_src_policy_, asm_guard_dst_src_policy_no3_, {guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_policy_b64_, immediate_size_no2_}});
+    syntax_.form_({with_guard_dst_src_src_size_policy_, asm_guard_dst_src_src_size_policy_no2_, {guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, data_policy_b64_, immediate_size_}, partial_});
+    syntax_.form_({with_guard_dst_src_src_size_policy_, asm_guard_dst_src_src_size_policy_no3_, {guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, data_policy_b64_, immediate_size_no2_}, partial_});
 
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Dst_, class Src_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_no2_>, Dst_ &dst_, Src_ &src_, Size_) {
-    asm volatile(NVPTX_TEXT("", 2, " [%0], [%1], 4;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM80_PTX75_, {async_, ca_, shared_shared_cta_, global_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_}});
+    syntax_.form_({with_dst_src_ignore_src_policy_, asm_dst_src_ignore_src_policy_no2_, {mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, data_policy_b64_, immediate_size_}, ignore_src_});
+    syntax_.form_({with_dst_src_ignore_src_policy_, asm_dst_src_ignore_src_policy_no3_, {mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, data_policy_b64_, immediate_size_no2_}, ignore_src_});
+    syntax_.form_({with_guard_dst_src_ignore_src_policy_, asm_guard_dst_src_ignore_src_policy_no2_, {guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, data_policy_b64_, immediate_size_}, ignore_src_});
+    syntax_.form_({with_guard_dst_src_ignore_src_policy_, asm_guard_dst_src_ignore_src_policy_no3_, {guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, data_policy_b64_, immediate_size_no2_}, ignore_src_});
 
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Dst_, class Src_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_no3_>, Dst_ &dst_, Src_ &src_, Size_) {
-    asm volatile(NVPTX_TEXT("", 2, " [%0], [%1], 8;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM80_PTX70_, {async_, ca_cg_, shared_shared_cta_, global_, L2_128B_L2_256B_L2_64B_or_none_}});
+    syntax_.form_({with_dst_src_, asm_dst_src_, {mutable_address_dst_shared_, address_src_global_, immediate_size_no3_}});
+    syntax_.form_({with_dst_src_src_size_, asm_dst_src_src_size_, {mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, immediate_size_no3_}, partial_});
+    syntax_.form_({with_guard_dst_src_, asm_guard_dst_src_, {guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, immediate_size_no3_}});
+    syntax_.form_({with_guard_dst_src_src_size_, asm_guard_dst_src_src_size_, {guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, immediate_size_no3_}, partial_});
 
-#if NVPTX_MAY(SM80_PTX75)
-  template <class Opcode_, class Dst_, class Src_, class Ignore_src_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_ignore_src_>, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2, 0; ", 3, " [%0], [%1], 16, ignore_src_; }") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM80_PTX75_, {async_, ca_cg_, shared_shared_cta_, global_, L2_128B_L2_256B_L2_64B_or_none_}});
+    syntax_.form_({with_dst_src_ignore_src_, asm_dst_src_ignore_src_, {mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, immediate_size_no3_}, ignore_src_});
+    syntax_.form_({with_guard_dst_src_ignore_src_, asm_guard_dst_src_ignore_src_, {guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, immediate_size_no3_}, ignore_src_});
 
-#if NVPTX_MAY(SM80_PTX75)
-  template <class Opcode_, class Dst_, class Src_, class Ignore_src_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_ignore_src_no2_>, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2, 0; ", 3, " [%0], [%1], 4, ignore_src_; }") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM80_PTX74_, {async_, ca_cg_, shared_shared_cta_, global_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_}});
+    syntax_.form_({with_dst_src_policy_, asm_dst_src_policy_, {mutable_address_dst_shared_, address_src_global_, data_policy_b64_, immediate_size_no3_}});
+    syntax_.form_({with_dst_src_src_size_policy_, asm_dst_src_src_size_policy_, {mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, data_policy_b64_, immediate_size_no3_}, partial_});
+    syntax_.form_({with_guard_dst_src_policy_, asm_guard_dst_src_policy_, {guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_policy_b64_, immediate_size_no3_}});
+    syntax_.form_({with_guard_dst_src_src_size_policy_, asm_guard_dst_src_src_size_policy_, {guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, count_src_size_u32_, data_policy_b64_, immediate_size_no3_}, partial_});
 
-#if NVPTX_MAY(SM80_PTX75)
-  template <class Opcode_, class Dst_, class Src_, class Ignore_src_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_ignore_src_no3_>, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2, 0; ", 3, " [%0], [%1], 8, ignore_src_; }") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM80_PTX75_, {async_, ca_cg_, shared_shared_cta_, global_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_}});
+    syntax_.form_({with_dst_src_ignore_src_policy_, asm_dst_src_ignore_src_policy_, {mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, data_policy_b64_, immediate_size_no3_}, ignore_src_});
+    syntax_.form_({with_guard_dst_src_ignore_src_policy_, asm_guard_dst_src_ignore_src_policy_, {guard_guard_pred_, mutable_address_dst_shared_, address_src_global_, data_ignore_src_pred_, data_policy_b64_, immediate_size_no3_}, ignore_src_});
 
-#if NVPTX_MAY(SM80_PTX75)
-  template <class Opcode_, class Dst_, class Src_, class Ignore_src_, class Policy_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_ignore_src_policy_>, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Policy_ &policy_, Size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2, 0; ", 4, " [%0], [%1], 16, ignore_src_, %3; }") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM80_PTX70_, {async_, commit_group_wait_all_}});
+    syntax_.form_({with_, asm_, {}});
 
-#if NVPTX_MAY(SM80_PTX75)
-  template <class Opcode_, class Dst_, class Src_, class Ignore_src_, class Policy_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_ignore_src_policy_no2_>, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Policy_ &policy_, Size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2, 0; ", 4, " [%0], [%1], 4, ignore_src_, %3; }") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM80_PTX70_, {async_, mbarrier_, arrive_, noinc_or_none_, shared_shared_cta_or_none_, b64_}});
+    syntax_.form_({with_guard_mbarrier_, asm_guard_mbarrier_, {guard_guard_pred_, mutable_address_mbarrier_b64_}});
+    syntax_.form_({with_mbarrier_, asm_mbarrier_, {mutable_address_mbarrier_b64_}});
 
-#if NVPTX_MAY(SM80_PTX75)
-  template <class Opcode_, class Dst_, class Src_, class Ignore_src_, class Policy_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_ignore_src_policy_no3_>, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Policy_ &policy_, Size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %2, 0; ", 4, " [%0], [%1], 8, ignore_src_, %3; }") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    syntax_.line_({SM80_PTX70_, {async_, wait_group_}});
+    syntax_.form_({with_, asm_pending_, {immediate_pending_}});
   }
-#endif
-
-#if NVPTX_MAY(SM80_PTX74)
-  template <class Opcode_, class Dst_, class Src_, class Policy_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_policy_>, Dst_ &dst_, Src_ &src_, Policy_ &policy_, Size_) {
-    asm volatile(NVPTX_TEXT("", 3, " [%0], [%1], 16, %2;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX74)
-  template <class Opcode_, class Dst_, class Src_, class Policy_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_policy_no2_>, Dst_ &dst_, Src_ &src_, Policy_ &policy_, Size_) {
-    asm volatile(NVPTX_TEXT("", 3, " [%0], [%1], 4, %2;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX74)
-  template <class Opcode_, class Dst_, class Src_, class Policy_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_policy_no3_>, Dst_ &dst_, Src_ &src_, Policy_ &policy_, Size_) {
-    asm volatile(NVPTX_TEXT("", 3, " [%0], [%1], 8, %2;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Dst_, class Src_, class Src_size_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_src_size_>, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Size_) {
-    asm volatile(NVPTX_TEXT("", 3, " [%0], [%1], 16, %2;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Dst_, class Src_, class Src_size_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_src_size_no2_>, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Size_) {
-    asm volatile(NVPTX_TEXT("", 3, " [%0], [%1], 4, %2;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Dst_, class Src_, class Src_size_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_src_size_no3_>, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Size_) {
-    asm volatile(NVPTX_TEXT("", 3, " [%0], [%1], 8, %2;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX74)
-  template <class Opcode_, class Dst_, class Src_, class Src_size_, class Policy_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_src_size_policy_>, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Policy_ &policy_, Size_) {
-    asm volatile(NVPTX_TEXT("", 4, " [%0], [%1], 16, %2, %3;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX74)
-  template <class Opcode_, class Dst_, class Src_, class Src_size_, class Policy_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_src_size_policy_no2_>, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Policy_ &policy_, Size_) {
-    asm volatile(NVPTX_TEXT("", 4, " [%0], [%1], 4, %2, %3;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX74)
-  template <class Opcode_, class Dst_, class Src_, class Src_size_, class Policy_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_src_size_policy_no3_>, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Policy_ &policy_, Size_) {
-    asm volatile(NVPTX_TEXT("", 4, " [%0], [%1], 8, %2, %3;") : : "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], [%2], 16; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_no2_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], [%2], 4; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_no3_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], [%2], 8; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX75)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Ignore_src_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_ignore_src_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3, 0; @guard_ ", 4, " [%1], [%2], 16, ignore_src_; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX75)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Ignore_src_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_ignore_src_no2_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3, 0; @guard_ ", 4, " [%1], [%2], 4, ignore_src_; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX75)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Ignore_src_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_ignore_src_no3_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3, 0; @guard_ ", 4, " [%1], [%2], 8, ignore_src_; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX75)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Ignore_src_, class Policy_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_ignore_src_policy_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Policy_ &policy_, Size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3, 0; @guard_ ", 5, " [%1], [%2], 16, ignore_src_, %4; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX75)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Ignore_src_, class Policy_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_ignore_src_policy_no2_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Policy_ &policy_, Size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3, 0; @guard_ ", 5, " [%1], [%2], 4, ignore_src_, %4; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX75)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Ignore_src_, class Policy_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_ignore_src_policy_no3_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Ignore_src_ &ignore_src_, Policy_ &policy_, Size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred ignore_src_; setp.ne.b32 ignore_src_, %3, 0; @guard_ ", 5, " [%1], [%2], 8, ignore_src_, %4; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(ignore_src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX74)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Policy_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_policy_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Policy_ &policy_, Size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], [%2], 16, %3; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX74)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Policy_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_policy_no2_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Policy_ &policy_, Size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], [%2], 4, %3; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX74)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Policy_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_policy_no3_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Policy_ &policy_, Size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], [%2], 8, %3; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Src_size_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_src_size_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], [%2], 16, %3; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Src_size_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_src_size_no2_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], [%2], 4, %3; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Src_size_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_src_size_no3_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], [%2], 8, %3; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX74)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Src_size_, class Policy_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_src_size_policy_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Policy_ &policy_, Size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], [%2], 16, %3, %4; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX74)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Src_size_, class Policy_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_src_size_policy_no2_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Policy_ &policy_, Size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], [%2], 4, %3, %4; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX74)
-  template <class Opcode_, class Guard_, class Dst_, class Src_, class Src_size_, class Policy_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_src_size_policy_no3_>, Guard_ &guard_, Dst_ &dst_, Src_ &src_, Src_size_ &src_size_, Policy_ &policy_, Size_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], [%2], 8, %3, %4; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_.v_[0]), "r"(src_size_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Guard_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_>, Guard_ &guard_, Mbarrier_ &mbarrier_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " [%1]; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " [%1]; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_>, Mbarrier_ &mbarrier_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 1, " [%0];") : : "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 1, " [%0];") : : "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
 };
-NVPTX_DEVICE cp_in_cp_async_ *next_(NVPTX_LAST_cp *);
+} // namespace in_cp_async_
+template <> struct Next_<NVPTX_LAST_cp> { using type_ = in_cp_async_::of_cp_async_; };
 #undef NVPTX_LAST_cp
-#define NVPTX_LAST_cp cp_in_cp_async_
+#define NVPTX_LAST_cp in_cp_async_::of_cp_async_
 } // namespace detail
 
 /// (Closes a group of the copies that the thread has started | Waits for all copies that the thread has started |
 /// Waits until at most `pending` of the thread's latest groups are still running).
 /// The immediates follow the modifiers: `pending`.
-template <auto... M_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_>::type_ cp() {
-  return Chosen_<Variant_, cp_in_cp_async_::with_>::call_();
+template <auto... M_>
+NVPTX_FUNCTION typename Function_<in_cp_async_::of_cp_async_, in_cp_async_::of_cp_async_::with_, Single_, List_<>, M_...>::Result_
+cp() {
+  return call_<in_cp_async_::of_cp_async_, Single_, M_...>();
 }
 
 /// Starts to copy (16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in
 /// L2 only | 4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
 /// levels). Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`,
 /// not even another copy.
-template <auto... M_, class Dst_, class Src_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_dst_src_>::type_ cp(Dst_ dst_, Src_ src_) {
-  return Chosen_<Variant_, cp_in_cp_async_::with_dst_src_>::call_(dst_, src_);
+template <auto... M_, class Dst_, class Src_>
+NVPTX_FUNCTION typename Function_<in_cp_async_::of_cp_async_, in_cp_async_::of_cp_async_::with_dst_src_, Single_, List_<Dst_, Src_>, M_...>::Result_
+cp(Dst_ dst_, Src_ src_) {
+  return call_<in_cp_async_::of_cp_async_, Single_, M_...>(dst_, src_);
 }
 
 /// Starts to copy (16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in
 /// L2 only | 4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
 /// levels). If `ignore_src` is true, nothing is read and all of it is zero. Until a wait or an mbarrier shows that
 /// the copy is complete, nothing may write `src` or access `dst`, not even another copy.
-template <auto... M_, class Dst_, class Src_, class Ignore_src_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Ignore_src_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_dst_src_ignore_src_>::type_ cp(Dst_ dst_, Src_ src_, Ignore_src_ ignore_src_) {
-  return Chosen_<Variant_, cp_in_cp_async_::with_dst_src_ignore_src_>::call_(dst_, src_, ignore_src_);
+template <auto... M_, class Dst_, class Src_, class Ignore_src_>
+NVPTX_FUNCTION typename Function_<in_cp_async_::of_cp_async_, in_cp_async_::of_cp_async_::with_dst_src_ignore_src_, Single_, List_<Dst_, Src_, Ignore_src_>, M_...>::Result_
+cp(Dst_ dst_, Src_ src_, Ignore_src_ ignore_src_) {
+  return call_<in_cp_async_::of_cp_async_, Single_, M_...>(dst_, src_, ignore_src_);
 }
 
 /// Starts to copy (16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in
@@ -573,20 +591,20 @@ NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_dst_src_ignore_s
 /// levels). If `ignore_src` is true, nothing is read and all of it is zero. `policy` steers L2 eviction. Until a
 /// wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another
 /// copy.
-template <auto... M_, class Dst_, class Src_, class Ignore_src_, class Policy_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Ignore_src_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_dst_src_ignore_src_policy_>::type_ cp(Dst_ dst_, Src_ src_, Ignore_src_ ignore_src_, Policy_ policy_) {
-  return Chosen_<Variant_, cp_in_cp_async_::with_dst_src_ignore_src_policy_>::call_(dst_, src_, ignore_src_, policy_);
+template <auto... M_, class Dst_, class Src_, class Ignore_src_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_cp_async_::of_cp_async_, in_cp_async_::of_cp_async_::with_dst_src_ignore_src_policy_, Single_, List_<Dst_, Src_, Ignore_src_, Policy_>, M_...>::Result_
+cp(Dst_ dst_, Src_ src_, Ignore_src_ ignore_src_, Policy_ policy_) {
+  return call_<in_cp_async_::of_cp_async_, Single_, M_...>(dst_, src_, ignore_src_, policy_);
 }
 
 /// Starts to copy (16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in
 /// L2 only | 4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
 /// levels). `policy` steers L2 eviction. Until a wait or an mbarrier shows that the copy is complete, nothing may
 /// write `src` or access `dst`, not even another copy.
-template <auto... M_, class Dst_, class Src_, class Policy_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_dst_src_policy_>::type_ cp(Dst_ dst_, Src_ src_, Policy_ policy_) {
-  return Chosen_<Variant_, cp_in_cp_async_::with_dst_src_policy_>::call_(dst_, src_, policy_);
+template <auto... M_, class Dst_, class Src_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_cp_async_::of_cp_async_, in_cp_async_::of_cp_async_::with_dst_src_policy_, Single_, List_<Dst_, Src_, Policy_>, M_...>::Result_
+cp(Dst_ dst_, Src_ src_, Policy_ policy_) {
+  return call_<in_cp_async_::of_cp_async_, Single_, M_...>(dst_, src_, policy_);
 }
 
 /// Starts to copy (16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in
@@ -594,10 +612,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_dst_src_policy_>
 /// levels). Only `src_size` bytes are read; the rest is zero. Until a wait or an mbarrier shows that the copy is
 /// complete, nothing may write `src` or access `dst`, not even another copy. `src_size` must not exceed the size of
 /// the copy.
-template <auto... M_, class Dst_, class Src_, class Src_size_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Src_size_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_dst_src_src_size_>::type_ cp(Dst_ dst_, Src_ src_, Src_size_ src_size_) {
-  return Chosen_<Variant_, cp_in_cp_async_::with_dst_src_src_size_>::call_(dst_, src_, src_size_);
+template <auto... M_, class Dst_, class Src_, class Src_size_>
+NVPTX_FUNCTION typename Function_<in_cp_async_::of_cp_async_, in_cp_async_::of_cp_async_::with_dst_src_src_size_, Single_, List_<Dst_, Src_, Src_size_>, M_...>::Result_
+cp(Dst_ dst_, Src_ src_, Src_size_ src_size_) {
+  return call_<in_cp_async_::of_cp_async_, Single_, M_...>(dst_, src_, src_size_);
 }
 
 /// Starts to copy (16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in
@@ -605,20 +623,20 @@ NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_dst_src_src_size
 /// levels). Only `src_size` bytes are read; the rest is zero. `policy` steers L2 eviction. Until a wait or an
 /// mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy.
 /// `src_size` must not exceed the size of the copy.
-template <auto... M_, class Dst_, class Src_, class Src_size_, class Policy_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Dst_, Src_, Src_size_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_dst_src_src_size_policy_>::type_ cp(Dst_ dst_, Src_ src_, Src_size_ src_size_, Policy_ policy_) {
-  return Chosen_<Variant_, cp_in_cp_async_::with_dst_src_src_size_policy_>::call_(dst_, src_, src_size_, policy_);
+template <auto... M_, class Dst_, class Src_, class Src_size_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_cp_async_::of_cp_async_, in_cp_async_::of_cp_async_::with_dst_src_src_size_policy_, Single_, List_<Dst_, Src_, Src_size_, Policy_>, M_...>::Result_
+cp(Dst_ dst_, Src_ src_, Src_size_ src_size_, Policy_ policy_) {
+  return call_<in_cp_async_::of_cp_async_, Single_, M_...>(dst_, src_, src_size_, policy_);
 }
 
 /// Starts to copy (16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in
 /// L2 only | 4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
 /// levels). It does nothing unless `guard` is true. Until a wait or an mbarrier shows that the copy is complete,
 /// nothing may write `src` or access `dst`, not even another copy.
-template <auto... M_, class Guard_, class Dst_, class Src_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_) {
-  return Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_>::call_(guard_, dst_, src_);
+template <auto... M_, class Guard_, class Dst_, class Src_>
+NVPTX_FUNCTION typename Function_<in_cp_async_::of_cp_async_, in_cp_async_::of_cp_async_::with_guard_dst_src_, Single_, List_<Guard_, Dst_, Src_>, M_...>::Result_
+cp(Guard_ guard_, Dst_ dst_, Src_ src_) {
+  return call_<in_cp_async_::of_cp_async_, Single_, M_...>(guard_, dst_, src_);
 }
 
 /// Starts to copy (16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in
@@ -626,10 +644,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_>:
 /// levels). If `ignore_src` is true, nothing is read and all of it is zero. It does nothing unless `guard` is true.
 /// Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even
 /// another copy.
-template <auto... M_, class Guard_, class Dst_, class Src_, class Ignore_src_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Ignore_src_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_ignore_src_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Ignore_src_ ignore_src_) {
-  return Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_ignore_src_>::call_(guard_, dst_, src_, ignore_src_);
+template <auto... M_, class Guard_, class Dst_, class Src_, class Ignore_src_>
+NVPTX_FUNCTION typename Function_<in_cp_async_::of_cp_async_, in_cp_async_::of_cp_async_::with_guard_dst_src_ignore_src_, Single_, List_<Guard_, Dst_, Src_, Ignore_src_>, M_...>::Result_
+cp(Guard_ guard_, Dst_ dst_, Src_ src_, Ignore_src_ ignore_src_) {
+  return call_<in_cp_async_::of_cp_async_, Single_, M_...>(guard_, dst_, src_, ignore_src_);
 }
 
 /// Starts to copy (16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in
@@ -637,20 +655,20 @@ NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_ig
 /// levels). If `ignore_src` is true, nothing is read and all of it is zero. `policy` steers L2 eviction. It does
 /// nothing unless `guard` is true. Until a wait or an mbarrier shows that the copy is complete, nothing may write
 /// `src` or access `dst`, not even another copy.
-template <auto... M_, class Guard_, class Dst_, class Src_, class Ignore_src_, class Policy_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Ignore_src_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_ignore_src_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Ignore_src_ ignore_src_, Policy_ policy_) {
-  return Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_ignore_src_policy_>::call_(guard_, dst_, src_, ignore_src_, policy_);
+template <auto... M_, class Guard_, class Dst_, class Src_, class Ignore_src_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_cp_async_::of_cp_async_, in_cp_async_::of_cp_async_::with_guard_dst_src_ignore_src_policy_, Single_, List_<Guard_, Dst_, Src_, Ignore_src_, Policy_>, M_...>::Result_
+cp(Guard_ guard_, Dst_ dst_, Src_ src_, Ignore_src_ ignore_src_, Policy_ policy_) {
+  return call_<in_cp_async_::of_cp_async_, Single_, M_...>(guard_, dst_, src_, ignore_src_, policy_);
 }
 
 /// Starts to copy (16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in
 /// L2 only | 4 bytes from `src` to `dst`, caching at all levels | 8 bytes from `src` to `dst`, caching at all
 /// levels). `policy` steers L2 eviction. It does nothing unless `guard` is true. Until a wait or an mbarrier shows
 /// that the copy is complete, nothing may write `src` or access `dst`, not even another copy.
-template <auto... M_, class Guard_, class Dst_, class Src_, class Policy_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Policy_ policy_) {
-  return Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_policy_>::call_(guard_, dst_, src_, policy_);
+template <auto... M_, class Guard_, class Dst_, class Src_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_cp_async_::of_cp_async_, in_cp_async_::of_cp_async_::with_guard_dst_src_policy_, Single_, List_<Guard_, Dst_, Src_, Policy_>, M_...>::Result_
+cp(Guard_ guard_, Dst_ dst_, Src_ src_, Policy_ policy_) {
+  return call_<in_cp_async_::of_cp_async_, Single_, M_...>(guard_, dst_, src_, policy_);
 }
 
 /// Starts to copy (16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in
@@ -658,10 +676,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_po
 /// levels). Only `src_size` bytes are read; the rest is zero. It does nothing unless `guard` is true. Until a wait
 /// or an mbarrier shows that the copy is complete, nothing may write `src` or access `dst`, not even another copy.
 /// `src_size` must not exceed the size of the copy.
-template <auto... M_, class Guard_, class Dst_, class Src_, class Src_size_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Src_size_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_src_size_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Src_size_ src_size_) {
-  return Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_src_size_>::call_(guard_, dst_, src_, src_size_);
+template <auto... M_, class Guard_, class Dst_, class Src_, class Src_size_>
+NVPTX_FUNCTION typename Function_<in_cp_async_::of_cp_async_, in_cp_async_::of_cp_async_::with_guard_dst_src_src_size_, Single_, List_<Guard_, Dst_, Src_, Src_size_>, M_...>::Result_
+cp(Guard_ guard_, Dst_ dst_, Src_ src_, Src_size_ src_size_) {
+  return call_<in_cp_async_::of_cp_async_, Single_, M_...>(guard_, dst_, src_, src_size_);
 }
 
 /// Starts to copy (16 bytes from `src` to `dst`, caching at all levels | 16 bytes from `src` to `dst`, caching in
@@ -669,29 +687,29 @@ NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_sr
 /// levels). Only `src_size` bytes are read; the rest is zero. `policy` steers L2 eviction. It does nothing unless
 /// `guard` is true. Until a wait or an mbarrier shows that the copy is complete, nothing may write `src` or access
 /// `dst`, not even another copy. `src_size` must not exceed the size of the copy.
-template <auto... M_, class Guard_, class Dst_, class Src_, class Src_size_, class Policy_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_, Src_size_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_src_size_policy_>::type_ cp(Guard_ guard_, Dst_ dst_, Src_ src_, Src_size_ src_size_, Policy_ policy_) {
-  return Chosen_<Variant_, cp_in_cp_async_::with_guard_dst_src_src_size_policy_>::call_(guard_, dst_, src_, src_size_, policy_);
+template <auto... M_, class Guard_, class Dst_, class Src_, class Src_size_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_cp_async_::of_cp_async_, in_cp_async_::of_cp_async_::with_guard_dst_src_src_size_policy_, Single_, List_<Guard_, Dst_, Src_, Src_size_, Policy_>, M_...>::Result_
+cp(Guard_ guard_, Dst_ dst_, Src_ src_, Src_size_ src_size_, Policy_ policy_) {
+  return call_<in_cp_async_::of_cp_async_, Single_, M_...>(guard_, dst_, src_, src_size_, policy_);
 }
 
 /// Arrives at `mbarrier` once the thread's earlier copies are done, (and expects one more arrival until then | as
 /// one of the expected arrivals). It does nothing unless `guard` is true. `mbarrier` must be an initialised
 /// mbarrier in the block's shared memory, and stay one until the arrival. It must expect fewer than 1048575
 /// arrivals.
-template <auto... M_, class Guard_, class Mbarrier_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Guard_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_guard_mbarrier_>::type_ cp(Guard_ guard_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, cp_in_cp_async_::with_guard_mbarrier_>::call_(guard_, mbarrier_);
+template <auto... M_, class Guard_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_cp_async_::of_cp_async_, in_cp_async_::of_cp_async_::with_guard_mbarrier_, Single_, List_<Guard_, Mbarrier_>, M_...>::Result_
+cp(Guard_ guard_, Mbarrier_ mbarrier_) {
+  return call_<in_cp_async_::of_cp_async_, Single_, M_...>(guard_, mbarrier_);
 }
 
 /// Arrives at `mbarrier` once the thread's earlier copies are done, (and expects one more arrival until then | as
 /// one of the expected arrivals). `mbarrier` must be an initialised mbarrier in the block's shared memory, and stay
 /// one until the arrival. It must expect fewer than 1048575 arrivals.
-template <auto... M_, class Mbarrier_,
-          class Variant_ = Call_<cp_mnemonic_, Modifiers_<M_...>, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cp_in_cp_async_::with_mbarrier_>::type_ cp(Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, cp_in_cp_async_::with_mbarrier_>::call_(mbarrier_);
+template <auto... M_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_cp_async_::of_cp_async_, in_cp_async_::of_cp_async_::with_mbarrier_, Single_, List_<Mbarrier_>, M_...>::Result_
+cp(Mbarrier_ mbarrier_) {
+  return call_<in_cp_async_::of_cp_async_, Single_, M_...>(mbarrier_);
 }
 } // namespace nvptx
 #endif

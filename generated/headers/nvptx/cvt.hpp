@@ -2,13 +2,207 @@
 //
 // Conversions, with the result's type before the source's in each opcode. Floats of 8 bits and fewer travel packed
 // in plain integers, one of 6 bits in the low bits of a byte. Of two sources, the first goes into the upper half.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_CVT_HPP
 #define NVPTX_FAMILY_CVT_HPP
 #include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_cvt_in_cvt_) && !defined(cvt)
-#define NVPTX_BLOCK_cvt_in_cvt_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_cvt_ {
+#ifndef NVPTX_IN_cvt_
+#define NVPTX_IN_cvt_
+enum {
+  NVPTX_NEED(ANY),
+  NVPTX_NEED(PTX81),
+  NVPTX_NEED(SM100A_SM103A_SM107A_PTX87),
+  NVPTX_NEED(SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91),
+  NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86),
+  NVPTX_NEED(SM100F_SM110F_SM120F_PTX91),
+  NVPTX_NEED(SM100F_SM110F_SM120F_PTX92),
+  NVPTX_NEED(SM100_PTX86),
+  NVPTX_NEED(SM107F_PTX94),
+  NVPTX_NEED(SM72_PTX65),
+  NVPTX_NEED(SM75_PTX65),
+  NVPTX_NEED(SM80_PTX70),
+  NVPTX_NEED(SM80_PTX71),
+  NVPTX_NEED(SM80_PTX81),
+  NVPTX_NEED(SM89_PTX81_OR_SM90_PTX78),
+  NVPTX_NEED(SM90_PTX78),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(ANY)
+  NVPTX_REFUSE_WITHOUT(PTX81)
+  NVPTX_REFUSE_WITHOUT(SM100A_SM103A_SM107A_PTX87)
+  NVPTX_REFUSE_WITHOUT(SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91)
+  NVPTX_REFUSE_WITHOUT(SM100F_SM101F_SM110F_SM120F_PTX86)
+  NVPTX_REFUSE_WITHOUT(SM100F_SM110F_SM120F_PTX91)
+  NVPTX_REFUSE_WITHOUT(SM100F_SM110F_SM120F_PTX92)
+  NVPTX_REFUSE_WITHOUT(SM100_PTX86)
+  NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
+  NVPTX_REFUSE_WITHOUT(SM72_PTX65)
+  NVPTX_REFUSE_WITHOUT(SM75_PTX65)
+  NVPTX_REFUSE_WITHOUT(SM80_PTX70)
+  NVPTX_REFUSE_WITHOUT(SM80_PTX71)
+  NVPTX_REFUSE_WITHOUT(SM80_PTX81)
+  NVPTX_REFUSE_WITHOUT(SM89_PTX81_OR_SM90_PTX78)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+}
+enum {
+  asm_result_upper_lower_,
+  asm_result_upper_lower_random_,
+  asm_result_upper_lower_rest_,
+  asm_result_upper_lower_scale_,
+  asm_result_value_,
+  asm_result_value_scale_,
+  asm_result_values_random_,
+};
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_cvt_asm_result_upper_lower_)
+#define NVPTX_IN_cvt_asm_result_upper_lower_
+template <class Call_, class Result_, class Upper_, class Lower_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_upper_lower_>, Call_, Result_ &result_, Upper_ &upper_, Lower_ &lower_) {
+  if constexpr (Result_::is_(Type_::b16_) && Upper_::is_(Type_::f32_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "f"(upper_.v_[0]), "f"(lower_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b32_) && Upper_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(upper_.v_[0]), "r"(lower_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b32_) && Upper_::is_(Type_::f32_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "f"(upper_.v_[0]), "f"(lower_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::e2m1x2_) && Upper_::is_(Type_::f32_))
+    asm(NVPTX_TEXT("{ .reg .b8 result_; ", 3, " result_, %1, %2; cvt.u16.u8 %0, result_; }") : "=h"(result_.v_[0]) : "f"(upper_.v_[0]), "f"(lower_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM100A_SM103A_SM107A_PTX87)) && !defined(NVPTX_IN_cvt_asm_result_upper_lower_random_)
+#define NVPTX_IN_cvt_asm_result_upper_lower_random_
+template <class Call_, class Result_, class Upper_, class Lower_, class Random_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_upper_lower_random_>, Call_, Result_ &result_, Upper_ &upper_, Lower_ &lower_, Random_ &random_) {
+  asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "f"(upper_.v_[0]), "f"(lower_.v_[0]), "r"(random_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM72_PTX65)) && !defined(NVPTX_IN_cvt_asm_result_upper_lower_rest_)
+#define NVPTX_IN_cvt_asm_result_upper_lower_rest_
+template <class Call_, class Result_, class Upper_, class Lower_, class Rest_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_upper_lower_rest_>, Call_, Result_ &result_, Upper_ &upper_, Lower_ &lower_, Rest_ &rest_) {
+  asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(upper_.v_[0]), "r"(lower_.v_[0]), "r"(rest_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91) || NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_cvt_asm_result_upper_lower_scale_)
+#define NVPTX_IN_cvt_asm_result_upper_lower_scale_
+template <class Call_, class Result_, class Upper_, class Lower_, class Scale_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_upper_lower_scale_>, Call_, Result_ &result_, Upper_ &upper_, Lower_ &lower_, Scale_ &scale_) {
+  if constexpr (Result_::is_(Type_::b16_) && Scale_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=h"(result_.v_[0]) : "f"(upper_.v_[0]), "f"(lower_.v_[0]), "h"(scale_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b16_) && Scale_::is_(Type_::u8_reg_))
+    asm(NVPTX_TEXT("{ .reg .b8 scale_; cvt.u8.u16 scale_, %3; ", 4, " %0, %1, %2, scale_; }") : "=h"(result_.v_[0]) : "f"(upper_.v_[0]), "f"(lower_.v_[0]), "h"(scale_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::e2m1x2_) && Scale_::is_(Type_::u8_reg_))
+    asm(NVPTX_TEXT("{ .reg .b8 result_; .reg .b8 scale_; cvt.u8.u16 scale_, %3; ", 4, " result_, %1, %2, scale_; cvt.u16.u8 %0, result_; }") : "=h"(result_.v_[0]) : "f"(upper_.v_[0]), "f"(lower_.v_[0]), "h"(scale_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_cvt_asm_result_value_)
+#define NVPTX_IN_cvt_asm_result_value_
+template <class Call_, class Result_, class Value_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_value_>, Call_, Result_ &result_, Value_ &value_) {
+  if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::b64_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "l"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::f32_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "f"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::f64_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "d"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::s8_reg_))
+    asm(NVPTX_TEXT("{ .reg .b8 value_; cvt.s8.s16 value_, %1; ", 2, " %0, value_; }") : "=h"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::u8_reg_))
+    asm(NVPTX_TEXT("{ .reg .b8 value_; cvt.u8.u16 value_, %1; ", 2, " %0, value_; }") : "=h"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "l"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::e2m1x2_))
+    asm(NVPTX_TEXT("{ .reg .b8 value_; cvt.u8.u16 value_, %1; ", 2, " %0, value_; }") : "=r"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::f32_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "f"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::f64_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "d"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b64_) && Value_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b64_) && Value_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "l"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b64_) && Value_::is_(Type_::f32_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "f"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b64_) && Value_::is_(Type_::f64_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "d"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::e2m1x2_) && Value_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("{ .reg .b8 result_; ", 2, " result_, %1; cvt.u16.u8 %0, result_; }") : "=h"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::f32_) && Value_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::f32_) && Value_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::f32_) && Value_::is_(Type_::b64_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "l"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::f32_) && Value_::is_(Type_::f32_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "f"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::f32_) && Value_::is_(Type_::f64_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "d"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::f64_) && Value_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::f64_) && Value_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::f64_) && Value_::is_(Type_::b64_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "l"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::f64_) && Value_::is_(Type_::f32_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "f"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::f64_) && Value_::is_(Type_::f64_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "d"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::s8_reg_) && Value_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("{ .reg .b8 result_; ", 2, " result_, %1; cvt.s16.s8 %0, result_; }") : "=h"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::u8_reg_) && Value_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("{ .reg .b8 result_; ", 2, " result_, %1; cvt.u16.u8 %0, result_; }") : "=h"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_cvt_asm_result_value_scale_)
+#define NVPTX_IN_cvt_asm_result_value_scale_
+template <class Call_, class Result_, class Value_, class Scale_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_value_scale_>, Call_, Result_ &result_, Value_ &value_, Scale_ &scale_) {
+  if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::b32_) && Scale_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "r"(value_.v_[0]), "h"(scale_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::b32_) && Scale_::is_(Type_::u8_reg_))
+    asm(NVPTX_TEXT("{ .reg .b8 scale_; cvt.u8.u16 scale_, %2; ", 3, " %0, %1, scale_; }") : "=h"(result_.v_[0]) : "r"(value_.v_[0]), "h"(scale_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b16_) && Scale_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "h"(value_.v_[0]), "h"(scale_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::e2m1x2_) && Scale_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("{ .reg .b8 value_; cvt.u8.u16 value_, %1; ", 3, " %0, value_, %2; }") : "=r"(result_.v_[0]) : "h"(value_.v_[0]), "h"(scale_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::e2m1x2_) && Value_::is_(Type_::b32_) && Scale_::is_(Type_::u8_reg_))
+    asm(NVPTX_TEXT("{ .reg .b8 result_; .reg .b8 scale_; cvt.u8.u16 scale_, %2; ", 3, " result_, %1, scale_; cvt.u16.u8 %0, result_; }") : "=h"(result_.v_[0]) : "r"(value_.v_[0]), "h"(scale_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM100A_SM103A_SM107A_PTX87)) && !defined(NVPTX_IN_cvt_asm_result_values_random_)
+#define NVPTX_IN_cvt_asm_result_values_random_
+template <class Call_, class Result_, class Values_, class Random_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_values_random_>, Call_, Result_ &result_, Values_ &values_, Random_ &random_) {
+  if constexpr (Result_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("", 6, " %0, {%1, %2, %3, %4}, %5;") : "=h"(result_.v_[0]) : "f"(values_.v_[0]), "f"(values_.v_[1]), "f"(values_.v_[2]), "f"(values_.v_[3]), "r"(random_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("", 6, " %0, {%1, %2, %3, %4}, %5;") : "=r"(result_.v_[0]) : "f"(values_.v_[0]), "f"(values_.v_[1]), "f"(values_.v_[2]), "f"(values_.v_[3]), "r"(random_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+} // namespace nvptx::detail::in_cvt_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_cvt_of_cvt_) && !defined(cvt)
+#define NVPTX_IN_cvt_of_cvt_
 namespace nvptx {
 #ifndef NVPTX_LAST_cvt
 #define NVPTX_LAST_cvt cvt_mnemonic_
@@ -16,8 +210,11 @@ NVPTX_MNEMONIC(cvt, cvt_mnemonic_, false)
 #endif
 
 namespace detail {
-struct cvt_in_cvt_ {
-  enum Function_ : int {
+namespace in_cvt_ {
+struct of_cvt_ {
+  using Mnemonic_ = cvt_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_upper_lower_,
     with_upper_lower_random_,
     with_upper_lower_rest_,
@@ -26,286 +223,149 @@ struct cvt_in_cvt_ {
     with_value_scale_,
     with_values_random_,
   };
-  enum {
-    asm_result_upper_lower_,
-    asm_result_upper_lower_random_,
-    asm_result_upper_lower_rest_,
-    asm_result_upper_lower_scale_,
-    asm_result_value_,
-    asm_result_value_scale_,
-    asm_result_values_random_,
-  };
-
-  using Storage_ = Tables_<178, 69, 14, 66, 20, 342>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
-    NVPTX_SLOT(pzo_or_none_, by_name_, {""}, {"pzo", NVPTX_NEED(SM107F_PTX94)})
-    NVPTX_SLOT(relu_or_none_, by_name_, {""}, {"relu"})
-    NVPTX_SLOT(relu_or_none_no2_, by_name_, {""}, {"relu", NVPTX_NEED(SM80_PTX70)})
-    NVPTX_SLOT(rmi_to_rzi_or_none_, by_name_,
+  using Room_ = Tables_<of_cvt_, 178, 69, 14, 0, 66, 20>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(ftz_or_none_, {""}, {"ftz"})
+    NVPTX_OPTIONAL(pzo_or_none_, {""}, {"pzo", SM107F_PTX94_})
+    NVPTX_OPTIONAL(relu_or_none_, {""}, {"relu"})
+    NVPTX_OPTIONAL(relu_or_none_no2_, {""}, {"relu", SM80_PTX70_})
+    NVPTX_OPTIONAL(rmi_to_rzi_or_none_,
       {""}, {"rmi"}, {"rni"},
       {"rpi"}, {"rzi"})
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(satfinite_or_none_, by_name_, {""}, {"satfinite"})
-    NVPTX_SLOT(satfinite_or_none_no2_, by_name_, {""}, {"satfinite", NVPTX_NEED(PTX81)})
-    NVPTX_SLOT(satfinite_or_none_no3_, by_name_, {""}, {"satfinite", NVPTX_NEED(SM80_PTX81)})
-    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::void_})
-    NVPTX_SLOT(bf16_, by_operands_, {"bf16", {}, Type_::bf16_})
-    NVPTX_SLOT(bf16_f16_, by_operands_, {"bf16", NVPTX_NEED(SM80_PTX70), Type_::bf16_}, {"f16", {}, Type_::f16_})
-    NVPTX_SLOT(bf16x2_, by_operands_, {"bf16x2", {}, Type_::bf16x2_})
-    NVPTX_SLOT(bf16x2_f16x2_, by_operands_, {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
-    NVPTX_SLOT(bf16x2_f16x2_no2_, by_operands_, {"bf16x2", NVPTX_NEED(SM100F_SM110F_SM120F_PTX91), Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
-    NVPTX_SLOT(e2m1x2_e2m3x2_e3m2x2_, by_operands_,
-      {"e2m1x2", NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), Type_::e2m1x2_}, {"e2m3x2", NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), Type_::b16_}, {"e3m2x2", NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), Type_::b16_})
-    NVPTX_SLOT(e2m1x2_to_e5m2x2_, by_operands_,
-      {"e2m1x2", NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), Type_::e2m1x2_}, {"e2m3x2", NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), Type_::b16_}, {"e3m2x2", NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), Type_::b16_},
-      {"e4m3x2", NVPTX_NEED(SM89_PTX81_OR_SM90_PTX78), Type_::b16_}, {"e5m2x2", NVPTX_NEED(SM89_PTX81_OR_SM90_PTX78), Type_::b16_})
-    NVPTX_SLOT(e2m1x2_to_s2f6x2_, by_operands_,
-      {"e2m1x2", NVPTX_NEED(SM100F_SM110F_SM120F_PTX92), Type_::e2m1x2_}, {"e2m3x2", NVPTX_NEED(SM100F_SM110F_SM120F_PTX92), Type_::b16_}, {"e3m2x2", NVPTX_NEED(SM100F_SM110F_SM120F_PTX92), Type_::b16_},
-      {"e4m3x2", NVPTX_NEED(SM100F_SM110F_SM120F_PTX92), Type_::b16_}, {"e5m2x2", NVPTX_NEED(SM100F_SM110F_SM120F_PTX92), Type_::b16_}, {"s2f6x2", NVPTX_NEED(SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91), Type_::b16_})
-    NVPTX_SLOT(e2m1x4_, by_operands_, {"e2m1x4", {}, Type_::void_})
-    NVPTX_SLOT(e2m3x4_to_e5m2x4_, by_operands_,
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_OPTIONAL(satfinite_or_none_, {""}, {"satfinite"})
+    NVPTX_OPTIONAL(satfinite_or_none_no2_, {""}, {"satfinite", PTX81_})
+    NVPTX_OPTIONAL(satfinite_or_none_no3_, {""}, {"satfinite", SM80_PTX81_})
+    NVPTX_OPEN(b32_, {"b32", {}, Type_::void_})
+    NVPTX_OPEN(bf16_, {"bf16", {}, Type_::bf16_})
+    NVPTX_OPEN(bf16_f16_, {"bf16", SM80_PTX70_, Type_::bf16_}, {"f16", {}, Type_::f16_})
+    NVPTX_OPEN(bf16x2_, {"bf16x2", {}, Type_::bf16x2_})
+    NVPTX_OPEN(bf16x2_f16x2_, {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_OPEN(bf16x2_f16x2_no2_, {"bf16x2", SM100F_SM110F_SM120F_PTX91_, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_OPEN(e2m1x2_e2m3x2_e3m2x2_,
+      {"e2m1x2", SM100F_SM101F_SM110F_SM120F_PTX86_, Type_::e2m1x2_}, {"e2m3x2", SM100F_SM101F_SM110F_SM120F_PTX86_, Type_::b16_}, {"e3m2x2", SM100F_SM101F_SM110F_SM120F_PTX86_, Type_::b16_})
+    NVPTX_OPEN(e2m1x2_to_e5m2x2_,
+      {"e2m1x2", SM100F_SM101F_SM110F_SM120F_PTX86_, Type_::e2m1x2_}, {"e2m3x2", SM100F_SM101F_SM110F_SM120F_PTX86_, Type_::b16_}, {"e3m2x2", SM100F_SM101F_SM110F_SM120F_PTX86_, Type_::b16_},
+      {"e4m3x2", SM89_PTX81_OR_SM90_PTX78_, Type_::b16_}, {"e5m2x2", SM89_PTX81_OR_SM90_PTX78_, Type_::b16_})
+    NVPTX_OPEN(e2m1x2_to_s2f6x2_,
+      {"e2m1x2", SM100F_SM110F_SM120F_PTX92_, Type_::e2m1x2_}, {"e2m3x2", SM100F_SM110F_SM120F_PTX92_, Type_::b16_}, {"e3m2x2", SM100F_SM110F_SM120F_PTX92_, Type_::b16_},
+      {"e4m3x2", SM100F_SM110F_SM120F_PTX92_, Type_::b16_}, {"e5m2x2", SM100F_SM110F_SM120F_PTX92_, Type_::b16_}, {"s2f6x2", SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91_, Type_::b16_})
+    NVPTX_OPEN(e2m1x4_, {"e2m1x4", {}, Type_::void_})
+    NVPTX_OPEN(e2m3x4_to_e5m2x4_,
       {"e2m3x4", {}, Type_::void_}, {"e3m2x4", {}, Type_::void_}, {"e4m3x4", {}, Type_::void_},
       {"e5m2x4", {}, Type_::void_})
-    NVPTX_SLOT(e4m3x2_e5m2x2_, by_operands_, {"e4m3x2", NVPTX_NEED(SM89_PTX81_OR_SM90_PTX78), Type_::void_}, {"e5m2x2", NVPTX_NEED(SM89_PTX81_OR_SM90_PTX78), Type_::void_})
-    NVPTX_SLOT(f16_, by_operands_, {"f16", {}, Type_::f16_})
-    NVPTX_SLOT(f16_f64_, by_operands_, {"f16", {}, Type_::f16_}, {"f64", {}, Type_::f64_})
-    NVPTX_SLOT(f16_to_u8_, by_operands_,
+    NVPTX_OPEN(e4m3x2_e5m2x2_, {"e4m3x2", SM89_PTX81_OR_SM90_PTX78_, Type_::void_}, {"e5m2x2", SM89_PTX81_OR_SM90_PTX78_, Type_::void_})
+    NVPTX_OPEN(f16_, {"f16", {}, Type_::f16_})
+    NVPTX_OPEN(f16_f64_, {"f16", {}, Type_::f16_}, {"f64", {}, Type_::f64_})
+    NVPTX_OPEN(f16_to_u8_,
       {"f16", {}, Type_::f16_}, {"f64", {}, Type_::f64_}, {"s16", {}, Type_::s16_},
       {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_}, {"s8", {}, Type_::s8_reg_},
       {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_},
       {"u8", {}, Type_::u8_reg_})
-    NVPTX_SLOT(f16x2_, by_operands_, {"f16x2", {}, Type_::f16x2_})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(f32_no2_, by_operands_, {"f32", {}, Type_::void_})
-    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
-    NVPTX_SLOT(f64_to_u8_, by_operands_,
+    NVPTX_OPEN(f16x2_, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(f32_no2_, {"f32", {}, Type_::void_})
+    NVPTX_OPEN(f64_, {"f64", {}, Type_::f64_})
+    NVPTX_OPEN(f64_to_u8_,
       {"f64", {}, Type_::f64_}, {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_},
       {"s64", {}, Type_::s64_}, {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_},
       {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_}, {"u8", {}, Type_::u8_})
-    NVPTX_SLOT(ftz_, by_name_, {"ftz"})
-    NVPTX_SLOT(pack_, by_name_, {"pack"})
-    NVPTX_SLOT(rm_to_rz_, by_name_,
+    NVPTX_REQUIRED(ftz_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat", {"ftz"})
+    NVPTX_REQUIRED(pack_, "cvt needs a rounding mode: pack, rm, rn, rp or rz", {"pack"})
+    NVPTX_REQUIRED(rm_to_rz_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat",
       {"rm"}, {"rn"}, {"rp"},
       {"rz"})
-    NVPTX_SLOT(rm_rp_, by_name_, {"rm"}, {"rp"})
-    NVPTX_SLOT(rmi_to_rzi_, by_name_,
+    NVPTX_REQUIRED(rm_rp_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat", {"rm"}, {"rp"})
+    NVPTX_REQUIRED(rmi_to_rzi_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat",
       {"rmi"}, {"rni"}, {"rpi"},
       {"rzi"})
-    NVPTX_SLOT(rn_, by_name_, {"rn"})
-    NVPTX_SLOT(rn_rp_rz_, by_name_,
+    NVPTX_REQUIRED(rn_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat", {"rn"})
+    NVPTX_REQUIRED(rn_rp_rz_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat",
       {"rn"}, {"rp"}, {"rz"})
-    NVPTX_SLOT(rn_rz_, by_name_, {"rn"}, {"rz"})
-    NVPTX_SLOT(rn_rz_no2_, by_name_, {"rn"}, {"rz", NVPTX_NEED(SM107F_PTX94)})
-    NVPTX_SLOT(rna_, by_name_, {"rna"})
-    NVPTX_SLOT(rp_rz_, by_name_, {"rp"}, {"rz"})
-    NVPTX_SLOT(rs_, by_name_, {"rs"})
-    NVPTX_SLOT(s16_, by_operands_, {"s16", {}, Type_::s16_})
-    NVPTX_SLOT(s16_to_u8_, by_operands_,
+    NVPTX_REQUIRED(rn_rz_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat", {"rn"}, {"rz"})
+    NVPTX_REQUIRED(rn_rz_no2_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat", {"rn"}, {"rz", SM107F_PTX94_})
+    NVPTX_REQUIRED(rna_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat", {"rna"})
+    NVPTX_REQUIRED(rp_rz_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat", {"rp"}, {"rz"})
+    NVPTX_REQUIRED(rs_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat", {"rs"})
+    NVPTX_OPEN(s16_, {"s16", {}, Type_::s16_})
+    NVPTX_OPEN(s16_to_u8_,
       {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
       {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_},
       {"u64", {}, Type_::u64_}, {"u8", {}, Type_::u8_})
-    NVPTX_SLOT(s16_to_u8_no2_, by_operands_,
+    NVPTX_OPEN(s16_to_u8_no2_,
       {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
       {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_},
       {"u8", {}, Type_::u8_})
-    NVPTX_SLOT(s16_to_u8_no3_, by_operands_,
+    NVPTX_OPEN(s16_to_u8_no3_,
       {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
       {"s8", {}, Type_::s8_reg_}, {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_},
       {"u64", {}, Type_::u64_}, {"u8", {}, Type_::u8_reg_})
-    NVPTX_SLOT(s16_to_u8_no4_, by_operands_,
+    NVPTX_OPEN(s16_to_u8_no4_,
       {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s8", {}, Type_::s8_},
       {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_},
       {"u8", {}, Type_::u8_})
-    NVPTX_SLOT(s16_to_u8_no5_, by_operands_,
+    NVPTX_OPEN(s16_to_u8_no5_,
       {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s8", {}, Type_::s8_},
       {"u16", {}, Type_::u16_}, {"u8", {}, Type_::u8_})
-    NVPTX_SLOT(s16_to_u8_no6_, by_operands_,
+    NVPTX_OPEN(s16_to_u8_no6_,
       {"s16", {}, Type_::s16_}, {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_},
       {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_}, {"u8", {}, Type_::u8_})
-    NVPTX_SLOT(s16_s8_u8_, by_operands_,
+    NVPTX_OPEN(s16_s8_u8_,
       {"s16", {}, Type_::s16_}, {"s8", {}, Type_::s8_}, {"u8", {}, Type_::u8_})
-    NVPTX_SLOT(s16_u16_, by_operands_, {"s16", {}, Type_::void_}, {"u16", {}, Type_::void_})
-    NVPTX_SLOT(s2_to_u4_, by_operands_,
+    NVPTX_OPEN(s16_u16_, {"s16", {}, Type_::void_}, {"u16", {}, Type_::void_})
+    NVPTX_OPEN(s2_to_u4_,
       {"s2", {}, Type_::void_}, {"s4", {}, Type_::void_}, {"u2", {}, Type_::void_},
       {"u4", {}, Type_::void_})
-    NVPTX_SLOT(s2f6x2_, by_operands_, {"s2f6x2", {}, Type_::void_})
-    NVPTX_SLOT(s32_, by_operands_, {"s32", {}, Type_::s32_})
-    NVPTX_SLOT(s64_, by_operands_, {"s64", {}, Type_::s64_})
-    NVPTX_SLOT(s8_, by_operands_, {"s8", {}, Type_::s8_})
-    NVPTX_SLOT(s8_to_u8_, by_operands_,
+    NVPTX_OPEN(s2f6x2_, {"s2f6x2", {}, Type_::void_})
+    NVPTX_OPEN(s32_, {"s32", {}, Type_::s32_})
+    NVPTX_OPEN(s64_, {"s64", {}, Type_::s64_})
+    NVPTX_OPEN(s8_, {"s8", {}, Type_::s8_})
+    NVPTX_OPEN(s8_to_u8_,
       {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_},
       {"u64", {}, Type_::u64_}, {"u8", {}, Type_::u8_})
-    NVPTX_SLOT(s8_u8_, by_operands_, {"s8", {}, Type_::void_}, {"u8", {}, Type_::void_})
-    NVPTX_SLOT(sat_, by_name_, {"sat"})
-    NVPTX_SLOT(satfinite_, by_name_, {"satfinite"})
-    NVPTX_SLOT(scaled_n1_ue8m0_, by_name_, {"scaled::n1::ue8m0", {}, {}, 1})
-    NVPTX_SLOT(scaled_n2_ue8m0_, by_name_, {"scaled::n2::ue8m0"})
-    NVPTX_SLOT(tf32_, by_operands_, {"tf32", {}, Type_::void_})
-    NVPTX_SLOT(u16_, by_operands_, {"u16", {}, Type_::u16_})
-    NVPTX_SLOT(u16_to_u8_, by_operands_,
+    NVPTX_OPEN(s8_u8_, {"s8", {}, Type_::void_}, {"u8", {}, Type_::void_})
+    NVPTX_REQUIRED(sat_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat", {"sat"})
+    NVPTX_REQUIRED(satfinite_, "cvt needs the modifier satfinite", {"satfinite"})
+    NVPTX_REQUIRED(scaled_n1_ue8m0_, "cvt.rn or cvt.rz needs one of these modifiers: satfinite or scaled::n1::ue8m0", {"scaled::n1::ue8m0", {}, {}, 1})
+    NVPTX_REQUIRED(scaled_n2_ue8m0_, "cvt.rn or cvt.rz needs the modifier scaled::n2::ue8m0", {"scaled::n2::ue8m0"})
+    NVPTX_OPEN(tf32_, {"tf32", {}, Type_::void_})
+    NVPTX_OPEN(u16_, {"u16", {}, Type_::u16_})
+    NVPTX_OPEN(u16_to_u8_,
       {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_},
       {"u8", {}, Type_::u8_})
-    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(u64_, by_operands_, {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(u8_, by_operands_, {"u8", {}, Type_::u8_})
-    NVPTX_SLOT(ue5m3x2_, by_operands_, {"ue5m3x2", {}, Type_::void_})
-    NVPTX_SLOT(ue8m0x2_, by_operands_, {"ue8m0x2", {}, Type_::void_})
-    NVPTX_OPERAND(data_lower_f32_, data_, Type_::f32_, 1, {})
-    NVPTX_OPERAND(data_lower_, data_, second_type_, 1, {})
-    NVPTX_OPERAND(data_random_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_OPERAND(data_rest_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_OPERAND(result_result_b16_, result_, Type_::b16_, 1, {}, first_type_)
-    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(data_scale_b16_, data_, Type_::b16_, 1, {})
-    NVPTX_OPERAND(data_scale_u8_reg_, data_, Type_::u8_reg_, first_length_, {})
-    NVPTX_OPERAND(data_upper_f32_, data_, Type_::f32_, 1, {})
-    NVPTX_OPERAND(data_upper_, data_, second_type_, 1, {})
-    NVPTX_OPERAND(data_value_b16_, data_, Type_::b16_, 1, {}, second_type_)
-    NVPTX_OPERAND(data_value_, data_, second_type_, 1, {})
-    NVPTX_OPERAND(data_values_4_, data_, second_type_, 4, {})
-
-    builder_.line_(NVPTX_NEED(ANY), ftz_or_none_, sat_or_none_, f32_, f16_);
-    builder_.line_(NVPTX_NEED(ANY), ftz_or_none_, sat_or_none_, f64_, f32_);
-    builder_.line_(NVPTX_NEED(ANY), rmi_to_rzi_or_none_, ftz_or_none_, sat_or_none_, f32_, f32_);
-    builder_.line_(NVPTX_NEED(ANY), rmi_to_rzi_or_none_, sat_or_none_, f16_, f16_);
-    builder_.line_(NVPTX_NEED(ANY), rmi_to_rzi_or_none_, sat_or_none_, f64_, f64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX78), rmi_to_rzi_or_none_, bf16_, bf16_);
-    builder_.line_(NVPTX_NEED(ANY), sat_or_none_, f64_, f16_);
-    builder_.line_(NVPTX_NEED(SM90_PTX78), bf16_, f16_);
-    builder_.line_(NVPTX_NEED(SM90_PTX78), f16_f64_, bf16_);
-    builder_.line_(NVPTX_NEED(SM80_PTX71), f32_, bf16_);
-    builder_.line_(NVPTX_NEED(SM90_PTX78), ftz_, f32_, bf16_);
-    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, ftz_or_none_, sat_or_none_, f32_, f64_to_u8_);
-    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, ftz_or_none_, sat_, f16_, f32_);
-    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, sat_or_none_, f16_, f64_to_u8_);
-    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, sat_or_none_, f64_, s16_to_u8_);
-    builder_.line_(NVPTX_NEED(SM90_PTX78), rm_to_rz_, bf16_, f16_to_u8_);
-    builder_.line_(NVPTX_NEED(SM90_PTX78), rm_to_rz_, f16_f64_, bf16_);
-    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, ftz_, bf16_f16_, f32_);
-    builder_.line_(NVPTX_NEED(ANY), rm_rp_, bf16_f16_, f32_);
-    builder_.line_(NVPTX_NEED(ANY), rmi_to_rzi_, ftz_or_none_, sat_or_none_, s16_to_u8_, f32_);
-    builder_.line_(NVPTX_NEED(ANY), rmi_to_rzi_, sat_or_none_, s16_to_u8_, f16_f64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX78), rmi_to_rzi_, s16_to_u8_no3_, bf16_);
-    builder_.line_(NVPTX_NEED(ANY), rn_, relu_or_none_, satfinite_or_none_, bf16x2_, e2m1x2_to_s2f6x2_);
-    builder_.line_(NVPTX_NEED(ANY), rn_, relu_or_none_, f16x2_, e2m1x2_to_e5m2x2_);
-    builder_.line_(NVPTX_NEED(ANY), rn_rz_, relu_or_none_no2_, satfinite_or_none_no3_, pzo_or_none_, bf16_f16_, f32_);
-    builder_.line_(NVPTX_NEED(SM100F_SM110F_SM120F_PTX91), rn_rz_no2_, satfinite_, relu_or_none_, pzo_or_none_, e2m1x2_e2m3x2_e3m2x2_, bf16x2_f16x2_);
-    builder_.line_(NVPTX_NEED(ANY), s16_to_u8_, s16_to_u8_);
-    builder_.line_(NVPTX_NEED(ANY), sat_, s16_to_u8_no2_, u64_);
-    builder_.line_(NVPTX_NEED(ANY), sat_, s16_to_u8_no4_, s64_);
-    builder_.line_(NVPTX_NEED(ANY), sat_, s16_to_u8_no5_, u32_);
-    builder_.line_(NVPTX_NEED(ANY), sat_, s16_to_u8_no6_, s32_);
-    builder_.line_(NVPTX_NEED(ANY), sat_, s16_s8_u8_, u16_);
-    builder_.line_(NVPTX_NEED(ANY), sat_, s8_, u8_);
-    builder_.line_(NVPTX_NEED(ANY), sat_, s8_to_u8_, s16_);
-    builder_.line_(NVPTX_NEED(ANY), sat_, u16_to_u8_, s8_);
-    builder_.head_ = "cvt";
-    builder_.form_(with_value_, asm_result_value_, result_result_, data_value_);
-
-    builder_.line_(NVPTX_NEED(SM72_PTX65), pack_, sat_, s16_u16_, s32_);
-    builder_.form_(with_upper_lower_, asm_result_upper_lower_, result_result_b32_, data_upper_, data_lower_);
-
-    builder_.line_(NVPTX_NEED(SM75_PTX65), pack_, sat_, s2_to_u4_, s32_, b32_);
-    builder_.line_(NVPTX_NEED(SM72_PTX65), pack_, sat_, s8_u8_, s32_, b32_);
-    builder_.form_(with_upper_lower_rest_, asm_result_upper_lower_rest_, result_result_b32_, data_upper_, data_lower_, data_rest_b32_);
-
-    builder_.line_(NVPTX_NEED(ANY), rn_, relu_or_none_, satfinite_or_none_, scaled_n2_ue8m0_, bf16x2_, e2m1x2_to_s2f6x2_);
-    builder_.form_(with_value_scale_, asm_result_value_scale_, result_result_, data_value_, data_scale_b16_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), rn_, satfinite_or_none_, bf16x2_, ue5m3x2_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), rn_, bf16x2_, ue8m0x2_);
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), rn_, f16x2_, ue5m3x2_);
-    builder_.form_(with_value_, asm_result_value_, result_result_, data_value_b16_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), rn_, satfinite_or_none_, scaled_n2_ue8m0_, bf16x2_, ue5m3x2_);
-    builder_.form_(with_value_scale_, asm_result_value_scale_, result_result_, data_value_b16_, data_scale_b16_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), rn_rp_rz_, satfinite_or_none_, ue5m3x2_, bf16x2_f16x2_);
-    builder_.line_(NVPTX_NEED(ANY), rn_rz_no2_, satfinite_, relu_or_none_, pzo_or_none_, e4m3x2_e5m2x2_, bf16x2_f16x2_no2_);
-    builder_.line_(NVPTX_NEED(SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91), rn_rz_no2_, satfinite_, relu_or_none_, s2f6x2_, bf16x2_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), rp_rz_, satfinite_or_none_, ue8m0x2_, bf16x2_);
-    builder_.form_(with_value_, asm_result_value_, result_result_b16_, data_value_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), rn_rp_rz_, satfinite_or_none_, ue5m3x2_, f32_no2_);
-    builder_.line_(NVPTX_NEED(SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91), rn_rz_no2_, satfinite_, relu_or_none_, s2f6x2_, f32_no2_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), rp_rz_, satfinite_or_none_, ue8m0x2_, f32_no2_);
-    builder_.form_(with_upper_lower_, asm_result_upper_lower_, result_result_b16_, data_upper_f32_, data_lower_f32_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX78), rn_rz_, relu_or_none_, pzo_or_none_, tf32_, f32_);
-    builder_.line_(NVPTX_NEED(SM100_PTX86), rn_rz_, relu_or_none_, satfinite_, pzo_or_none_, tf32_, f32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX81), rna_, satfinite_, tf32_, f32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX70), rna_, tf32_, f32_);
-    builder_.form_(with_value_, asm_result_value_, result_result_b32_, data_value_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), rn_rz_, relu_or_none_, satfinite_or_none_no2_, pzo_or_none_, bf16x2_f16x2_, f32_);
-    builder_.form_(with_upper_lower_, asm_result_upper_lower_, result_result_, data_upper_, data_lower_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), rn_rz_, satfinite_or_none_, scaled_n1_ue8m0_, ue5m3x2_, bf16x2_f16x2_);
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), rn_rz_no2_, satfinite_, relu_or_none_, pzo_or_none_, scaled_n1_ue8m0_, e4m3x2_e5m2x2_, bf16x2_f16x2_no2_);
-    builder_.form_(with_value_scale_, asm_result_value_scale_, result_result_b16_, data_value_, data_scale_u8_reg_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), rn_rz_, satfinite_or_none_, scaled_n1_ue8m0_, ue5m3x2_, f32_no2_);
-    builder_.form_(with_upper_lower_scale_, asm_result_upper_lower_scale_, result_result_b16_, data_upper_f32_, data_lower_f32_, data_scale_u8_reg_);
-
-    builder_.line_(NVPTX_NEED(ANY), rn_rz_no2_, satfinite_, relu_or_none_, pzo_or_none_, e2m1x2_to_e5m2x2_, f32_no2_);
-    builder_.form_(with_upper_lower_, asm_result_upper_lower_, result_result_, data_upper_f32_, data_lower_f32_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), rn_rz_no2_, satfinite_, relu_or_none_, pzo_or_none_, scaled_n1_ue8m0_, e2m1x2_e2m3x2_e3m2x2_, bf16x2_f16x2_);
-    builder_.form_(with_value_scale_, asm_result_value_scale_, result_result_, data_value_, data_scale_u8_reg_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), rn_rz_no2_, satfinite_, relu_or_none_, pzo_or_none_, scaled_n1_ue8m0_, e2m1x2_to_e5m2x2_, f32_no2_);
-    builder_.form_(with_upper_lower_scale_, asm_result_upper_lower_scale_, result_result_, data_upper_f32_, data_lower_f32_, data_scale_u8_reg_);
-
-    builder_.line_(NVPTX_NEED(SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91), rn_rz_no2_, satfinite_, relu_or_none_, scaled_n2_ue8m0_, s2f6x2_, bf16x2_);
-    builder_.form_(with_value_scale_, asm_result_value_scale_, result_result_b16_, data_value_, data_scale_b16_);
-
-    builder_.line_(NVPTX_NEED(SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91), rn_rz_no2_, satfinite_, relu_or_none_, scaled_n2_ue8m0_, s2f6x2_, f32_no2_);
-    builder_.form_(with_upper_lower_scale_, asm_result_upper_lower_scale_, result_result_b16_, data_upper_f32_, data_lower_f32_, data_scale_b16_);
-
-    builder_.line_(NVPTX_NEED(SM100A_SM103A_SM107A_PTX87), rs_, relu_or_none_, satfinite_or_none_no2_, bf16x2_f16x2_, f32_);
-    builder_.form_(with_upper_lower_random_, asm_result_upper_lower_random_, result_result_, data_upper_, data_lower_, data_random_b32_);
-
-    builder_.line_(NVPTX_NEED(SM100A_SM103A_SM107A_PTX87), rs_, relu_or_none_, satfinite_, e2m1x4_, f32_);
-    builder_.form_(with_values_random_, asm_result_values_random_, result_result_b16_, data_values_4_, data_random_b32_);
-
-    builder_.line_(NVPTX_NEED(SM100A_SM103A_SM107A_PTX87), rs_, relu_or_none_, satfinite_, e2m3x4_to_e5m2x4_, f32_);
-    builder_.form_(with_values_random_, asm_result_values_random_, result_result_b32_, data_values_4_, data_random_b32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(ftz_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat")
-    NVPTX_MESSAGE(pack_, "cvt needs a rounding mode: pack, rm, rn, rp or rz")
-    NVPTX_MESSAGE(rm_to_rz_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat")
-    NVPTX_MESSAGE(rm_rp_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat")
-    NVPTX_MESSAGE(rmi_to_rzi_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat")
-    NVPTX_MESSAGE(rn_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat")
-    NVPTX_MESSAGE(rn_rp_rz_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat")
-    NVPTX_MESSAGE(rn_rz_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat")
-    NVPTX_MESSAGE(rn_rz_no2_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat")
-    NVPTX_MESSAGE(rna_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat")
-    NVPTX_MESSAGE(rp_rz_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat")
-    NVPTX_MESSAGE(rs_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat")
-    NVPTX_MESSAGE(sat_, "cvt needs one of these modifiers: ftz, rm, rmi, rn, rna, rni, rp, rpi, rs, rz, rzi or sat")
-    NVPTX_MESSAGE(satfinite_, "cvt needs the modifier satfinite")
-    NVPTX_MESSAGE(scaled_n1_ue8m0_, "cvt.rn or cvt.rz needs one of these modifiers: satfinite or scaled::n1::ue8m0")
-    NVPTX_MESSAGE(scaled_n2_ue8m0_, "cvt.rn or cvt.rz needs the modifier scaled::n2::ue8m0")
-    NVPTX_MESSAGE(data_lower_f32_, "the operand lower of cvt must be of f32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_lower_, "the operand lower of cvt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_random_b32_, "the operand random of cvt must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_rest_b32_, "the operand rest of cvt must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_b16_, "the operand result of cvt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_b32_, "the operand result of cvt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of cvt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_scale_b16_, "the operand scale of cvt must be of b16; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_scale_u8_reg_, "the operand scale of cvt must be of u8_reg and of the opcode's length; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_upper_f32_, "the operand upper of cvt must be of f32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_upper_, "the operand upper of cvt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_value_b16_, "the operand value of cvt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_value_, "the operand value of cvt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_values_4_, "the operand values of cvt must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_OPEN(u32_, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(u64_, {"u64", {}, Type_::u64_})
+    NVPTX_OPEN(u8_, {"u8", {}, Type_::u8_})
+    NVPTX_OPEN(ue5m3x2_, {"ue5m3x2", {}, Type_::void_})
+    NVPTX_OPEN(ue8m0x2_, {"ue8m0x2", {}, Type_::void_})
+    NVPTX_OPERAND(data_lower_f32_, "the operand lower of cvt must be of f32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::f32_, 1)
+    NVPTX_OPERAND(data_lower_, "the operand lower of cvt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, second_type_, 1)
+    NVPTX_OPERAND(data_random_b32_, "the operand random of cvt must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_rest_b32_, "the operand rest of cvt must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(result_result_b16_, "the operand result of cvt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::b16_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_b32_, "the operand result of cvt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, "the operand result of cvt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(data_scale_b16_, "the operand scale of cvt must be of b16; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b16_, 1)
+    NVPTX_OPERAND(data_scale_u8_reg_, "the operand scale of cvt must be of u8_reg and of the opcode's length; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::u8_reg_, first_length_)
+    NVPTX_OPERAND(data_upper_f32_, "the operand upper of cvt must be of f32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::f32_, 1)
+    NVPTX_OPERAND(data_upper_, "the operand upper of cvt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, second_type_, 1)
+    NVPTX_OPERAND(data_value_b16_, "the operand value of cvt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b16_, 1, {}, second_type_)
+    NVPTX_OPERAND(data_value_, "the operand value of cvt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, second_type_, 1)
+    NVPTX_OPERAND(data_values_4_, "the operand values of cvt must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, second_type_, 4)
     NVPTX_PARAMETERS(with_upper_lower_, "cvt with these modifiers takes the operands (upper, lower)")
     NVPTX_PARAMETERS(with_upper_lower_random_, "cvt with these modifiers takes the operands (upper, lower, random)")
     NVPTX_PARAMETERS(with_upper_lower_rest_, "cvt with these modifiers takes the operands (upper, lower, rest)")
@@ -313,219 +373,174 @@ struct cvt_in_cvt_ {
     NVPTX_PARAMETERS(with_value_, "cvt with these modifiers takes the operands (value)")
     NVPTX_PARAMETERS(with_value_scale_, "cvt with these modifiers takes the operands (value, scale)")
     NVPTX_PARAMETERS(with_values_random_, "cvt with these modifiers takes the operands (values, random)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(PTX81)
-    NVPTX_REFUSE_WITHOUT(SM100A_SM103A_SM107A_PTX87)
-    NVPTX_REFUSE_WITHOUT(SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91)
-    NVPTX_REFUSE_WITHOUT(SM100F_SM101F_SM110F_SM120F_PTX86)
-    NVPTX_REFUSE_WITHOUT(SM100F_SM110F_SM120F_PTX91)
-    NVPTX_REFUSE_WITHOUT(SM100F_SM110F_SM120F_PTX92)
-    NVPTX_REFUSE_WITHOUT(SM100_PTX86)
-    NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
-    NVPTX_REFUSE_WITHOUT(SM72_PTX65)
-    NVPTX_REFUSE_WITHOUT(SM75_PTX65)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX71)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX81)
-    NVPTX_REFUSE_WITHOUT(SM89_PTX81_OR_SM90_PTX78)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class Upper_, class Lower_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_upper_lower_>, Result_ &result_, Upper_ &upper_, Lower_ &lower_) {
-    if constexpr (Result_::is_(Type_::b16_) && Upper_::is_(Type_::f32_) && Lower_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "f"(upper_.v_[0]), "f"(lower_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && Upper_::is_(Type_::b32_) && Lower_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(upper_.v_[0]), "r"(lower_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && Upper_::is_(Type_::f32_) && Lower_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "f"(upper_.v_[0]), "f"(lower_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::e2m1x2_) && Upper_::is_(Type_::f32_) && Lower_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("{ .reg .b8 result_; ", 3, " result_, %1, %2; cvt.u16.u8 %0, result_; }") : "=h"(result_.v_[0]) : "f"(upper_.v_[0]), "f"(lower_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({ANY_, {ftz_or_none_, sat_or_none_, f32_, f16_}});
+    syntax_.line_({ANY_, {ftz_or_none_, sat_or_none_, f64_, f32_}});
+    syntax_.line_({ANY_, {rmi_to_rzi_or_none_, ftz_or_none_, sat_or_none_, f32_, f32_}});
+    syntax_.line_({ANY_, {rmi_to_rzi_or_none_, sat_or_none_, f16_, f16_}});
+    syntax_.line_({ANY_, {rmi_to_rzi_or_none_, sat_or_none_, f64_, f64_}});
+    syntax_.line_({SM90_PTX78_, {rmi_to_rzi_or_none_, bf16_, bf16_}});
+    syntax_.line_({ANY_, {sat_or_none_, f64_, f16_}});
+    syntax_.line_({SM90_PTX78_, {bf16_, f16_}});
+    syntax_.line_({SM90_PTX78_, {f16_f64_, bf16_}});
+    syntax_.line_({SM80_PTX71_, {f32_, bf16_}});
+    syntax_.line_({SM90_PTX78_, {ftz_, f32_, bf16_}});
+    syntax_.line_({ANY_, {rm_to_rz_, ftz_or_none_, sat_or_none_, f32_, f64_to_u8_}});
+    syntax_.line_({ANY_, {rm_to_rz_, ftz_or_none_, sat_, f16_, f32_}});
+    syntax_.line_({ANY_, {rm_to_rz_, sat_or_none_, f16_, f64_to_u8_}});
+    syntax_.line_({ANY_, {rm_to_rz_, sat_or_none_, f64_, s16_to_u8_}});
+    syntax_.line_({SM90_PTX78_, {rm_to_rz_, bf16_, f16_to_u8_}});
+    syntax_.line_({SM90_PTX78_, {rm_to_rz_, f16_f64_, bf16_}});
+    syntax_.line_({ANY_, {rm_to_rz_, ftz_, bf16_f16_, f32_}});
+    syntax_.line_({ANY_, {rm_rp_, bf16_f16_, f32_}});
+    syntax_.line_({ANY_, {rmi_to_rzi_, ftz_or_none_, sat_or_none_, s16_to_u8_, f32_}});
+    syntax_.line_({ANY_, {rmi_to_rzi_, sat_or_none_, s16_to_u8_, f16_f64_}});
+    syntax_.line_({SM90_PTX78_, {rmi_to_rzi_, s16_to_u8_no3_, bf16_}});
+    syntax_.line_({ANY_, {rn_, relu_or_none_, satfinite_or_none_, bf16x2_, e2m1x2_to_s2f6x2_}});
+    syntax_.line_({ANY_, {rn_, relu_or_none_, f16x2_, e2m1x2_to_e5m2x2_}});
+    syntax_.line_({ANY_, {rn_rz_, relu_or_none_no2_, satfinite_or_none_no3_, pzo_or_none_, bf16_f16_, f32_}});
+    syntax_.line_({SM100F_SM110F_SM120F_PTX91_, {rn_rz_no2_, satfinite_, relu_or_none_, pzo_or_none_, e2m1x2_e2m3x2_e3m2x2_, bf16x2_f16x2_}});
+    syntax_.line_({ANY_, {s16_to_u8_, s16_to_u8_}});
+    syntax_.line_({ANY_, {sat_, s16_to_u8_no2_, u64_}});
+    syntax_.line_({ANY_, {sat_, s16_to_u8_no4_, s64_}});
+    syntax_.line_({ANY_, {sat_, s16_to_u8_no5_, u32_}});
+    syntax_.line_({ANY_, {sat_, s16_to_u8_no6_, s32_}});
+    syntax_.line_({ANY_, {sat_, s16_s8_u8_, u16_}});
+    syntax_.line_({ANY_, {sat_, s8_, u8_}});
+    syntax_.line_({ANY_, {sat_, s8_to_u8_, s16_}});
+    syntax_.line_({ANY_, {sat_, u16_to_u8_, s8_}});
+    syntax_.head_ = "cvt";
+    syntax_.form_({with_value_, asm_result_value_, {result_result_, data_value_}});
 
-#if NVPTX_MAY(SM100A_SM103A_SM107A_PTX87)
-  template <class Opcode_, class Result_, class Upper_, class Lower_, class Random_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_upper_lower_random_>, Result_ &result_, Upper_ &upper_, Lower_ &lower_, Random_ &random_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "f"(upper_.v_[0]), "f"(lower_.v_[0]), "r"(random_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({SM72_PTX65_, {pack_, sat_, s16_u16_, s32_}});
+    syntax_.form_({with_upper_lower_, asm_result_upper_lower_, {result_result_b32_, data_upper_, data_lower_}});
 
-#if NVPTX_MAY(SM72_PTX65)
-  template <class Opcode_, class Result_, class Upper_, class Lower_, class Rest_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_upper_lower_rest_>, Result_ &result_, Upper_ &upper_, Lower_ &lower_, Rest_ &rest_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(upper_.v_[0]), "r"(lower_.v_[0]), "r"(rest_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({SM75_PTX65_, {pack_, sat_, s2_to_u4_, s32_, b32_}});
+    syntax_.line_({SM72_PTX65_, {pack_, sat_, s8_u8_, s32_, b32_}});
+    syntax_.form_({with_upper_lower_rest_, asm_result_upper_lower_rest_, {result_result_b32_, data_upper_, data_lower_, data_rest_b32_}});
 
-#if NVPTX_MAY(SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91) || NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Result_, class Upper_, class Lower_, class Scale_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_upper_lower_scale_>, Result_ &result_, Upper_ &upper_, Lower_ &lower_, Scale_ &scale_) {
-    if constexpr (Result_::is_(Type_::b16_) && Scale_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=h"(result_.v_[0]) : "f"(upper_.v_[0]), "f"(lower_.v_[0]), "h"(scale_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b16_) && Scale_::is_(Type_::u8_reg_))
-      asm(NVPTX_TEXT("{ .reg .b8 scale_; cvt.u8.u16 scale_, %3; ", 4, " %0, %1, %2, scale_; }") : "=h"(result_.v_[0]) : "f"(upper_.v_[0]), "f"(lower_.v_[0]), "h"(scale_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::e2m1x2_) && Scale_::is_(Type_::u8_reg_))
-      asm(NVPTX_TEXT("{ .reg .b8 result_; .reg .b8 scale_; cvt.u8.u16 scale_, %3; ", 4, " result_, %1, %2, scale_; cvt.u16.u8 %0, result_; }") : "=h"(result_.v_[0]) : "f"(upper_.v_[0]), "f"(lower_.v_[0]), "h"(scale_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({ANY_, {rn_, relu_or_none_, satfinite_or_none_, scaled_n2_ue8m0_, bf16x2_, e2m1x2_to_s2f6x2_}});
+    syntax_.form_({with_value_scale_, asm_result_value_scale_, {result_result_, data_value_, data_scale_b16_}});
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_>, Result_ &result_, Value_ &value_) {
-    if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "l"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "f"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::f64_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "d"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::s8_reg_))
-      asm(NVPTX_TEXT("{ .reg .b8 value_; cvt.s8.s16 value_, %1; ", 2, " %0, value_; }") : "=h"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::u8_reg_))
-      asm(NVPTX_TEXT("{ .reg .b8 value_; cvt.u8.u16 value_, %1; ", 2, " %0, value_; }") : "=h"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "l"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::e2m1x2_))
-      asm(NVPTX_TEXT("{ .reg .b8 value_; cvt.u8.u16 value_, %1; ", 2, " %0, value_; }") : "=r"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "f"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::f64_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "d"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && Value_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && Value_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "l"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && Value_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "f"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && Value_::is_(Type_::f64_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "d"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::e2m1x2_) && Value_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("{ .reg .b8 result_; ", 2, " result_, %1; cvt.u16.u8 %0, result_; }") : "=h"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f32_) && Value_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f32_) && Value_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f32_) && Value_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "l"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f32_) && Value_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "f"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f32_) && Value_::is_(Type_::f64_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "d"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f64_) && Value_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f64_) && Value_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f64_) && Value_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "l"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f64_) && Value_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "f"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f64_) && Value_::is_(Type_::f64_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "d"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::s8_reg_) && Value_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("{ .reg .b8 result_; ", 2, " result_, %1; cvt.s16.s8 %0, result_; }") : "=h"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::u8_reg_) && Value_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("{ .reg .b8 result_; ", 2, " result_, %1; cvt.u16.u8 %0, result_; }") : "=h"(result_.v_[0]) : "h"(value_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({SM107F_PTX94_, {rn_, satfinite_or_none_, bf16x2_, ue5m3x2_}});
+    syntax_.line_({SM100F_SM101F_SM110F_SM120F_PTX86_, {rn_, bf16x2_, ue8m0x2_}});
+    syntax_.line_({SM107F_PTX94_, {rn_, f16x2_, ue5m3x2_}});
+    syntax_.form_({with_value_, asm_result_value_, {result_result_, data_value_b16_}});
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class Value_, class Scale_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_scale_>, Result_ &result_, Value_ &value_, Scale_ &scale_) {
-    if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::b32_) && Scale_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "r"(value_.v_[0]), "h"(scale_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::b32_) && Scale_::is_(Type_::u8_reg_))
-      asm(NVPTX_TEXT("{ .reg .b8 scale_; cvt.u8.u16 scale_, %2; ", 3, " %0, %1, scale_; }") : "=h"(result_.v_[0]) : "r"(value_.v_[0]), "h"(scale_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b16_) && Scale_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "h"(value_.v_[0]), "h"(scale_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::e2m1x2_) && Scale_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("{ .reg .b8 value_; cvt.u8.u16 value_, %1; ", 3, " %0, value_, %2; }") : "=r"(result_.v_[0]) : "h"(value_.v_[0]), "h"(scale_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::e2m1x2_) && Value_::is_(Type_::b32_) && Scale_::is_(Type_::u8_reg_))
-      asm(NVPTX_TEXT("{ .reg .b8 result_; .reg .b8 scale_; cvt.u8.u16 scale_, %2; ", 3, " result_, %1, scale_; cvt.u16.u8 %0, result_; }") : "=h"(result_.v_[0]) : "r"(value_.v_[0]), "h"(scale_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({SM107F_PTX94_, {rn_, satfinite_or_none_, scaled_n2_ue8m0_, bf16x2_, ue5m3x2_}});
+    syntax_.form_({with_value_scale_, asm_result_value_scale_, {result_result_, data_value_b16_, data_scale_b16_}});
 
-#if NVPTX_MAY(SM100A_SM103A_SM107A_PTX87)
-  template <class Opcode_, class Result_, class Values_, class Random_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_values_random_>, Result_ &result_, Values_ &values_, Random_ &random_) {
-    if constexpr (Result_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 6, " %0, {%1, %2, %3, %4}, %5;") : "=h"(result_.v_[0]) : "f"(values_.v_[0]), "f"(values_.v_[1]), "f"(values_.v_[2]), "f"(values_.v_[3]), "r"(random_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 6, " %0, {%1, %2, %3, %4}, %5;") : "=r"(result_.v_[0]) : "f"(values_.v_[0]), "f"(values_.v_[1]), "f"(values_.v_[2]), "f"(values_.v_[3]), "r"(random_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({SM107F_PTX94_, {rn_rp_rz_, satfinite_or_none_, ue5m3x2_, bf16x2_f16x2_}});
+    syntax_.line_({ANY_, {rn_rz_no2_, satfinite_, relu_or_none_, pzo_or_none_, e4m3x2_e5m2x2_, bf16x2_f16x2_no2_}});
+    syntax_.line_({SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91_, {rn_rz_no2_, satfinite_, relu_or_none_, s2f6x2_, bf16x2_}});
+    syntax_.line_({SM100F_SM101F_SM110F_SM120F_PTX86_, {rp_rz_, satfinite_or_none_, ue8m0x2_, bf16x2_}});
+    syntax_.form_({with_value_, asm_result_value_, {result_result_b16_, data_value_}});
+
+    syntax_.line_({SM107F_PTX94_, {rn_rp_rz_, satfinite_or_none_, ue5m3x2_, f32_no2_}});
+    syntax_.line_({SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91_, {rn_rz_no2_, satfinite_, relu_or_none_, s2f6x2_, f32_no2_}});
+    syntax_.line_({SM100F_SM101F_SM110F_SM120F_PTX86_, {rp_rz_, satfinite_or_none_, ue8m0x2_, f32_no2_}});
+    syntax_.form_({with_upper_lower_, asm_result_upper_lower_, {result_result_b16_, data_upper_f32_, data_lower_f32_}});
+
+    syntax_.line_({SM90_PTX78_, {rn_rz_, relu_or_none_, pzo_or_none_, tf32_, f32_}});
+    syntax_.line_({SM100_PTX86_, {rn_rz_, relu_or_none_, satfinite_, pzo_or_none_, tf32_, f32_}});
+    syntax_.line_({SM80_PTX81_, {rna_, satfinite_, tf32_, f32_}});
+    syntax_.line_({SM80_PTX70_, {rna_, tf32_, f32_}});
+    syntax_.form_({with_value_, asm_result_value_, {result_result_b32_, data_value_}});
+
+    syntax_.line_({SM80_PTX70_, {rn_rz_, relu_or_none_, satfinite_or_none_no2_, pzo_or_none_, bf16x2_f16x2_, f32_}});
+    syntax_.form_({with_upper_lower_, asm_result_upper_lower_, {result_result_, data_upper_, data_lower_}});
+
+    syntax_.line_({SM107F_PTX94_, {rn_rz_, satfinite_or_none_, scaled_n1_ue8m0_, ue5m3x2_, bf16x2_f16x2_}});
+    syntax_.line_({SM107F_PTX94_, {rn_rz_no2_, satfinite_, relu_or_none_, pzo_or_none_, scaled_n1_ue8m0_, e4m3x2_e5m2x2_, bf16x2_f16x2_no2_}});
+    syntax_.form_({with_value_scale_, asm_result_value_scale_, {result_result_b16_, data_value_, data_scale_u8_reg_}});
+
+    syntax_.line_({SM107F_PTX94_, {rn_rz_, satfinite_or_none_, scaled_n1_ue8m0_, ue5m3x2_, f32_no2_}});
+    syntax_.form_({with_upper_lower_scale_, asm_result_upper_lower_scale_, {result_result_b16_, data_upper_f32_, data_lower_f32_, data_scale_u8_reg_}});
+
+    syntax_.line_({ANY_, {rn_rz_no2_, satfinite_, relu_or_none_, pzo_or_none_, e2m1x2_to_e5m2x2_, f32_no2_}});
+    syntax_.form_({with_upper_lower_, asm_result_upper_lower_, {result_result_, data_upper_f32_, data_lower_f32_}});
+
+    syntax_.line_({SM107F_PTX94_, {rn_rz_no2_, satfinite_, relu_or_none_, pzo_or_none_, scaled_n1_ue8m0_, e2m1x2_e2m3x2_e3m2x2_, bf16x2_f16x2_}});
+    syntax_.form_({with_value_scale_, asm_result_value_scale_, {result_result_, data_value_, data_scale_u8_reg_}});
+
+    syntax_.line_({SM107F_PTX94_, {rn_rz_no2_, satfinite_, relu_or_none_, pzo_or_none_, scaled_n1_ue8m0_, e2m1x2_to_e5m2x2_, f32_no2_}});
+    syntax_.form_({with_upper_lower_scale_, asm_result_upper_lower_scale_, {result_result_, data_upper_f32_, data_lower_f32_, data_scale_u8_reg_}});
+
+    syntax_.line_({SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91_, {rn_rz_no2_, satfinite_, relu_or_none_, scaled_n2_ue8m0_, s2f6x2_, bf16x2_}});
+    syntax_.form_({with_value_scale_, asm_result_value_scale_, {result_result_b16_, data_value_, data_scale_b16_}});
+
+    syntax_.line_({SM100A_SM103A_SM107A_SM110A_SM120A_SM121A_PTX91_, {rn_rz_no2_, satfinite_, relu_or_none_, scaled_n2_ue8m0_, s2f6x2_, f32_no2_}});
+    syntax_.form_({with_upper_lower_scale_, asm_result_upper_lower_scale_, {result_result_b16_, data_upper_f32_, data_lower_f32_, data_scale_b16_}});
+
+    syntax_.line_({SM100A_SM103A_SM107A_PTX87_, {rs_, relu_or_none_, satfinite_or_none_no2_, bf16x2_f16x2_, f32_}});
+    syntax_.form_({with_upper_lower_random_, asm_result_upper_lower_random_, {result_result_, data_upper_, data_lower_, data_random_b32_}});
+
+    syntax_.line_({SM100A_SM103A_SM107A_PTX87_, {rs_, relu_or_none_, satfinite_, e2m1x4_, f32_}});
+    syntax_.form_({with_values_random_, asm_result_values_random_, {result_result_b16_, data_values_4_, data_random_b32_}});
+
+    syntax_.line_({SM100A_SM103A_SM107A_PTX87_, {rs_, relu_or_none_, satfinite_, e2m3x4_to_e5m2x4_, f32_}});
+    syntax_.form_({with_values_random_, asm_result_values_random_, {result_result_b32_, data_values_4_, data_random_b32_}});
   }
-#endif
 };
-NVPTX_DEVICE cvt_in_cvt_ *next_(NVPTX_LAST_cvt *);
+} // namespace in_cvt_
+template <> struct Next_<NVPTX_LAST_cvt> { using type_ = in_cvt_::of_cvt_; };
 #undef NVPTX_LAST_cvt
-#define NVPTX_LAST_cvt cvt_in_cvt_
+#define NVPTX_LAST_cvt in_cvt_::of_cvt_
 } // namespace detail
 
 /// (Clamps `upper` and `lower` to the range of `s16`, and packs them | Clamps `upper` and `lower` to the range of
 /// `u16`, and packs them | Converts `upper` and `lower`, rounding to nearest even | ...).
-template <auto... M_, class Upper_, class Lower_,
-          class Variant_ = Call_<cvt_mnemonic_, Modifiers_<M_...>, Upper_, Lower_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cvt_in_cvt_::with_upper_lower_>::type_ cvt(Upper_ upper_, Lower_ lower_) {
-  return Chosen_<Variant_, cvt_in_cvt_::with_upper_lower_>::call_(upper_, lower_);
+template <auto... M_, class Upper_, class Lower_>
+NVPTX_FUNCTION typename Function_<in_cvt_::of_cvt_, in_cvt_::of_cvt_::with_upper_lower_, Single_, List_<Upper_, Lower_>, M_...>::Result_
+cvt(Upper_ upper_, Lower_ lower_) {
+  return call_<in_cvt_::of_cvt_, Single_, M_...>(upper_, lower_);
 }
 
 /// Converts `upper` and `lower`, rounding up or down as the bits of `random` decide.
-template <auto... M_, class Upper_, class Lower_, class Random_,
-          class Variant_ = Call_<cvt_mnemonic_, Modifiers_<M_...>, Upper_, Lower_, Random_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cvt_in_cvt_::with_upper_lower_random_>::type_ cvt(Upper_ upper_, Lower_ lower_, Random_ random_) {
-  return Chosen_<Variant_, cvt_in_cvt_::with_upper_lower_random_>::call_(upper_, lower_, random_);
+template <auto... M_, class Upper_, class Lower_, class Random_>
+NVPTX_FUNCTION typename Function_<in_cvt_::of_cvt_, in_cvt_::of_cvt_::with_upper_lower_random_, Single_, List_<Upper_, Lower_, Random_>, M_...>::Result_
+cvt(Upper_ upper_, Lower_ lower_, Random_ random_) {
+  return call_<in_cvt_::of_cvt_, Single_, M_...>(upper_, lower_, random_);
 }
 
 /// Clamps `upper` and `lower` to the range of (`s2`, | `s4`, | `s8`, | `u2`, | `u4`, | `u8`,) and packs them. The
 /// low bits of `rest` fill the result above them.
-template <auto... M_, class Upper_, class Lower_, class Rest_,
-          class Variant_ = Call_<cvt_mnemonic_, Modifiers_<M_...>, Upper_, Lower_, Rest_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cvt_in_cvt_::with_upper_lower_rest_>::type_ cvt(Upper_ upper_, Lower_ lower_, Rest_ rest_) {
-  return Chosen_<Variant_, cvt_in_cvt_::with_upper_lower_rest_>::call_(upper_, lower_, rest_);
+template <auto... M_, class Upper_, class Lower_, class Rest_>
+NVPTX_FUNCTION typename Function_<in_cvt_::of_cvt_, in_cvt_::of_cvt_::with_upper_lower_rest_, Single_, List_<Upper_, Lower_, Rest_>, M_...>::Result_
+cvt(Upper_ upper_, Lower_ lower_, Rest_ rest_) {
+  return call_<in_cvt_::of_cvt_, Single_, M_...>(upper_, lower_, rest_);
 }
 
 /// Converts `upper` and `lower`, rounding (to nearest even | toward zero).
-template <auto... M_, class Upper_, class Lower_, class Scale_,
-          class Variant_ = Call_<cvt_mnemonic_, Modifiers_<M_...>, Upper_, Lower_, Scale_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cvt_in_cvt_::with_upper_lower_scale_>::type_ cvt(Upper_ upper_, Lower_ lower_, Scale_ scale_) {
-  return Chosen_<Variant_, cvt_in_cvt_::with_upper_lower_scale_>::call_(upper_, lower_, scale_);
+template <auto... M_, class Upper_, class Lower_, class Scale_>
+NVPTX_FUNCTION typename Function_<in_cvt_::of_cvt_, in_cvt_::of_cvt_::with_upper_lower_scale_, Single_, List_<Upper_, Lower_, Scale_>, M_...>::Result_
+cvt(Upper_ upper_, Lower_ lower_, Scale_ scale_) {
+  return call_<in_cvt_::of_cvt_, Single_, M_...>(upper_, lower_, scale_);
 }
 
 /// (Converts `value`, as a cast in C does: it is cut off, or extended by its own signedness | Converts `value`,
 /// clamping it to the result's range | Converts `value`, rounding down | Converts `value`, rounding to nearest even
 /// | ...).
-template <auto... M_, class Value_,
-          class Variant_ = Call_<cvt_mnemonic_, Modifiers_<M_...>, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cvt_in_cvt_::with_value_>::type_ cvt(Value_ value_) {
-  return Chosen_<Variant_, cvt_in_cvt_::with_value_>::call_(value_);
+template <auto... M_, class Value_>
+NVPTX_FUNCTION typename Function_<in_cvt_::of_cvt_, in_cvt_::of_cvt_::with_value_, Single_, List_<Value_>, M_...>::Result_
+cvt(Value_ value_) {
+  return call_<in_cvt_::of_cvt_, Single_, M_...>(value_);
 }
 
 /// (Converts both halves of `value`, rounding to nearest even | Converts both halves of `value`, rounding toward
 /// zero | Widens both numbers in `value`).
-template <auto... M_, class Value_, class Scale_,
-          class Variant_ = Call_<cvt_mnemonic_, Modifiers_<M_...>, Value_, Scale_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cvt_in_cvt_::with_value_scale_>::type_ cvt(Value_ value_, Scale_ scale_) {
-  return Chosen_<Variant_, cvt_in_cvt_::with_value_scale_>::call_(value_, scale_);
+template <auto... M_, class Value_, class Scale_>
+NVPTX_FUNCTION typename Function_<in_cvt_::of_cvt_, in_cvt_::of_cvt_::with_value_scale_, Single_, List_<Value_, Scale_>, M_...>::Result_
+cvt(Value_ value_, Scale_ scale_) {
+  return call_<in_cvt_::of_cvt_, Single_, M_...>(value_, scale_);
 }
 
 /// Converts the four `values`, the first into the highest bits, rounding up or down as the bits of `random` decide,
 /// to finite numbers.
-template <auto... M_, class Values_, class Random_,
-          class Variant_ = Call_<cvt_mnemonic_, Modifiers_<M_...>, Values_, Random_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cvt_in_cvt_::with_values_random_>::type_ cvt(const Values_ &values_, Random_ random_) {
-  return Chosen_<Variant_, cvt_in_cvt_::with_values_random_>::call_(values_, random_);
+template <auto... M_, class Values_, class Random_>
+NVPTX_FUNCTION typename Function_<in_cvt_::of_cvt_, in_cvt_::of_cvt_::with_values_random_, Single_, List_<Values_, Random_>, M_...>::Result_
+cvt(const Values_ &values_, Random_ random_) {
+  return call_<in_cvt_::of_cvt_, Single_, M_...>(values_, random_);
 }
 } // namespace nvptx
 #endif

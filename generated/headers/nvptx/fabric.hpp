@@ -3,13 +3,932 @@
 // Asynchronous copies, reductions and atomics on the memory of other devices, which is named by a logical
 // `endpoint` and an `offset` into it. An operation completes on an mbarrier, and reports there if it failed. Start
 // some, submit them with `fabric.submit`, and wait at the barrier.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_FABRIC_HPP
 #define NVPTX_FAMILY_FABRIC_HPP
 #include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_fabric_in_fabric_) && !defined(fabric)
-#define NVPTX_BLOCK_fabric_in_fabric_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_fabric_ {
+#ifndef NVPTX_IN_fabric_
+#define NVPTX_IN_fabric_
+enum {
+  NVPTX_NEED(PTX95),
+  NVPTX_NEED(SM100F_SM110F_SM120A_SM121A_PTX86),
+  NVPTX_NEED(SM100F_SM110F_SM120A_SM121A_PTX93),
+  NVPTX_NEED(SM100_PTX93),
+  NVPTX_NEED(SM100_PTX94),
+  NVPTX_NEED(SM100_PTX95),
+  NVPTX_NEED(SM107F_PTX94),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(PTX95)
+  NVPTX_REFUSE_WITHOUT(SM100F_SM110F_SM120A_SM121A_PTX86)
+  NVPTX_REFUSE_WITHOUT(SM100F_SM110F_SM120A_SM121A_PTX93)
+  NVPTX_REFUSE_WITHOUT(SM100_PTX93)
+  NVPTX_REFUSE_WITHOUT(SM100_PTX94)
+  NVPTX_REFUSE_WITHOUT(SM100_PTX95)
+  NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
+}
+enum {
+  asm_,
+  asm_pending_,
+  asm_dst_endpoint_offset_size_mbarrier_,
+  asm_dst_endpoint_offset_size_mbarrier_no2_,
+  asm_dst_endpoint_offset_size_mbarrier_policy_,
+  asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_,
+  asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_,
+  asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_no2_,
+  asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_no2_,
+  asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_,
+  asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_,
+  asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_no2_,
+  asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_,
+  asm_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_,
+  asm_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_,
+  asm_endpoint_offset_counter_src_size_mbarrier_,
+  asm_endpoint_offset_counter_src_size_mbarrier_policy_,
+  asm_endpoint_offset_dst_src_mbarrier_,
+  asm_endpoint_offset_dst_src_mbarrier_policy_,
+  asm_endpoint_offset_src_size_mbarrier_,
+  asm_endpoint_offset_src_size_mbarrier_byte_mask_,
+  asm_endpoint_offset_src_size_mbarrier_byte_mask_policy_,
+  asm_endpoint_offset_src_size_mbarrier_policy_,
+  asm_guard_dst_endpoint_offset_size_mbarrier_,
+  asm_guard_dst_endpoint_offset_size_mbarrier_policy_,
+  asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_,
+  asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_,
+  asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_no2_,
+  asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_no2_,
+  asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_,
+  asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_,
+  asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_no2_,
+  asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_,
+  asm_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_,
+  asm_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_,
+  asm_guard_endpoint_offset_counter_src_size_mbarrier_,
+  asm_guard_endpoint_offset_counter_src_size_mbarrier_policy_,
+  asm_guard_endpoint_offset_dst_src_mbarrier_,
+  asm_guard_endpoint_offset_dst_src_mbarrier_policy_,
+  asm_guard_endpoint_offset_src_size_mbarrier_,
+  asm_guard_endpoint_offset_src_size_mbarrier_byte_mask_,
+  asm_guard_endpoint_offset_src_size_mbarrier_byte_mask_policy_,
+  asm_guard_endpoint_offset_src_size_mbarrier_policy_,
+  asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_,
+  asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_,
+  asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_no2_,
+  asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_no2_,
+  asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_,
+  asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_,
+  asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_no2_,
+  asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_no2_,
+  asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_,
+  asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_,
+  asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_,
+  asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_,
+  asm_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_,
+  asm_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_,
+  asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_,
+  asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_,
+  asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_,
+  asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_,
+  asm_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_,
+  asm_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_,
+  asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_,
+  asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_,
+  asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_no2_,
+  asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_no2_,
+  asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_,
+  asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_,
+  asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_no2_,
+  asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_no2_,
+  asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_,
+  asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_,
+  asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_,
+  asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_,
+  asm_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_,
+  asm_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_,
+  asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_,
+  asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_,
+  asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_,
+  asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_,
+  asm_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_,
+  asm_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_,
+};
+#endif
+
+#if (NVPTX_MAY(SM100_PTX93)) && !defined(NVPTX_IN_fabric_asm_)
+#define NVPTX_IN_fabric_asm_
+template <class Call_>
+NVPTX_FUNCTION void run_(Statement_<asm_>, Call_) {
+  asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX95)) && !defined(NVPTX_IN_fabric_asm_pending_)
+#define NVPTX_IN_fabric_asm_pending_
+template <class Call_, long long Pending_>
+NVPTX_FUNCTION void run_(Statement_<asm_pending_>, Call_, Immediate_<Pending_>) {
+  asm volatile(NVPTX_TEXT("", 1, " %0;") : : "n"(Pending_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX93)) && !defined(NVPTX_IN_fabric_asm_dst_endpoint_offset_size_mbarrier_)
+#define NVPTX_IN_fabric_asm_dst_endpoint_offset_size_mbarrier_
+template <class Call_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_endpoint_offset_size_mbarrier_>, Call_, Dst_ &dst_, Endpoint_ &endpoint_, Offset_ &offset_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("", 5, " [%0], [%1, %2], %3, [%4], 0xffffffff;") : : "r"(dst_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX93)) && !defined(NVPTX_IN_fabric_asm_dst_endpoint_offset_size_mbarrier_no2_)
+#define NVPTX_IN_fabric_asm_dst_endpoint_offset_size_mbarrier_no2_
+template <class Call_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_endpoint_offset_size_mbarrier_no2_>, Call_, Dst_ &dst_, Endpoint_ &endpoint_, Offset_ &offset_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("", 5, " [%0], [%1, %2], %3, [%4];") : : "r"(dst_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX94)) && !defined(NVPTX_IN_fabric_asm_dst_endpoint_offset_size_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_dst_endpoint_offset_size_mbarrier_policy_
+template <class Call_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_endpoint_offset_size_mbarrier_policy_>, Call_, Dst_ &dst_, Endpoint_ &endpoint_, Offset_ &offset_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("", 6, " [%0], [%1, %2], %3, [%4], %5;") : : "r"(dst_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_)
+#define NVPTX_IN_fabric_asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_
+template <class Call_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_>, Call_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+  if constexpr (Coordinates_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 7, " [%0], [%1, %2, %3, {%4, %5}], [%6];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 3))
+    asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, %2, %3, {%4, %5, %6}], [%7];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, %2, %3, {%4, %5, %6, %7}], [%8];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 5))
+    asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, %2, %3, {%4, %5, %6, %7, %8}], [%9];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_
+template <class Call_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_>, Call_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  if constexpr (Coordinates_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, %2, %3, {%4, %5}], [%6], %7;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 3))
+    asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, %2, %3, {%4, %5, %6}], [%7], %8;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, %2, %3, {%4, %5, %6, %7}], [%8], %9;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 5))
+    asm volatile(NVPTX_TEXT("", 11, " [%0], [%1, %2, %3, {%4, %5, %6, %7, %8}], [%9], %10;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_no2_)
+#define NVPTX_IN_fabric_asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_no2_
+template <class Call_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_no2_>, Call_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("", 6, " [%0], [%1, %2, %3, {%4}], [%5];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_no2_)
+#define NVPTX_IN_fabric_asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_no2_
+template <class Call_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_no2_>, Call_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("", 7, " [%0], [%1, %2, %3, {%4}], [%5], %6;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_)
+#define NVPTX_IN_fabric_asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_
+template <class Call_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_>, Call_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+  if constexpr (Sizes_::is_(Type_::b16_, 3))
+    asm volatile(NVPTX_TEXT("", 14, " [%0], [%1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Sizes_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 17, " [%0], [%1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Sizes_::is_(Type_::b16_, 5))
+    asm volatile(NVPTX_TEXT("", 20, " [%0], [%1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_
+template <class Call_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_>, Call_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  if constexpr (Sizes_::is_(Type_::b16_, 3))
+    asm volatile(NVPTX_TEXT("", 15, " [%0], [%1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Sizes_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 18, " [%0], [%1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Sizes_::is_(Type_::b16_, 5))
+    asm volatile(NVPTX_TEXT("", 21, " [%0], [%1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_no2_)
+#define NVPTX_IN_fabric_asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_no2_
+template <class Call_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_no2_>, Call_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("", 11, " [%0], [%1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_)
+#define NVPTX_IN_fabric_asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_
+template <class Call_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_>, Call_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("", 12, " [%0], [%1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_)
+#define NVPTX_IN_fabric_asm_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_
+template <class Call_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_>, Call_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("", 7, " [%0], [%1, %2, %3, {%4}, {%5}], [%6];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_
+template <class Call_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_>, Call_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, %2, %3, {%4}, {%5}], [%6], %7;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX93)) && !defined(NVPTX_IN_fabric_asm_endpoint_offset_counter_src_size_mbarrier_)
+#define NVPTX_IN_fabric_asm_endpoint_offset_counter_src_size_mbarrier_
+template <class Call_, class Endpoint_, class Offset_, class Counter_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_endpoint_offset_counter_src_size_mbarrier_>, Call_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("", 6, " [%0, %1, %2], [%3], %4, [%5];") : : "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX94)) && !defined(NVPTX_IN_fabric_asm_endpoint_offset_counter_src_size_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_endpoint_offset_counter_src_size_mbarrier_policy_
+template <class Call_, class Endpoint_, class Offset_, class Counter_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_endpoint_offset_counter_src_size_mbarrier_policy_>, Call_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("", 7, " [%0, %1, %2], [%3], %4, [%5], %6;") : : "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX94)) && !defined(NVPTX_IN_fabric_asm_endpoint_offset_dst_src_mbarrier_)
+#define NVPTX_IN_fabric_asm_endpoint_offset_dst_src_mbarrier_
+template <class Call_, class Endpoint_, class Offset_, class Dst_, class Src_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_endpoint_offset_dst_src_mbarrier_>, Call_, Endpoint_ &endpoint_, Offset_ &offset_, Dst_ &dst_, Src_ &src_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("", 5, " [%0, %1], [%2], [%3], [%4];") : : "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(dst_.v_[0]), "r"(src_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX94)) && !defined(NVPTX_IN_fabric_asm_endpoint_offset_dst_src_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_endpoint_offset_dst_src_mbarrier_policy_
+template <class Call_, class Endpoint_, class Offset_, class Dst_, class Src_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_endpoint_offset_dst_src_mbarrier_policy_>, Call_, Endpoint_ &endpoint_, Offset_ &offset_, Dst_ &dst_, Src_ &src_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("", 6, " [%0, %1], [%2], [%3], [%4], %5;") : : "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(dst_.v_[0]), "r"(src_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX93)) && !defined(NVPTX_IN_fabric_asm_endpoint_offset_src_size_mbarrier_)
+#define NVPTX_IN_fabric_asm_endpoint_offset_src_size_mbarrier_
+template <class Call_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_endpoint_offset_src_size_mbarrier_>, Call_, Endpoint_ &endpoint_, Offset_ &offset_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("", 5, " [%0, %1], [%2], %3, [%4];") : : "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX93)) && !defined(NVPTX_IN_fabric_asm_endpoint_offset_src_size_mbarrier_byte_mask_)
+#define NVPTX_IN_fabric_asm_endpoint_offset_src_size_mbarrier_byte_mask_
+template <class Call_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Byte_mask_>
+NVPTX_FUNCTION void run_(Statement_<asm_endpoint_offset_src_size_mbarrier_byte_mask_>, Call_, Endpoint_ &endpoint_, Offset_ &offset_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Byte_mask_ &byte_mask_) {
+  asm volatile(NVPTX_TEXT("", 6, " [%0, %1], [%2], %3, [%4], %5;") : : "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "h"(byte_mask_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX94)) && !defined(NVPTX_IN_fabric_asm_endpoint_offset_src_size_mbarrier_byte_mask_policy_)
+#define NVPTX_IN_fabric_asm_endpoint_offset_src_size_mbarrier_byte_mask_policy_
+template <class Call_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Byte_mask_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_endpoint_offset_src_size_mbarrier_byte_mask_policy_>, Call_, Endpoint_ &endpoint_, Offset_ &offset_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Byte_mask_ &byte_mask_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("", 7, " [%0, %1], [%2], %3, [%4], %5, %6;") : : "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "h"(byte_mask_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX94)) && !defined(NVPTX_IN_fabric_asm_endpoint_offset_src_size_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_endpoint_offset_src_size_mbarrier_policy_
+template <class Call_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_endpoint_offset_src_size_mbarrier_policy_>, Call_, Endpoint_ &endpoint_, Offset_ &offset_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("", 6, " [%0, %1], [%2], %3, [%4], %5;") : : "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX93)) && !defined(NVPTX_IN_fabric_asm_guard_dst_endpoint_offset_size_mbarrier_)
+#define NVPTX_IN_fabric_asm_guard_dst_endpoint_offset_size_mbarrier_
+template <class Call_, class Guard_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_endpoint_offset_size_mbarrier_>, Call_, Guard_ &guard_, Dst_ &dst_, Endpoint_ &endpoint_, Offset_ &offset_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], [%2, %3], %4, [%5]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_dst_endpoint_offset_size_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_guard_dst_endpoint_offset_size_mbarrier_policy_
+template <class Call_, class Guard_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_endpoint_offset_size_mbarrier_policy_>, Call_, Guard_ &guard_, Dst_ &dst_, Endpoint_ &endpoint_, Offset_ &offset_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2, %3], %4, [%5], %6; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_)
+#define NVPTX_IN_fabric_asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_
+template <class Call_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_>, Call_, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+  if constexpr (Coordinates_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2, %3, %4, {%5, %6}], [%7]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 3))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, %3, %4, {%5, %6, %7}], [%8]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, %3, %4, {%5, %6, %7, %8}], [%9]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 5))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, %3, %4, {%5, %6, %7, %8, %9}], [%10]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_
+template <class Call_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_>, Call_, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  if constexpr (Coordinates_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, %3, %4, {%5, %6}], [%7], %8; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 3))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, %3, %4, {%5, %6, %7}], [%8], %9; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, %3, %4, {%5, %6, %7, %8}], [%9], %10; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 5))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1], [%2, %3, %4, {%5, %6, %7, %8, %9}], [%10], %11; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_no2_)
+#define NVPTX_IN_fabric_asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_no2_
+template <class Call_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_no2_>, Call_, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2, %3, %4, {%5}], [%6]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_no2_)
+#define NVPTX_IN_fabric_asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_no2_
+template <class Call_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_no2_>, Call_, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2, %3, %4, {%5}], [%6], %7; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_)
+#define NVPTX_IN_fabric_asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_
+template <class Call_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_>, Call_, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+  if constexpr (Sizes_::is_(Type_::b16_, 3))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 15, " [%1], [%2, %3, %4, {%5, %6, %7}, {%8, %9}, %10, {%11, %12, %13}], [%14]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Sizes_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 18, " [%1], [%2, %3, %4, {%5, %6, %7, %8}, {%9, %10, %11}, %12, {%13, %14, %15, %16}], [%17]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Sizes_::is_(Type_::b16_, 5))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 21, " [%1], [%2, %3, %4, {%5, %6, %7, %8, %9}, {%10, %11, %12, %13}, %14, {%15, %16, %17, %18, %19}], [%20]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_
+template <class Call_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_>, Call_, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  if constexpr (Sizes_::is_(Type_::b16_, 3))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 16, " [%1], [%2, %3, %4, {%5, %6, %7}, {%8, %9}, %10, {%11, %12, %13}], [%14], %15; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Sizes_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 19, " [%1], [%2, %3, %4, {%5, %6, %7, %8}, {%9, %10, %11}, %12, {%13, %14, %15, %16}], [%17], %18; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Sizes_::is_(Type_::b16_, 5))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 22, " [%1], [%2, %3, %4, {%5, %6, %7, %8, %9}, {%10, %11, %12, %13}, %14, {%15, %16, %17, %18, %19}], [%20], %21; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_no2_)
+#define NVPTX_IN_fabric_asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_no2_
+template <class Call_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_no2_>, Call_, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1], [%2, %3, %4, {%5, %6}, {%7}, %8, {%9, %10}], [%11]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_)
+#define NVPTX_IN_fabric_asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_
+template <class Call_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_>, Call_, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1], [%2, %3, %4, {%5, %6}, {%7}, %8, {%9, %10}], [%11], %12; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_)
+#define NVPTX_IN_fabric_asm_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_
+template <class Call_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_>, Call_, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2, %3, %4, {%5}, {%6}], [%7]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_
+template <class Call_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_>, Call_, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, %3, %4, {%5}, {%6}], [%7], %8; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX93)) && !defined(NVPTX_IN_fabric_asm_guard_endpoint_offset_counter_src_size_mbarrier_)
+#define NVPTX_IN_fabric_asm_guard_endpoint_offset_counter_src_size_mbarrier_
+template <class Call_, class Guard_, class Endpoint_, class Offset_, class Counter_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_endpoint_offset_counter_src_size_mbarrier_>, Call_, Guard_ &guard_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1, %2, %3], [%4], %5, [%6]; }") : : "r"(guard_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_endpoint_offset_counter_src_size_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_guard_endpoint_offset_counter_src_size_mbarrier_policy_
+template <class Call_, class Guard_, class Endpoint_, class Offset_, class Counter_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_endpoint_offset_counter_src_size_mbarrier_policy_>, Call_, Guard_ &guard_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1, %2, %3], [%4], %5, [%6], %7; }") : : "r"(guard_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_endpoint_offset_dst_src_mbarrier_)
+#define NVPTX_IN_fabric_asm_guard_endpoint_offset_dst_src_mbarrier_
+template <class Call_, class Guard_, class Endpoint_, class Offset_, class Dst_, class Src_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_endpoint_offset_dst_src_mbarrier_>, Call_, Guard_ &guard_, Endpoint_ &endpoint_, Offset_ &offset_, Dst_ &dst_, Src_ &src_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1, %2], [%3], [%4], [%5]; }") : : "r"(guard_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(dst_.v_[0]), "r"(src_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_endpoint_offset_dst_src_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_guard_endpoint_offset_dst_src_mbarrier_policy_
+template <class Call_, class Guard_, class Endpoint_, class Offset_, class Dst_, class Src_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_endpoint_offset_dst_src_mbarrier_policy_>, Call_, Guard_ &guard_, Endpoint_ &endpoint_, Offset_ &offset_, Dst_ &dst_, Src_ &src_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1, %2], [%3], [%4], [%5], %6; }") : : "r"(guard_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(dst_.v_[0]), "r"(src_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX93)) && !defined(NVPTX_IN_fabric_asm_guard_endpoint_offset_src_size_mbarrier_)
+#define NVPTX_IN_fabric_asm_guard_endpoint_offset_src_size_mbarrier_
+template <class Call_, class Guard_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_endpoint_offset_src_size_mbarrier_>, Call_, Guard_ &guard_, Endpoint_ &endpoint_, Offset_ &offset_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1, %2], [%3], %4, [%5]; }") : : "r"(guard_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX93)) && !defined(NVPTX_IN_fabric_asm_guard_endpoint_offset_src_size_mbarrier_byte_mask_)
+#define NVPTX_IN_fabric_asm_guard_endpoint_offset_src_size_mbarrier_byte_mask_
+template <class Call_, class Guard_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Byte_mask_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_endpoint_offset_src_size_mbarrier_byte_mask_>, Call_, Guard_ &guard_, Endpoint_ &endpoint_, Offset_ &offset_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Byte_mask_ &byte_mask_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1, %2], [%3], %4, [%5], %6; }") : : "r"(guard_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "h"(byte_mask_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_endpoint_offset_src_size_mbarrier_byte_mask_policy_)
+#define NVPTX_IN_fabric_asm_guard_endpoint_offset_src_size_mbarrier_byte_mask_policy_
+template <class Call_, class Guard_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Byte_mask_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_endpoint_offset_src_size_mbarrier_byte_mask_policy_>, Call_, Guard_ &guard_, Endpoint_ &endpoint_, Offset_ &offset_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Byte_mask_ &byte_mask_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1, %2], [%3], %4, [%5], %6, %7; }") : : "r"(guard_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "h"(byte_mask_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_endpoint_offset_src_size_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_guard_endpoint_offset_src_size_mbarrier_policy_
+template <class Call_, class Guard_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_endpoint_offset_src_size_mbarrier_policy_>, Call_, Guard_ &guard_, Endpoint_ &endpoint_, Offset_ &offset_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1, %2], [%3], %4, [%5], %6; }") : : "r"(guard_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_)
+#define NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_
+template <class Call_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_>, Call_, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  if constexpr (Coordinates_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1, %2, %3, {%4, %5}], [%6], %7, [%8]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 3))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1, %2, %3, {%4, %5, %6}], [%7], %8, [%9]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1, %2, %3, {%4, %5, %6, %7}], [%8], %9, [%10]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 5))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1, %2, %3, {%4, %5, %6, %7, %8}], [%9], %10, [%11]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_
+template <class Call_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_>, Call_, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  if constexpr (Coordinates_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1, %2, %3, {%4, %5}], [%6], %7, [%8], %9; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 3))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1, %2, %3, {%4, %5, %6}], [%7], %8, [%9], %10; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1, %2, %3, {%4, %5, %6, %7}], [%8], %9, [%10], %11; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 5))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1, %2, %3, {%4, %5, %6, %7, %8}], [%9], %10, [%11], %12; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_no2_)
+#define NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_no2_
+template <class Call_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_no2_>, Call_, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1, %2, %3, {%4}], [%5], %6, [%7]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_no2_)
+#define NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_no2_
+template <class Call_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_no2_>, Call_, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1, %2, %3, {%4}], [%5], %6, [%7], %8; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_)
+#define NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_
+template <class Call_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_>, Call_, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  if constexpr (Coordinates_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1, %2, %3, %4, {%5, %6}], [%7], %8, [%9]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 3))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1, %2, %3, %4, {%5, %6, %7}], [%8], %9, [%10]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1, %2, %3, %4, {%5, %6, %7, %8}], [%9], %10, [%11]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 5))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1, %2, %3, %4, {%5, %6, %7, %8, %9}], [%10], %11, [%12]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_
+template <class Call_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_>, Call_, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  if constexpr (Coordinates_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1, %2, %3, %4, {%5, %6}], [%7], %8, [%9], %10; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 3))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1, %2, %3, %4, {%5, %6, %7}], [%8], %9, [%10], %11; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1, %2, %3, %4, {%5, %6, %7, %8}], [%9], %10, [%11], %12; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 5))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 14, " [%1, %2, %3, %4, {%5, %6, %7, %8, %9}], [%10], %11, [%12], %13; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_no2_)
+#define NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_no2_
+template <class Call_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_no2_>, Call_, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1, %2, %3, %4, {%5}], [%6], %7, [%8]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_no2_)
+#define NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_no2_
+template <class Call_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_no2_>, Call_, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1, %2, %3, %4, {%5}], [%6], %7, [%8], %9; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_)
+#define NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_
+template <class Call_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>, Call_, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  if constexpr (Sizes_::is_(Type_::b16_, 3))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 17, " [%1, %2, %3, %4, {%5, %6, %7}, {%8, %9}, %10, {%11, %12, %13}], [%14], %15, [%16]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Sizes_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 20, " [%1, %2, %3, %4, {%5, %6, %7, %8}, {%9, %10, %11}, %12, {%13, %14, %15, %16}], [%17], %18, [%19]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Sizes_::is_(Type_::b16_, 5))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 23, " [%1, %2, %3, %4, {%5, %6, %7, %8, %9}, {%10, %11, %12, %13}, %14, {%15, %16, %17, %18, %19}], [%20], %21, [%22]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_
+template <class Call_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>, Call_, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  if constexpr (Sizes_::is_(Type_::b16_, 3))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 18, " [%1, %2, %3, %4, {%5, %6, %7}, {%8, %9}, %10, {%11, %12, %13}], [%14], %15, [%16], %17; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Sizes_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 21, " [%1, %2, %3, %4, {%5, %6, %7, %8}, {%9, %10, %11}, %12, {%13, %14, %15, %16}], [%17], %18, [%19], %20; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Sizes_::is_(Type_::b16_, 5))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 24, " [%1, %2, %3, %4, {%5, %6, %7, %8, %9}, {%10, %11, %12, %13}, %14, {%15, %16, %17, %18, %19}], [%20], %21, [%22], %23; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_)
+#define NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_
+template <class Call_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_>, Call_, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 14, " [%1, %2, %3, %4, {%5, %6}, {%7}, %8, {%9, %10}], [%11], %12, [%13]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_)
+#define NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_
+template <class Call_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_>, Call_, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 15, " [%1, %2, %3, %4, {%5, %6}, {%7}, %8, {%9, %10}], [%11], %12, [%13], %14; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_)
+#define NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_
+template <class Call_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_>, Call_, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1, %2, %3, %4, {%5}, {%6}], [%7], %8, [%9]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_
+template <class Call_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_>, Call_, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1, %2, %3, %4, {%5}, {%6}], [%7], %8, [%9], %10; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_)
+#define NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_
+template <class Call_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>, Call_, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  if constexpr (Sizes_::is_(Type_::b16_, 3))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 16, " [%1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14, [%15]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Sizes_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 19, " [%1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17, [%18]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Sizes_::is_(Type_::b16_, 5))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 22, " [%1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20, [%21]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_
+template <class Call_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>, Call_, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  if constexpr (Sizes_::is_(Type_::b16_, 3))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 17, " [%1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14, [%15], %16; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Sizes_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 20, " [%1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17, [%18], %19; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Sizes_::is_(Type_::b16_, 5))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 23, " [%1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20, [%21], %22; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_)
+#define NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_
+template <class Call_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_>, Call_, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11, [%12]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_)
+#define NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_
+template <class Call_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_>, Call_, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 14, " [%1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11, [%12], %13; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_)
+#define NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_
+template <class Call_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_>, Call_, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1, %2, %3, {%4}, {%5}], [%6], %7, [%8]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_
+template <class Call_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_>, Call_, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1, %2, %3, {%4}, {%5}], [%6], %7, [%8], %9; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_)
+#define NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_
+template <class Call_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_>, Call_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  if constexpr (Coordinates_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 8, " [%0, %1, %2, {%3, %4}], [%5], %6, [%7];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 3))
+    asm volatile(NVPTX_TEXT("", 9, " [%0, %1, %2, {%3, %4, %5}], [%6], %7, [%8];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 10, " [%0, %1, %2, {%3, %4, %5, %6}], [%7], %8, [%9];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 5))
+    asm volatile(NVPTX_TEXT("", 11, " [%0, %1, %2, {%3, %4, %5, %6, %7}], [%8], %9, [%10];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_
+template <class Call_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_>, Call_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  if constexpr (Coordinates_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 9, " [%0, %1, %2, {%3, %4}], [%5], %6, [%7], %8;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 3))
+    asm volatile(NVPTX_TEXT("", 10, " [%0, %1, %2, {%3, %4, %5}], [%6], %7, [%8], %9;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 11, " [%0, %1, %2, {%3, %4, %5, %6}], [%7], %8, [%9], %10;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 5))
+    asm volatile(NVPTX_TEXT("", 12, " [%0, %1, %2, {%3, %4, %5, %6, %7}], [%8], %9, [%10], %11;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_no2_)
+#define NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_no2_
+template <class Call_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_no2_>, Call_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("", 7, " [%0, %1, %2, {%3}], [%4], %5, [%6];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_no2_)
+#define NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_no2_
+template <class Call_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_no2_>, Call_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("", 8, " [%0, %1, %2, {%3}], [%4], %5, [%6], %7;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_)
+#define NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_
+template <class Call_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_>, Call_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  if constexpr (Coordinates_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 9, " [%0, %1, %2, %3, {%4, %5}], [%6], %7, [%8];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 3))
+    asm volatile(NVPTX_TEXT("", 10, " [%0, %1, %2, %3, {%4, %5, %6}], [%7], %8, [%9];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 11, " [%0, %1, %2, %3, {%4, %5, %6, %7}], [%8], %9, [%10];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 5))
+    asm volatile(NVPTX_TEXT("", 12, " [%0, %1, %2, %3, {%4, %5, %6, %7, %8}], [%9], %10, [%11];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_
+template <class Call_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_>, Call_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  if constexpr (Coordinates_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 10, " [%0, %1, %2, %3, {%4, %5}], [%6], %7, [%8], %9;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 3))
+    asm volatile(NVPTX_TEXT("", 11, " [%0, %1, %2, %3, {%4, %5, %6}], [%7], %8, [%9], %10;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 12, " [%0, %1, %2, %3, {%4, %5, %6, %7}], [%8], %9, [%10], %11;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Coordinates_::is_(Type_::b32_, 5))
+    asm volatile(NVPTX_TEXT("", 13, " [%0, %1, %2, %3, {%4, %5, %6, %7, %8}], [%9], %10, [%11], %12;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_no2_)
+#define NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_no2_
+template <class Call_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_no2_>, Call_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("", 8, " [%0, %1, %2, %3, {%4}], [%5], %6, [%7];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_no2_)
+#define NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_no2_
+template <class Call_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_no2_>, Call_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("", 9, " [%0, %1, %2, %3, {%4}], [%5], %6, [%7], %8;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_)
+#define NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_
+template <class Call_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>, Call_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  if constexpr (Sizes_::is_(Type_::b16_, 3))
+    asm volatile(NVPTX_TEXT("", 16, " [%0, %1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14, [%15];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Sizes_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 19, " [%0, %1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17, [%18];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Sizes_::is_(Type_::b16_, 5))
+    asm volatile(NVPTX_TEXT("", 22, " [%0, %1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20, [%21];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_
+template <class Call_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>, Call_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  if constexpr (Sizes_::is_(Type_::b16_, 3))
+    asm volatile(NVPTX_TEXT("", 17, " [%0, %1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14, [%15], %16;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Sizes_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 20, " [%0, %1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17, [%18], %19;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Sizes_::is_(Type_::b16_, 5))
+    asm volatile(NVPTX_TEXT("", 23, " [%0, %1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20, [%21], %22;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_)
+#define NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_
+template <class Call_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_>, Call_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("", 13, " [%0, %1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11, [%12];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_)
+#define NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_
+template <class Call_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_>, Call_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("", 14, " [%0, %1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11, [%12], %13;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_)
+#define NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_
+template <class Call_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_>, Call_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("", 9, " [%0, %1, %2, %3, {%4}, {%5}], [%6], %7, [%8];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_
+template <class Call_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_>, Call_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("", 10, " [%0, %1, %2, %3, {%4}, {%5}], [%6], %7, [%8], %9;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_)
+#define NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_
+template <class Call_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>, Call_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  if constexpr (Sizes_::is_(Type_::b16_, 3))
+    asm volatile(NVPTX_TEXT("", 15, " [%0, %1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12], %13, [%14];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Sizes_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 18, " [%0, %1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15], %16, [%17];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Sizes_::is_(Type_::b16_, 5))
+    asm volatile(NVPTX_TEXT("", 21, " [%0, %1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18], %19, [%20];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_
+template <class Call_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>, Call_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  if constexpr (Sizes_::is_(Type_::b16_, 3))
+    asm volatile(NVPTX_TEXT("", 16, " [%0, %1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12], %13, [%14], %15;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Sizes_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 19, " [%0, %1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15], %16, [%17], %18;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Sizes_::is_(Type_::b16_, 5))
+    asm volatile(NVPTX_TEXT("", 22, " [%0, %1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18], %19, [%20], %21;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_)
+#define NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_
+template <class Call_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_>, Call_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("", 12, " [%0, %1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9], %10, [%11];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_)
+#define NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_
+template <class Call_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_>, Call_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("", 13, " [%0, %1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9], %10, [%11], %12;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_)
+#define NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_
+template <class Call_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_>, Call_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
+  asm volatile(NVPTX_TEXT("", 8, " [%0, %1, %2, {%3}, {%4}], [%5], %6, [%7];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_)
+#define NVPTX_IN_fabric_asm_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_
+template <class Call_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_>, Call_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
+  asm volatile(NVPTX_TEXT("", 9, " [%0, %1, %2, {%3}, {%4}], [%5], %6, [%7], %8;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+} // namespace nvptx::detail::in_fabric_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_fabric_of_fabric_) && !defined(fabric)
+#define NVPTX_IN_fabric_of_fabric_
 namespace nvptx {
 #ifndef NVPTX_LAST_fabric
 #define NVPTX_LAST_fabric fabric_mnemonic_
@@ -17,17 +936,156 @@ NVPTX_MNEMONIC(fabric, fabric_mnemonic_, false)
 #endif
 
 namespace detail {
-struct fabric_in_fabric_ {
-  enum Function_ : int {
+namespace in_fabric_ {
+struct of_fabric_ {
+  using Mnemonic_ = fabric_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_,
+  };
+  using Room_ = Tables_<of_fabric_, 7, 5, 1, 3, 3, 2>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(commit_group_op_restrict_fetching_or_none_,
+      {""}, {"commit_group", PTX95_}, {"op_restrict::fetching"})
+    NVPTX_REQUIRED(submit_, "fabric needs the modifier submit", {"submit"})
+    NVPTX_REQUIRED(sync_restrict_read_, "fabric.wait needs one of these modifiers: sync_restrict::read or sync_restrict::reads", {"sync_restrict::read"})
+    NVPTX_REQUIRED(sync_restrict_reads_, "fabric.wait needs one of these modifiers: sync_restrict::read or sync_restrict::reads", {"sync_restrict::reads"})
+    NVPTX_REQUIRED(wait_, "fabric needs the modifier wait", {"wait"})
+    NVPTX_IMMEDIATE(immediate_pending_, "the immediate pending of fabric must be from 0 to 4294967295, as a template argument",
+      immediate_range_, 0, 4294967295, 1)
+    NVPTX_PARAMETERS(with_, "fabric with these modifiers takes no operands, and its immediates as template arguments")
+
+    syntax_.line_({SM100_PTX93_, {submit_, commit_group_op_restrict_fetching_or_none_}});
+    syntax_.line_({SM100_PTX93_, {wait_, sync_restrict_reads_}});
+    syntax_.head_ = "fabric";
+    syntax_.form_({with_, asm_, {}});
+
+    syntax_.line_({SM100_PTX95_, {wait_, sync_restrict_read_}});
+    syntax_.form_({with_, asm_pending_, {immediate_pending_}});
+  }
+};
+} // namespace in_fabric_
+template <> struct Next_<NVPTX_LAST_fabric> { using type_ = in_fabric_::of_fabric_; };
+#undef NVPTX_LAST_fabric
+#define NVPTX_LAST_fabric in_fabric_::of_fabric_
+} // namespace detail
+
+/// (Submits the `fabric.try_get` and `fabric.try_pullred` that the thread has started | Submits the fabric
+/// operations that the thread has started, and closes a group of them | Submits the fabric operations that the
+/// thread has started | ...).
+/// The immediates follow the modifiers: `pending`.
+template <auto... M_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_, in_fabric_::of_fabric_::with_, Single_, List_<>, M_...>::Result_
+fabric() {
+  return call_<in_fabric_::of_fabric_, Single_, M_...>();
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_fabric_of_fabric_try_pullred_async_multimem_) && !defined(fabric)
+#define NVPTX_IN_fabric_of_fabric_try_pullred_async_multimem_
+namespace nvptx {
+#ifndef NVPTX_LAST_fabric
+#define NVPTX_LAST_fabric fabric_mnemonic_
+NVPTX_MNEMONIC(fabric, fabric_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_fabric_ {
+struct of_fabric_try_pullred_async_multimem_ {
+  using Mnemonic_ = fabric_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("try_pullred", "async", "multimem") };
+  enum {
     with_dst_endpoint_offset_size_mbarrier_,
-    with_dst_endpoint_offset_size_mbarrier_policy_,
-    with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_,
-    with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_,
-    with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_,
-    with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_,
-    with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_,
-    with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_,
+  };
+  using Room_ = Tables_<of_fabric_try_pullred_async_multimem_, 36, 19, 6, 0, 5, 2>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(acc_f16_, "fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.add needs one of these modifiers: acc::f16 or acc::f32", {"acc::f16"})
+    NVPTX_REQUIRED(acc_f32_, "fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.add needs one of these modifiers: acc::f16 or acc::f32", {"acc::f32"})
+    NVPTX_REQUIRED(add_, "fabric needs one of these modifiers: add, and, max, min, or or xor", {"add"})
+    NVPTX_REQUIRED(and_or_xor_, "fabric needs one of these modifiers: add, and, max, min, or or xor",
+      {"and"}, {"or"}, {"xor"})
+    NVPTX_REQUIRED(async_, "fabric needs the modifier async", {"async"})
+    NVPTX_OPEN(b32_b64_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_OPEN(bf16_to_u64_,
+      {"bf16", {}, Type_::bf16_}, {"e4m3", SM100F_SM110F_SM120A_SM121A_PTX86_, Type_::b8_}, {"e5m2", SM100F_SM110F_SM120A_SM121A_PTX86_, Type_::b8_},
+      {"f16", {}, Type_::f16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
+      {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_OPEN(bf16_f16_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
+    NVPTX_OPEN(bf16_to_u64_no2_,
+      {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_}, {"f32", {}, Type_::f32_},
+      {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_OPEN(e4m3_e5m2_, {"e4m3", {}, Type_::void_}, {"e5m2", {}, Type_::void_})
+    NVPTX_REQUIRED(max_min_, "fabric needs one of these modifiers: add, and, max, min, or or xor", {"max"}, {"min"})
+    NVPTX_REQUIRED(mbarrier_complete_tx_bytes_, "fabric.try_get or fabric.try_pullred needs the modifier mbarrier::complete_tx::bytes", {"mbarrier::complete_tx::bytes"})
+    NVPTX_REQUIRED(mbarrier_report_fabric_, "fabric needs the modifier mbarrier::report::fabric", {"mbarrier::report::fabric"})
+    NVPTX_REQUIRED(multimem_, "fabric.try_pullred.async needs the modifier multimem", {"multimem"})
+    NVPTX_REQUIRED(relaxed_, "fabric needs the modifier relaxed", {"relaxed"})
+    NVPTX_REQUIRED(shared_cta_, "fabric needs the modifier shared::cta", {"shared::cta"})
+    NVPTX_REQUIRED(sync_, "fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys needs the modifier sync", {"sync"})
+    NVPTX_REQUIRED(sys_, "fabric needs the modifier sys", {"sys"})
+    NVPTX_REQUIRED(try_pullred_, "fabric needs the modifier try_pullred", {"try_pullred"})
+    NVPTX_OPERAND(mutable_address_dst_b8_shared_, "the operand dst of fabric must be a pointer that is not to const, aligned and with data of b8; or a 32-bit address",
+      mutable_address_, Type_::b8_, 1, Window_::shared_)
+    NVPTX_OPERAND(mutable_address_dst_shared_, "the operand dst of fabric must be a pointer that is not to const, aligned and with data of the type in the opcode; or a 32-bit address",
+      mutable_address_, first_type_, 1, Window_::shared_)
+    NVPTX_OPERAND(count_endpoint_u32_, "the operand endpoint of fabric must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_shared_, "the operand mbarrier of fabric must be a pointer that is not to const, aligned and with data of b64; or a 32-bit address",
+      mutable_address_, Type_::b64_, 1, Window_::shared_)
+    NVPTX_OPERAND(count_offset_u64_, "the operand offset of fabric must be an integer",
+      count_, Type_::u64_, 1)
+    NVPTX_OPERAND(count_size_u32_, "the operand size of fabric must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_PARAMETERS(with_dst_endpoint_offset_size_mbarrier_, "fabric with these modifiers takes the operands (dst, endpoint, offset, size, mbarrier)")
+
+    syntax_.line_({SM100F_SM110F_SM120A_SM121A_PTX93_, {try_pullred_, async_, multimem_, shared_cta_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, relaxed_, sys_, add_, acc_f16_, e4m3_e5m2_, sync_}});
+    syntax_.head_ = "fabric";
+    syntax_.form_({with_dst_endpoint_offset_size_mbarrier_, asm_dst_endpoint_offset_size_mbarrier_, {mutable_address_dst_b8_shared_, count_endpoint_u32_, count_offset_u64_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM100F_SM110F_SM120A_SM121A_PTX93_, {try_pullred_, async_, multimem_, shared_cta_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, relaxed_, sys_, add_, acc_f32_, bf16_f16_, sync_}});
+    syntax_.line_({SM100_PTX93_, {try_pullred_, async_, multimem_, shared_cta_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, relaxed_, sys_, add_, bf16_to_u64_no2_, sync_}});
+    syntax_.line_({SM100_PTX93_, {try_pullred_, async_, multimem_, shared_cta_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, relaxed_, sys_, and_or_xor_, b32_b64_, sync_}});
+    syntax_.line_({SM100_PTX93_, {try_pullred_, async_, multimem_, shared_cta_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, relaxed_, sys_, max_min_, bf16_to_u64_, sync_}});
+    syntax_.form_({with_dst_endpoint_offset_size_mbarrier_, asm_dst_endpoint_offset_size_mbarrier_, {mutable_address_dst_shared_, count_endpoint_u32_, count_offset_u64_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+  }
+};
+} // namespace in_fabric_
+template <> struct Next_<NVPTX_LAST_fabric> { using type_ = in_fabric_::of_fabric_try_pullred_async_multimem_; };
+#undef NVPTX_LAST_fabric
+#define NVPTX_LAST_fabric in_fabric_::of_fabric_try_pullred_async_multimem_
+} // namespace detail
+
+/// Starts to read `size` bytes at `offset` from every device of `endpoint`, writes the (bitwise and | bitwise
+/// exclusive or | bitwise or | maximum | minimum | sum) of each element to `dst`, and counts the bytes on
+/// `mbarrier`. All 32 threads must pass the same arguments. `endpoint` must be a multicast endpoint that this
+/// device is in, and support pulled reductions. `offset` and `size` must be multiples of 16, and both sides that
+/// long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before
+/// that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_try_pullred_async_multimem_, in_fabric_::of_fabric_try_pullred_async_multimem_::with_dst_endpoint_offset_size_mbarrier_, Single_, List_<Dst_, Endpoint_, Offset_, Size_, Mbarrier_>, M_...>::Result_
+fabric(Dst_ dst_, Endpoint_ endpoint_, Offset_ offset_, Size_ size_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_try_pullred_async_multimem_, Single_, M_...>(dst_, endpoint_, offset_, size_, mbarrier_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_fabric_of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_) && !defined(fabric)
+#define NVPTX_IN_fabric_of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_
+namespace nvptx {
+#ifndef NVPTX_LAST_fabric
+#define NVPTX_LAST_fabric fabric_mnemonic_
+NVPTX_MNEMONIC(fabric, fabric_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_fabric_ {
+struct of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_ {
+  using Mnemonic_ = fabric_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("async", "mbarrier::complete_tx::16B", "mbarrier::report::fabric") };
+  enum {
     with_endpoint_offset_counter_src_size_mbarrier_,
     with_endpoint_offset_counter_src_size_mbarrier_policy_,
     with_endpoint_offset_dst_src_mbarrier_,
@@ -36,14 +1094,6 @@ struct fabric_in_fabric_ {
     with_endpoint_offset_src_size_mbarrier_byte_mask_,
     with_endpoint_offset_src_size_mbarrier_byte_mask_policy_,
     with_endpoint_offset_src_size_mbarrier_policy_,
-    with_guard_dst_endpoint_offset_size_mbarrier_,
-    with_guard_dst_endpoint_offset_size_mbarrier_policy_,
-    with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_,
-    with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_,
-    with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_,
-    with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_,
-    with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_,
-    with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_,
     with_guard_endpoint_offset_counter_src_size_mbarrier_,
     with_guard_endpoint_offset_counter_src_size_mbarrier_policy_,
     with_guard_endpoint_offset_dst_src_mbarrier_,
@@ -52,613 +1102,65 @@ struct fabric_in_fabric_ {
     with_guard_endpoint_offset_src_size_mbarrier_byte_mask_,
     with_guard_endpoint_offset_src_size_mbarrier_byte_mask_policy_,
     with_guard_endpoint_offset_src_size_mbarrier_policy_,
-    with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_,
-    with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_,
-    with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_,
-    with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_,
-    with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_,
-    with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_,
-    with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_,
-    with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_,
-    with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_,
-    with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_,
-    with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_,
-    with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_,
-    with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_,
-    with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_,
-    with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_,
-    with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_,
-    with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_,
-    with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_,
-    with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_,
-    with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_,
-    with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_,
-    with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_,
-    with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_,
-    with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_,
   };
-  enum {
-    asm_,
-    asm_pending_,
-    asm_dst_endpoint_offset_size_mbarrier_,
-    asm_dst_endpoint_offset_size_mbarrier_no2_,
-    asm_dst_endpoint_offset_size_mbarrier_policy_,
-    asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_,
-    asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_,
-    asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_no2_,
-    asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_no2_,
-    asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_,
-    asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_,
-    asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_no2_,
-    asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_,
-    asm_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_,
-    asm_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_,
-    asm_endpoint_offset_counter_src_size_mbarrier_,
-    asm_endpoint_offset_counter_src_size_mbarrier_policy_,
-    asm_endpoint_offset_dst_src_mbarrier_,
-    asm_endpoint_offset_dst_src_mbarrier_policy_,
-    asm_endpoint_offset_src_size_mbarrier_,
-    asm_endpoint_offset_src_size_mbarrier_byte_mask_,
-    asm_endpoint_offset_src_size_mbarrier_byte_mask_policy_,
-    asm_endpoint_offset_src_size_mbarrier_policy_,
-    asm_guard_dst_endpoint_offset_size_mbarrier_,
-    asm_guard_dst_endpoint_offset_size_mbarrier_policy_,
-    asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_,
-    asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_,
-    asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_no2_,
-    asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_no2_,
-    asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_,
-    asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_,
-    asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_no2_,
-    asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_,
-    asm_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_,
-    asm_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_,
-    asm_guard_endpoint_offset_counter_src_size_mbarrier_,
-    asm_guard_endpoint_offset_counter_src_size_mbarrier_policy_,
-    asm_guard_endpoint_offset_dst_src_mbarrier_,
-    asm_guard_endpoint_offset_dst_src_mbarrier_policy_,
-    asm_guard_endpoint_offset_src_size_mbarrier_,
-    asm_guard_endpoint_offset_src_size_mbarrier_byte_mask_,
-    asm_guard_endpoint_offset_src_size_mbarrier_byte_mask_policy_,
-    asm_guard_endpoint_offset_src_size_mbarrier_policy_,
-    asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_,
-    asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_,
-    asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_no2_,
-    asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_no2_,
-    asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_,
-    asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_,
-    asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_no2_,
-    asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_no2_,
-    asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_,
-    asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_,
-    asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_,
-    asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_,
-    asm_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_,
-    asm_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_,
-    asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_,
-    asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_,
-    asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_,
-    asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_,
-    asm_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_,
-    asm_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_,
-    asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_,
-    asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_,
-    asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_no2_,
-    asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_no2_,
-    asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_,
-    asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_,
-    asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_no2_,
-    asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_no2_,
-    asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_,
-    asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_,
-    asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_,
-    asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_,
-    asm_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_,
-    asm_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_,
-    asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_,
-    asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_,
-    asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_,
-    asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_,
-    asm_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_,
-    asm_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_,
-  };
-
-  using Storage_ = Tables_<102, 52, 23, 106, 148, 2748>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(commit_group_op_restrict_fetching_or_none_, by_name_,
-      {""}, {"commit_group", NVPTX_NEED(PTX95)}, {"op_restrict::fetching"})
-    NVPTX_SLOT(multimem_or_none_, by_name_, {""}, {"multimem"})
-    NVPTX_SLOT(tile_or_none_, by_name_, {""}, {"tile"})
-    NVPTX_SLOT(_1d_, by_operands_, {"1d", {}, {}, 1})
-    NVPTX_SLOT(_2d_, by_operands_, {"2d", {}, {}, 2})
-    NVPTX_SLOT(_2d_to_5d_, by_operands_,
-      {"2d", {}, {}, 2}, {"3d", {}, {}, 3}, {"4d", {}, {}, 4},
-      {"5d", {}, {}, 5})
-    NVPTX_SLOT(_3d_, by_operands_, {"3d", {}, {}, 3})
-    NVPTX_SLOT(_4d_, by_operands_, {"4d", {}, {}, 4})
-    NVPTX_SLOT(_5d_, by_operands_, {"5d", {}, {}, 5})
-    NVPTX_SLOT(L2_cache_hint_, by_name_, {"L2::cache_hint"})
-    NVPTX_SLOT(acc_f16_, by_name_, {"acc::f16"})
-    NVPTX_SLOT(acc_f32_, by_name_, {"acc::f32"})
-    NVPTX_SLOT(add_, by_name_, {"add"})
-    NVPTX_SLOT(add_to_xor_, by_name_,
-      {"add"}, {"and"}, {"max"},
-      {"min"}, {"or"}, {"xor"})
-    NVPTX_SLOT(and_or_xor_, by_name_,
+  using Room_ = Tables_<of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, 50, 24, 11, 0, 26, 24>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(multimem_or_none_, {""}, {"multimem"})
+    NVPTX_REQUIRED(L2_cache_hint_, "fabric needs the modifier L2::cache_hint", {"L2::cache_hint"})
+    NVPTX_REQUIRED(add_, "fabric needs one of these modifiers: add, and, max, min, or or xor", {"add"})
+    NVPTX_REQUIRED(and_or_xor_, "fabric needs one of these modifiers: add, and, max, min, or or xor",
       {"and"}, {"or"}, {"xor"})
-    NVPTX_SLOT(async_, by_name_, {"async"})
-    NVPTX_SLOT(b128_b32_b64_, by_operands_,
+    NVPTX_REQUIRED(async_, "fabric needs the modifier async", {"async"})
+    NVPTX_OPEN(b128_b32_b64_,
       {"b128", {}, Type_::b128_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
-    NVPTX_SLOT(b128_, by_operands_, {"b128", {}, Type_::void_})
-    NVPTX_SLOT(b32_b64_, by_operands_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
-    NVPTX_SLOT(bf16_to_u64_, by_operands_,
-      {"bf16", {}, Type_::bf16_}, {"e4m3", NVPTX_NEED(SM100F_SM110F_SM120A_SM121A_PTX86), Type_::b8_}, {"e5m2", NVPTX_NEED(SM100F_SM110F_SM120A_SM121A_PTX86), Type_::b8_},
-      {"f16", {}, Type_::f16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
-      {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(bf16_f16_, by_operands_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
-    NVPTX_SLOT(bf16_to_u64_no2_, by_operands_,
+    NVPTX_OPEN(b128_, {"b128", {}, Type_::void_})
+    NVPTX_OPEN(b32_b64_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_OPEN(bf16_to_u64_,
       {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_}, {"f32", {}, Type_::f32_},
       {"f64", {}, Type_::f64_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(bf16_to_u64_no3_, by_operands_,
-      {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_}, {"f32", {}, Type_::f32_},
-      {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(bf16_to_u64_no4_, by_operands_,
+    NVPTX_OPEN(bf16_to_u64_no2_,
       {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_}, {"s32", {}, Type_::s32_},
       {"s64", {}, Type_::s64_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(bf16x2_to_u64_, by_operands_,
+    NVPTX_OPEN(bf16x2_to_u64_,
       {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_}, {"f32", {}, Type_::f32_},
       {"f64", {}, Type_::f64_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(bf16x2_to_u64_no2_, by_operands_,
+    NVPTX_OPEN(bf16x2_to_u64_no2_,
       {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_}, {"u32", {}, Type_::u32_},
       {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(cas_exch_, by_name_, {"cas"}, {"exch"})
-    NVPTX_SLOT(counted_bytes_, by_name_, {"counted::bytes"})
-    NVPTX_SLOT(cp_mask_, by_name_, {"cp_mask"})
-    NVPTX_SLOT(e4m3_e5m2_, by_operands_, {"e4m3", {}, Type_::void_}, {"e5m2", {}, Type_::void_})
-    NVPTX_SLOT(max_min_, by_name_, {"max"}, {"min"})
-    NVPTX_SLOT(mbarrier_complete_tx_16B_, by_name_, {"mbarrier::complete_tx::16B"})
-    NVPTX_SLOT(mbarrier_complete_tx_bytes_, by_name_, {"mbarrier::complete_tx::bytes"})
-    NVPTX_SLOT(mbarrier_report_fabric_, by_name_, {"mbarrier::report::fabric"})
-    NVPTX_SLOT(multimem_, by_name_, {"multimem"})
-    NVPTX_SLOT(override_global_address_, by_name_, {"override::global_address"})
-    NVPTX_SLOT(override_global_dim_, by_name_, {"override::global_dim"})
-    NVPTX_SLOT(override_global_dim_stride_, by_name_, {"override::global_dim_stride"})
-    NVPTX_SLOT(relaxed_, by_name_, {"relaxed"})
-    NVPTX_SLOT(shared_cta_, by_name_, {"shared::cta"})
-    NVPTX_SLOT(submit_, by_name_, {"submit"})
-    NVPTX_SLOT(sync_, by_name_, {"sync"})
-    NVPTX_SLOT(sync_restrict_read_, by_name_, {"sync_restrict::read"})
-    NVPTX_SLOT(sync_restrict_reads_, by_name_, {"sync_restrict::reads"})
-    NVPTX_SLOT(sys_, by_name_, {"sys"})
-    NVPTX_SLOT(tensor_, by_name_, {"tensor"})
-    NVPTX_SLOT(try_atom_, by_name_, {"try_atom"})
-    NVPTX_SLOT(try_get_, by_name_, {"try_get"})
-    NVPTX_SLOT(try_pullred_, by_name_, {"try_pullred"})
-    NVPTX_SLOT(try_put_, by_name_, {"try_put"})
-    NVPTX_SLOT(try_red_, by_name_, {"try_red"})
-    NVPTX_SLOT(wait_, by_name_, {"wait"})
-    NVPTX_OPERAND(data_byte_mask_b16_, data_, Type_::b16_, 1, {}, first_type_)
-    NVPTX_OPERAND(data_coordinates_s32_, data_, Type_::s32_, first_length_, {})
-    NVPTX_OPERAND(count_counter_u64_, count_, Type_::u64_, 1, {})
-    NVPTX_OPERAND(mutable_address_dst_b8_shared_, mutable_address_, Type_::b8_, 1, Window_::shared_)
-    NVPTX_OPERAND(mutable_address_dst_shared_, mutable_address_, Type_::void_, 1, Window_::shared_)
-    NVPTX_OPERAND(mutable_address_dst_shared_no2_, mutable_address_, first_type_, 1, Window_::shared_)
-    NVPTX_OPERAND(count_endpoint_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(mutable_address_mbarrier_b64_shared_, mutable_address_, Type_::b64_, 1, Window_::shared_)
-    NVPTX_OPERAND(count_offset_u64_, count_, Type_::u64_, 1, {})
-    NVPTX_IMMEDIATE(immediate_pending_, immediate_range_, 0, 4294967295, 1)
-    NVPTX_OPERAND(data_policy_b64_, data_, Type_::b64_, 1, {})
-    NVPTX_OPERAND(count_size_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(data_sizes_u16_, data_, Type_::u16_, first_length_, {})
-    NVPTX_OPERAND(address_src_shared_, address_, Type_::void_, 1, Window_::shared_)
-    NVPTX_OPERAND(address_src_shared_no2_, address_, first_type_, 1, Window_::shared_)
-    NVPTX_OPERAND(data_strides_u32_, data_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(data_strides_u32_2_, data_, Type_::u32_, 2, {})
-    NVPTX_OPERAND(data_strides_u32_3_, data_, Type_::u32_, 3, {})
-    NVPTX_OPERAND(data_strides_u32_4_, data_, Type_::u32_, 4, {})
-    NVPTX_OPERAND(address_tensor_map_generic_, address_, Type_::void_, 1, Window_::generic_)
-    NVPTX_OPERAND(data_upper_strides_b16_, data_, Type_::b16_, 1, {})
-    NVPTX_OPERAND(data_upper_strides_b16_no2_, data_, Type_::b16_, 1, {}, first_type_)
-
-    builder_.line_(NVPTX_NEED(SM100_PTX93), submit_, commit_group_op_restrict_fetching_or_none_);
-    builder_.line_(NVPTX_NEED(SM100_PTX93), wait_, sync_restrict_reads_);
-    builder_.head_ = "fabric";
-    builder_.form_(with_, asm_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX94), try_atom_, async_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, add_, bf16x2_to_u64_);
-    builder_.line_(NVPTX_NEED(SM100_PTX94), try_atom_, async_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, and_or_xor_, b32_b64_);
-    builder_.line_(NVPTX_NEED(SM100_PTX94), try_atom_, async_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, cas_exch_, b128_b32_b64_);
-    builder_.line_(NVPTX_NEED(SM100_PTX94), try_atom_, async_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, max_min_, bf16x2_to_u64_no2_);
-    builder_.form_(with_endpoint_offset_dst_src_mbarrier_policy_, asm_endpoint_offset_dst_src_mbarrier_policy_, count_endpoint_u32_, count_offset_u64_, mutable_address_dst_shared_no2_, address_src_shared_no2_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_guard_endpoint_offset_dst_src_mbarrier_policy_, asm_guard_endpoint_offset_dst_src_mbarrier_policy_, guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, mutable_address_dst_shared_no2_, address_src_shared_no2_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX94), try_atom_, async_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, relaxed_, sys_, add_, bf16x2_to_u64_);
-    builder_.line_(NVPTX_NEED(SM100_PTX94), try_atom_, async_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, relaxed_, sys_, and_or_xor_, b32_b64_);
-    builder_.line_(NVPTX_NEED(SM100_PTX94), try_atom_, async_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, relaxed_, sys_, cas_exch_, b128_b32_b64_);
-    builder_.line_(NVPTX_NEED(SM100_PTX94), try_atom_, async_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, relaxed_, sys_, max_min_, bf16x2_to_u64_no2_);
-    builder_.form_(with_endpoint_offset_dst_src_mbarrier_, asm_endpoint_offset_dst_src_mbarrier_, count_endpoint_u32_, count_offset_u64_, mutable_address_dst_shared_no2_, address_src_shared_no2_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_guard_endpoint_offset_dst_src_mbarrier_, asm_guard_endpoint_offset_dst_src_mbarrier_, guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, mutable_address_dst_shared_no2_, address_src_shared_no2_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX94), try_get_, async_, shared_cta_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, b128_);
-    builder_.form_(with_dst_endpoint_offset_size_mbarrier_policy_, asm_dst_endpoint_offset_size_mbarrier_policy_, mutable_address_dst_shared_, count_endpoint_u32_, count_offset_u64_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_guard_dst_endpoint_offset_size_mbarrier_policy_, asm_guard_dst_endpoint_offset_size_mbarrier_policy_, guard_guard_pred_, mutable_address_dst_shared_, count_endpoint_u32_, count_offset_u64_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX93), try_get_, async_, shared_cta_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, relaxed_, sys_, b128_);
-    builder_.form_(with_dst_endpoint_offset_size_mbarrier_, asm_dst_endpoint_offset_size_mbarrier_no2_, mutable_address_dst_shared_, count_endpoint_u32_, count_offset_u64_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_guard_dst_endpoint_offset_size_mbarrier_, asm_guard_dst_endpoint_offset_size_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_, count_endpoint_u32_, count_offset_u64_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_, relaxed_, sys_, b128_);
-    builder_.form_(with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_, asm_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, relaxed_, sys_, b128_);
-    builder_.form_(with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_no2_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, override_global_address_, override_global_dim_, relaxed_, sys_, b128_);
-    builder_.form_(with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_, asm_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_, asm_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, override_global_address_, relaxed_, sys_, b128_);
-    builder_.form_(with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_no2_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
-    builder_.form_(with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
-    builder_.form_(with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_no2_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_no2_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, relaxed_, sys_, b128_);
-    builder_.form_(with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, override_global_address_, relaxed_, sys_, b128_);
-    builder_.form_(with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
-    builder_.form_(with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
-    builder_.form_(with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
-    builder_.form_(with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
-    builder_.form_(with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
-    builder_.form_(with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_get_, async_, tensor_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
-    builder_.form_(with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM110F_SM120A_SM121A_PTX93), try_pullred_, async_, multimem_, shared_cta_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, relaxed_, sys_, add_, acc_f16_, e4m3_e5m2_, sync_);
-    builder_.form_(with_dst_endpoint_offset_size_mbarrier_, asm_dst_endpoint_offset_size_mbarrier_, mutable_address_dst_b8_shared_, count_endpoint_u32_, count_offset_u64_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM110F_SM120A_SM121A_PTX93), try_pullred_, async_, multimem_, shared_cta_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, relaxed_, sys_, add_, acc_f32_, bf16_f16_, sync_);
-    builder_.line_(NVPTX_NEED(SM100_PTX93), try_pullred_, async_, multimem_, shared_cta_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, relaxed_, sys_, add_, bf16_to_u64_no3_, sync_);
-    builder_.line_(NVPTX_NEED(SM100_PTX93), try_pullred_, async_, multimem_, shared_cta_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, relaxed_, sys_, and_or_xor_, b32_b64_, sync_);
-    builder_.line_(NVPTX_NEED(SM100_PTX93), try_pullred_, async_, multimem_, shared_cta_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, relaxed_, sys_, max_min_, bf16_to_u64_, sync_);
-    builder_.form_(with_dst_endpoint_offset_size_mbarrier_, asm_dst_endpoint_offset_size_mbarrier_, mutable_address_dst_shared_no2_, count_endpoint_u32_, count_offset_u64_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX94), try_put_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, cp_mask_, relaxed_, sys_, b128_);
-    builder_.form_(with_endpoint_offset_src_size_mbarrier_byte_mask_policy_, asm_endpoint_offset_src_size_mbarrier_byte_mask_policy_, count_endpoint_u32_, count_offset_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_byte_mask_b16_, data_policy_b64_);
-    builder_.form_(with_guard_endpoint_offset_src_size_mbarrier_byte_mask_policy_, asm_guard_endpoint_offset_src_size_mbarrier_byte_mask_policy_, guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_byte_mask_b16_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX94), try_put_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, b128_);
-    builder_.form_(with_endpoint_offset_src_size_mbarrier_policy_, asm_endpoint_offset_src_size_mbarrier_policy_, count_endpoint_u32_, count_offset_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_guard_endpoint_offset_src_size_mbarrier_policy_, asm_guard_endpoint_offset_src_size_mbarrier_policy_, guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX94), try_put_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, relaxed_, sys_, b128_);
-    builder_.form_(with_endpoint_offset_counter_src_size_mbarrier_policy_, asm_endpoint_offset_counter_src_size_mbarrier_policy_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_guard_endpoint_offset_counter_src_size_mbarrier_policy_, asm_guard_endpoint_offset_counter_src_size_mbarrier_policy_, guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX93), try_put_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, relaxed_, sys_, b128_);
-    builder_.form_(with_endpoint_offset_counter_src_size_mbarrier_, asm_endpoint_offset_counter_src_size_mbarrier_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_guard_endpoint_offset_counter_src_size_mbarrier_, asm_guard_endpoint_offset_counter_src_size_mbarrier_, guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX93), try_put_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, cp_mask_, relaxed_, sys_, b128_);
-    builder_.form_(with_endpoint_offset_src_size_mbarrier_byte_mask_, asm_endpoint_offset_src_size_mbarrier_byte_mask_, count_endpoint_u32_, count_offset_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_byte_mask_b16_);
-    builder_.form_(with_guard_endpoint_offset_src_size_mbarrier_byte_mask_, asm_guard_endpoint_offset_src_size_mbarrier_byte_mask_, guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_byte_mask_b16_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX93), try_put_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, relaxed_, sys_, b128_);
-    builder_.form_(with_endpoint_offset_src_size_mbarrier_, asm_endpoint_offset_src_size_mbarrier_, count_endpoint_u32_, count_offset_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_guard_endpoint_offset_src_size_mbarrier_, asm_guard_endpoint_offset_src_size_mbarrier_, guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_, relaxed_, sys_, b128_);
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, relaxed_, sys_, b128_);
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_no2_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_no2_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_, relaxed_, sys_, b128_);
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, relaxed_, sys_, b128_);
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_no2_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_no2_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_, relaxed_, sys_, b128_);
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, relaxed_, sys_, b128_);
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_no2_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_no2_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_, relaxed_, sys_, b128_);
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, relaxed_, sys_, b128_);
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_no2_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_no2_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, relaxed_, sys_, b128_);
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, relaxed_, sys_, b128_);
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, relaxed_, sys_, b128_);
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, relaxed_, sys_, b128_);
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_put_, async_, tensor_, multimem_or_none_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX94), try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, add_, bf16_to_u64_no2_);
-    builder_.line_(NVPTX_NEED(SM100_PTX94), try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, and_or_xor_, b32_b64_);
-    builder_.line_(NVPTX_NEED(SM100_PTX94), try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, max_min_, bf16_to_u64_no4_);
-    builder_.form_(with_endpoint_offset_src_size_mbarrier_policy_, asm_endpoint_offset_src_size_mbarrier_policy_, count_endpoint_u32_, count_offset_u64_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_guard_endpoint_offset_src_size_mbarrier_policy_, asm_guard_endpoint_offset_src_size_mbarrier_policy_, guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX94), try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, relaxed_, sys_, add_, bf16_to_u64_no2_);
-    builder_.line_(NVPTX_NEED(SM100_PTX94), try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, relaxed_, sys_, and_or_xor_, b32_b64_);
-    builder_.line_(NVPTX_NEED(SM100_PTX94), try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, relaxed_, sys_, max_min_, bf16_to_u64_no4_);
-    builder_.form_(with_endpoint_offset_counter_src_size_mbarrier_policy_, asm_endpoint_offset_counter_src_size_mbarrier_policy_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_guard_endpoint_offset_counter_src_size_mbarrier_policy_, asm_guard_endpoint_offset_counter_src_size_mbarrier_policy_, guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX93), try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, relaxed_, sys_, add_, bf16_to_u64_no2_);
-    builder_.line_(NVPTX_NEED(SM100_PTX93), try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, relaxed_, sys_, and_or_xor_, b32_b64_);
-    builder_.line_(NVPTX_NEED(SM100_PTX93), try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, relaxed_, sys_, max_min_, bf16_to_u64_no4_);
-    builder_.form_(with_endpoint_offset_counter_src_size_mbarrier_, asm_endpoint_offset_counter_src_size_mbarrier_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_guard_endpoint_offset_counter_src_size_mbarrier_, asm_guard_endpoint_offset_counter_src_size_mbarrier_, guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX93), try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, relaxed_, sys_, add_, bf16_to_u64_no2_);
-    builder_.line_(NVPTX_NEED(SM100_PTX93), try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, relaxed_, sys_, and_or_xor_, b32_b64_);
-    builder_.line_(NVPTX_NEED(SM100_PTX93), try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, relaxed_, sys_, max_min_, bf16_to_u64_no4_);
-    builder_.form_(with_endpoint_offset_src_size_mbarrier_, asm_endpoint_offset_src_size_mbarrier_, count_endpoint_u32_, count_offset_u64_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_guard_endpoint_offset_src_size_mbarrier_, asm_guard_endpoint_offset_src_size_mbarrier_, guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), try_red_, async_, tensor_, multimem_or_none_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_);
-    builder_.form_(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX95), wait_, sync_restrict_read_);
-    builder_.form_(with_, asm_pending_, immediate_pending_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(L2_cache_hint_, "fabric needs the modifier L2::cache_hint")
-    NVPTX_MESSAGE(acc_f16_, "fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.add needs one of these modifiers: acc::f16 or acc::f32")
-    NVPTX_MESSAGE(acc_f32_, "fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.add needs one of these modifiers: acc::f16 or acc::f32")
-    NVPTX_MESSAGE(add_, "fabric needs one of these modifiers: add, and, max, min, or or xor")
-    NVPTX_MESSAGE(add_to_xor_, "fabric.try_red.async.tensor.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric needs one of these modifiers: add, and, max, min, or or xor")
-    NVPTX_MESSAGE(and_or_xor_, "fabric needs one of these modifiers: add, and, max, min, or or xor")
-    NVPTX_MESSAGE(async_, "fabric needs the modifier async")
-    NVPTX_MESSAGE(cas_exch_, "fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint or fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed needs one of these modifiers: add, and, cas, exch, max, min, or or xor")
-    NVPTX_MESSAGE(counted_bytes_, "fabric.try_put or fabric.try_red needs one of these modifiers: L2::cache_hint, counted::bytes or cp_mask")
-    NVPTX_MESSAGE(cp_mask_, "fabric.try_put.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric needs one of these modifiers: L2::cache_hint, counted::bytes or cp_mask")
-    NVPTX_MESSAGE(max_min_, "fabric needs one of these modifiers: add, and, max, min, or or xor")
-    NVPTX_MESSAGE(mbarrier_complete_tx_16B_, "fabric needs the modifier mbarrier::complete_tx::16B")
-    NVPTX_MESSAGE(mbarrier_complete_tx_bytes_, "fabric.try_get or fabric.try_pullred needs the modifier mbarrier::complete_tx::bytes")
-    NVPTX_MESSAGE(mbarrier_report_fabric_, "fabric needs the modifier mbarrier::report::fabric")
-    NVPTX_MESSAGE(multimem_, "fabric.try_pullred.async needs the modifier multimem")
-    NVPTX_MESSAGE(override_global_address_, "fabric needs the modifier override::global_address")
-    NVPTX_MESSAGE(override_global_dim_, "fabric needs one of these modifiers: override::global_dim or override::global_dim_stride")
-    NVPTX_MESSAGE(override_global_dim_stride_, "fabric needs one of these modifiers: override::global_dim or override::global_dim_stride")
-    NVPTX_MESSAGE(relaxed_, "fabric needs the modifier relaxed")
-    NVPTX_MESSAGE(shared_cta_, "fabric needs the modifier shared::cta")
-    NVPTX_MESSAGE(submit_, "fabric needs the modifier submit")
-    NVPTX_MESSAGE(sync_, "fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys needs the modifier sync")
-    NVPTX_MESSAGE(sync_restrict_read_, "fabric.wait needs one of these modifiers: sync_restrict::read or sync_restrict::reads")
-    NVPTX_MESSAGE(sync_restrict_reads_, "fabric.wait needs one of these modifiers: sync_restrict::read or sync_restrict::reads")
-    NVPTX_MESSAGE(sys_, "fabric needs the modifier sys")
-    NVPTX_MESSAGE(tensor_, "fabric needs the modifier tensor")
-    NVPTX_MESSAGE(try_atom_, "fabric needs the modifier try_atom")
-    NVPTX_MESSAGE(try_get_, "fabric needs the modifier try_get")
-    NVPTX_MESSAGE(try_pullred_, "fabric needs the modifier try_pullred")
-    NVPTX_MESSAGE(try_put_, "fabric needs the modifier try_put")
-    NVPTX_MESSAGE(try_red_, "fabric needs one of these modifiers: try_atom or try_red")
-    NVPTX_MESSAGE(wait_, "fabric needs the modifier wait")
-    NVPTX_MESSAGE(data_byte_mask_b16_, "the operand byte_mask of fabric must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_coordinates_s32_, "the operand coordinates of fabric must be of s32 and of the opcode's length; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(count_counter_u64_, "the operand counter of fabric must be an integer")
-    NVPTX_MESSAGE(mutable_address_dst_b8_shared_, "the operand dst of fabric must be a pointer that is not to const, aligned and with data of b8; or a 32-bit address")
-    NVPTX_MESSAGE(mutable_address_dst_shared_, "the operand dst of fabric must be a pointer that is not to const; or a 32-bit address")
-    NVPTX_MESSAGE(mutable_address_dst_shared_no2_, "the operand dst of fabric must be a pointer that is not to const, aligned and with data of the type in the opcode; or a 32-bit address")
-    NVPTX_MESSAGE(count_endpoint_u32_, "the operand endpoint of fabric must be an integer")
-    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of fabric must be a bool")
-    NVPTX_MESSAGE(mutable_address_mbarrier_b64_shared_, "the operand mbarrier of fabric must be a pointer that is not to const, aligned and with data of b64; or a 32-bit address")
-    NVPTX_MESSAGE(count_offset_u64_, "the operand offset of fabric must be an integer")
-    NVPTX_MESSAGE(immediate_pending_, "the immediate pending of fabric must be from 0 to 4294967295, as a template argument")
-    NVPTX_MESSAGE(data_policy_b64_, "the operand policy of fabric must be of b64; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(count_size_u32_, "the operand size of fabric must be an integer")
-    NVPTX_MESSAGE(data_sizes_u16_, "the operand sizes of fabric must be of u16 and of the opcode's length; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(address_src_shared_, "the operand src of fabric must be a pointer; or a 32-bit address")
-    NVPTX_MESSAGE(address_src_shared_no2_, "the operand src of fabric must be a pointer, aligned and with data of the type in the opcode; or a 32-bit address")
-    NVPTX_MESSAGE(data_strides_u32_, "the operand strides of fabric must be of u32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_strides_u32_2_, "the operand strides of fabric must be an array or a vector of 2 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_strides_u32_3_, "the operand strides of fabric must be an array or a vector of 3 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_strides_u32_4_, "the operand strides of fabric must be an array or a vector of 4 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(address_tensor_map_generic_, "the operand tensor_map of fabric must be a pointer; an integer is no address here")
-    NVPTX_MESSAGE(data_upper_strides_b16_, "the operand upper_strides of fabric must be of b16; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_upper_strides_b16_no2_, "the operand upper_strides of fabric must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_PARAMETERS(with_, "fabric with these modifiers takes no operands")
-    NVPTX_PARAMETERS(with_dst_endpoint_offset_size_mbarrier_, "fabric with these modifiers takes the operands (dst, endpoint, offset, size, mbarrier)")
-    NVPTX_PARAMETERS(with_dst_endpoint_offset_size_mbarrier_policy_, "fabric with these modifiers takes the operands (dst, endpoint, offset, size, mbarrier, policy)")
-    NVPTX_PARAMETERS(with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, "fabric with these modifiers takes the operands (dst, tensor_map, endpoint, offset, coordinates, mbarrier)")
-    NVPTX_PARAMETERS(with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, "fabric with these modifiers takes the operands (dst, tensor_map, endpoint, offset, coordinates, mbarrier, policy)")
-    NVPTX_PARAMETERS(with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_, "fabric with these modifiers takes the operands (dst, tensor_map, endpoint, offset, sizes, coordinates, mbarrier)")
-    NVPTX_PARAMETERS(with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_, "fabric with these modifiers takes the operands (dst, tensor_map, endpoint, offset, sizes, coordinates, mbarrier, policy)")
-    NVPTX_PARAMETERS(with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, "fabric with these modifiers takes the operands (dst, tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates, mbarrier)")
-    NVPTX_PARAMETERS(with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, "fabric with these modifiers takes the operands (dst, tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates, mbarrier, policy)")
+    NVPTX_REQUIRED(cas_exch_, "fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.L2::cache_hint or fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.relaxed needs one of these modifiers: add, and, cas, exch, max, min, or or xor", {"cas"}, {"exch"})
+    NVPTX_REQUIRED(counted_bytes_, "fabric.try_put or fabric.try_red needs one of these modifiers: L2::cache_hint, counted::bytes or cp_mask", {"counted::bytes"})
+    NVPTX_REQUIRED(cp_mask_, "fabric.try_put.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric needs one of these modifiers: L2::cache_hint, counted::bytes or cp_mask", {"cp_mask"})
+    NVPTX_REQUIRED(max_min_, "fabric needs one of these modifiers: add, and, max, min, or or xor", {"max"}, {"min"})
+    NVPTX_REQUIRED(mbarrier_complete_tx_16B_, "fabric needs the modifier mbarrier::complete_tx::16B", {"mbarrier::complete_tx::16B"})
+    NVPTX_REQUIRED(mbarrier_report_fabric_, "fabric needs the modifier mbarrier::report::fabric", {"mbarrier::report::fabric"})
+    NVPTX_REQUIRED(relaxed_, "fabric needs the modifier relaxed", {"relaxed"})
+    NVPTX_REQUIRED(shared_cta_, "fabric needs the modifier shared::cta", {"shared::cta"})
+    NVPTX_REQUIRED(sys_, "fabric needs the modifier sys", {"sys"})
+    NVPTX_REQUIRED(try_atom_, "fabric needs the modifier try_atom", {"try_atom"})
+    NVPTX_REQUIRED(try_put_, "fabric needs the modifier try_put", {"try_put"})
+    NVPTX_REQUIRED(try_red_, "fabric needs one of these modifiers: try_atom or try_red", {"try_red"})
+    NVPTX_OPERAND(data_byte_mask_b16_, "the operand byte_mask of fabric must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b16_, 1, {}, first_type_)
+    NVPTX_OPERAND(count_counter_u64_, "the operand counter of fabric must be an integer",
+      count_, Type_::u64_, 1)
+    NVPTX_OPERAND(mutable_address_dst_shared_, "the operand dst of fabric must be a pointer that is not to const, aligned and with data of the type in the opcode; or a 32-bit address",
+      mutable_address_, first_type_, 1, Window_::shared_)
+    NVPTX_OPERAND(count_endpoint_u32_, "the operand endpoint of fabric must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of fabric must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_shared_, "the operand mbarrier of fabric must be a pointer that is not to const, aligned and with data of b64; or a 32-bit address",
+      mutable_address_, Type_::b64_, 1, Window_::shared_)
+    NVPTX_OPERAND(count_offset_u64_, "the operand offset of fabric must be an integer",
+      count_, Type_::u64_, 1)
+    NVPTX_OPERAND(data_policy_b64_, "the operand policy of fabric must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(count_size_u32_, "the operand size of fabric must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(address_src_shared_, "the operand src of fabric must be a pointer; or a 32-bit address",
+      address_, Type_::void_, 1, Window_::shared_)
+    NVPTX_OPERAND(address_src_shared_no2_, "the operand src of fabric must be a pointer, aligned and with data of the type in the opcode; or a 32-bit address",
+      address_, first_type_, 1, Window_::shared_)
     NVPTX_PARAMETERS(with_endpoint_offset_counter_src_size_mbarrier_, "fabric with these modifiers takes the operands (endpoint, offset, counter, src, size, mbarrier)")
     NVPTX_PARAMETERS(with_endpoint_offset_counter_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (endpoint, offset, counter, src, size, mbarrier, policy)")
     NVPTX_PARAMETERS(with_endpoint_offset_dst_src_mbarrier_, "fabric with these modifiers takes the operands (endpoint, offset, dst, src, mbarrier)")
@@ -667,14 +1169,6 @@ struct fabric_in_fabric_ {
     NVPTX_PARAMETERS(with_endpoint_offset_src_size_mbarrier_byte_mask_, "fabric with these modifiers takes the operands (endpoint, offset, src, size, mbarrier, byte_mask)")
     NVPTX_PARAMETERS(with_endpoint_offset_src_size_mbarrier_byte_mask_policy_, "fabric with these modifiers takes the operands (endpoint, offset, src, size, mbarrier, byte_mask, policy)")
     NVPTX_PARAMETERS(with_endpoint_offset_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (endpoint, offset, src, size, mbarrier, policy)")
-    NVPTX_PARAMETERS(with_guard_dst_endpoint_offset_size_mbarrier_, "fabric with these modifiers takes the operands (guard, dst, endpoint, offset, size, mbarrier)")
-    NVPTX_PARAMETERS(with_guard_dst_endpoint_offset_size_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, dst, endpoint, offset, size, mbarrier, policy)")
-    NVPTX_PARAMETERS(with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, "fabric with these modifiers takes the operands (guard, dst, tensor_map, endpoint, offset, coordinates, mbarrier)")
-    NVPTX_PARAMETERS(with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, dst, tensor_map, endpoint, offset, coordinates, mbarrier, policy)")
-    NVPTX_PARAMETERS(with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_, "fabric with these modifiers takes the operands (guard, dst, tensor_map, endpoint, offset, sizes, coordinates, mbarrier)")
-    NVPTX_PARAMETERS(with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, dst, tensor_map, endpoint, offset, sizes, coordinates, mbarrier, policy)")
-    NVPTX_PARAMETERS(with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, "fabric with these modifiers takes the operands (guard, dst, tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates, mbarrier)")
-    NVPTX_PARAMETERS(with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, dst, tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates, mbarrier, policy)")
     NVPTX_PARAMETERS(with_guard_endpoint_offset_counter_src_size_mbarrier_, "fabric with these modifiers takes the operands (guard, endpoint, offset, counter, src, size, mbarrier)")
     NVPTX_PARAMETERS(with_guard_endpoint_offset_counter_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, endpoint, offset, counter, src, size, mbarrier, policy)")
     NVPTX_PARAMETERS(with_guard_endpoint_offset_dst_src_mbarrier_, "fabric with these modifiers takes the operands (guard, endpoint, offset, dst, src, mbarrier)")
@@ -683,890 +1177,76 @@ struct fabric_in_fabric_ {
     NVPTX_PARAMETERS(with_guard_endpoint_offset_src_size_mbarrier_byte_mask_, "fabric with these modifiers takes the operands (guard, endpoint, offset, src, size, mbarrier, byte_mask)")
     NVPTX_PARAMETERS(with_guard_endpoint_offset_src_size_mbarrier_byte_mask_policy_, "fabric with these modifiers takes the operands (guard, endpoint, offset, src, size, mbarrier, byte_mask, policy)")
     NVPTX_PARAMETERS(with_guard_endpoint_offset_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, endpoint, offset, src, size, mbarrier, policy)")
-    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, coordinates, src, size, mbarrier)")
-    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, coordinates, src, size, mbarrier, policy)")
-    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, counter, coordinates, src, size, mbarrier)")
-    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, counter, coordinates, src, size, mbarrier, policy)")
-    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, counter, sizes, coordinates, src, size, mbarrier)")
-    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, counter, sizes, coordinates, src, size, mbarrier, policy)")
-    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates, src, size, mbarrier)")
-    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates, src, size, mbarrier, policy)")
-    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, sizes, coordinates, src, size, mbarrier)")
-    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, sizes, coordinates, src, size, mbarrier, policy)")
-    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates, src, size, mbarrier)")
-    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates, src, size, mbarrier, policy)")
-    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, coordinates, src, size, mbarrier)")
-    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, coordinates, src, size, mbarrier, policy)")
-    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, counter, coordinates, src, size, mbarrier)")
-    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, counter, coordinates, src, size, mbarrier, policy)")
-    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, counter, sizes, coordinates, src, size, mbarrier)")
-    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, counter, sizes, coordinates, src, size, mbarrier, policy)")
-    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates, src, size, mbarrier)")
-    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates, src, size, mbarrier, policy)")
-    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, sizes, coordinates, src, size, mbarrier)")
-    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, sizes, coordinates, src, size, mbarrier, policy)")
-    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates, src, size, mbarrier)")
-    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates, src, size, mbarrier, policy)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(PTX95)
-    NVPTX_REFUSE_WITHOUT(SM100F_SM110F_SM120A_SM121A_PTX86)
-    NVPTX_REFUSE_WITHOUT(SM100F_SM110F_SM120A_SM121A_PTX93)
-    NVPTX_REFUSE_WITHOUT(SM100_PTX93)
-    NVPTX_REFUSE_WITHOUT(SM100_PTX94)
-    NVPTX_REFUSE_WITHOUT(SM100_PTX95)
-    NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX93)
-  template <class Opcode_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_>) {
-    asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX95)
-  template <class Opcode_, class Pending_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_pending_>, Pending_) {
-    asm volatile(NVPTX_TEXT("", 1, " %0;") : : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX93)
-  template <class Opcode_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_endpoint_offset_size_mbarrier_>, Dst_ &dst_, Endpoint_ &endpoint_, Offset_ &offset_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("", 5, " [%0], [%1, %2], %3, [%4], 0xffffffff;") : : "r"(dst_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX93)
-  template <class Opcode_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_endpoint_offset_size_mbarrier_no2_>, Dst_ &dst_, Endpoint_ &endpoint_, Offset_ &offset_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("", 5, " [%0], [%1, %2], %3, [%4];") : : "r"(dst_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX94)
-  template <class Opcode_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_endpoint_offset_size_mbarrier_policy_>, Dst_ &dst_, Endpoint_ &endpoint_, Offset_ &offset_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("", 6, " [%0], [%1, %2], %3, [%4], %5;") : : "r"(dst_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
-    if constexpr (Coordinates_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 7, " [%0], [%1, %2, %3, {%4, %5}], [%6];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 3))
-      asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, %2, %3, {%4, %5, %6}], [%7];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, %2, %3, {%4, %5, %6, %7}], [%8];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 5))
-      asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, %2, %3, {%4, %5, %6, %7, %8}], [%9];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    if constexpr (Coordinates_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, %2, %3, {%4, %5}], [%6], %7;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 3))
-      asm volatile(NVPTX_TEXT("", 9, " [%0], [%1, %2, %3, {%4, %5, %6}], [%7], %8;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 10, " [%0], [%1, %2, %3, {%4, %5, %6, %7}], [%8], %9;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 5))
-      asm volatile(NVPTX_TEXT("", 11, " [%0], [%1, %2, %3, {%4, %5, %6, %7, %8}], [%9], %10;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("", 6, " [%0], [%1, %2, %3, {%4}], [%5];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("", 7, " [%0], [%1, %2, %3, {%4}], [%5], %6;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
-    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
-      asm volatile(NVPTX_TEXT("", 14, " [%0], [%1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 17, " [%0], [%1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
-      asm volatile(NVPTX_TEXT("", 20, " [%0], [%1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
-      asm volatile(NVPTX_TEXT("", 15, " [%0], [%1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 18, " [%0], [%1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
-      asm volatile(NVPTX_TEXT("", 21, " [%0], [%1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("", 11, " [%0], [%1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("", 12, " [%0], [%1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("", 7, " [%0], [%1, %2, %3, {%4}, {%5}], [%6];") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_>, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("", 8, " [%0], [%1, %2, %3, {%4}, {%5}], [%6], %7;") : : "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX93)
-  template <class Opcode_, class Endpoint_, class Offset_, class Counter_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_endpoint_offset_counter_src_size_mbarrier_>, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("", 6, " [%0, %1, %2], [%3], %4, [%5];") : : "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX94)
-  template <class Opcode_, class Endpoint_, class Offset_, class Counter_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_endpoint_offset_counter_src_size_mbarrier_policy_>, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("", 7, " [%0, %1, %2], [%3], %4, [%5], %6;") : : "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX94)
-  template <class Opcode_, class Endpoint_, class Offset_, class Dst_, class Src_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_endpoint_offset_dst_src_mbarrier_>, Endpoint_ &endpoint_, Offset_ &offset_, Dst_ &dst_, Src_ &src_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("", 5, " [%0, %1], [%2], [%3], [%4];") : : "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(dst_.v_[0]), "r"(src_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX94)
-  template <class Opcode_, class Endpoint_, class Offset_, class Dst_, class Src_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_endpoint_offset_dst_src_mbarrier_policy_>, Endpoint_ &endpoint_, Offset_ &offset_, Dst_ &dst_, Src_ &src_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("", 6, " [%0, %1], [%2], [%3], [%4], %5;") : : "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(dst_.v_[0]), "r"(src_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX93)
-  template <class Opcode_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_endpoint_offset_src_size_mbarrier_>, Endpoint_ &endpoint_, Offset_ &offset_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("", 5, " [%0, %1], [%2], %3, [%4];") : : "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX93)
-  template <class Opcode_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Byte_mask_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_endpoint_offset_src_size_mbarrier_byte_mask_>, Endpoint_ &endpoint_, Offset_ &offset_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Byte_mask_ &byte_mask_) {
-    asm volatile(NVPTX_TEXT("", 6, " [%0, %1], [%2], %3, [%4], %5;") : : "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "h"(byte_mask_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX94)
-  template <class Opcode_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Byte_mask_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_endpoint_offset_src_size_mbarrier_byte_mask_policy_>, Endpoint_ &endpoint_, Offset_ &offset_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Byte_mask_ &byte_mask_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("", 7, " [%0, %1], [%2], %3, [%4], %5, %6;") : : "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "h"(byte_mask_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX94)
-  template <class Opcode_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_endpoint_offset_src_size_mbarrier_policy_>, Endpoint_ &endpoint_, Offset_ &offset_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("", 6, " [%0, %1], [%2], %3, [%4], %5;") : : "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX93)
-  template <class Opcode_, class Guard_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_endpoint_offset_size_mbarrier_>, Guard_ &guard_, Dst_ &dst_, Endpoint_ &endpoint_, Offset_ &offset_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], [%2, %3], %4, [%5]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX94)
-  template <class Opcode_, class Guard_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_endpoint_offset_size_mbarrier_policy_>, Guard_ &guard_, Dst_ &dst_, Endpoint_ &endpoint_, Offset_ &offset_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2, %3], %4, [%5], %6; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
-    if constexpr (Coordinates_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2, %3, %4, {%5, %6}], [%7]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 3))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, %3, %4, {%5, %6, %7}], [%8]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, %3, %4, {%5, %6, %7, %8}], [%9]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 5))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, %3, %4, {%5, %6, %7, %8, %9}], [%10]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    if constexpr (Coordinates_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, %3, %4, {%5, %6}], [%7], %8; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 3))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], [%2, %3, %4, {%5, %6, %7}], [%8], %9; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], [%2, %3, %4, {%5, %6, %7, %8}], [%9], %10; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 5))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1], [%2, %3, %4, {%5, %6, %7, %8, %9}], [%10], %11; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], [%2, %3, %4, {%5}], [%6]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2, %3, %4, {%5}], [%6], %7; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
-    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 15, " [%1], [%2, %3, %4, {%5, %6, %7}, {%8, %9}, %10, {%11, %12, %13}], [%14]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 18, " [%1], [%2, %3, %4, {%5, %6, %7, %8}, {%9, %10, %11}, %12, {%13, %14, %15, %16}], [%17]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 21, " [%1], [%2, %3, %4, {%5, %6, %7, %8, %9}, {%10, %11, %12, %13}, %14, {%15, %16, %17, %18, %19}], [%20]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 16, " [%1], [%2, %3, %4, {%5, %6, %7}, {%8, %9}, %10, {%11, %12, %13}], [%14], %15; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 19, " [%1], [%2, %3, %4, {%5, %6, %7, %8}, {%9, %10, %11}, %12, {%13, %14, %15, %16}], [%17], %18; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 22, " [%1], [%2, %3, %4, {%5, %6, %7, %8, %9}, {%10, %11, %12, %13}, %14, {%15, %16, %17, %18, %19}], [%20], %21; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1], [%2, %3, %4, {%5, %6}, {%7}, %8, {%9, %10}], [%11]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1], [%2, %3, %4, {%5, %6}, {%7}, %8, {%9, %10}], [%11], %12; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1], [%2, %3, %4, {%5}, {%6}], [%7]; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_>, Guard_ &guard_, Dst_ &dst_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Coordinates_ &coordinates_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1], [%2, %3, %4, {%5}, {%6}], [%7], %8; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX93)
-  template <class Opcode_, class Guard_, class Endpoint_, class Offset_, class Counter_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_endpoint_offset_counter_src_size_mbarrier_>, Guard_ &guard_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1, %2, %3], [%4], %5, [%6]; }") : : "r"(guard_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX94)
-  template <class Opcode_, class Guard_, class Endpoint_, class Offset_, class Counter_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_endpoint_offset_counter_src_size_mbarrier_policy_>, Guard_ &guard_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1, %2, %3], [%4], %5, [%6], %7; }") : : "r"(guard_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX94)
-  template <class Opcode_, class Guard_, class Endpoint_, class Offset_, class Dst_, class Src_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_endpoint_offset_dst_src_mbarrier_>, Guard_ &guard_, Endpoint_ &endpoint_, Offset_ &offset_, Dst_ &dst_, Src_ &src_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1, %2], [%3], [%4], [%5]; }") : : "r"(guard_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(dst_.v_[0]), "r"(src_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX94)
-  template <class Opcode_, class Guard_, class Endpoint_, class Offset_, class Dst_, class Src_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_endpoint_offset_dst_src_mbarrier_policy_>, Guard_ &guard_, Endpoint_ &endpoint_, Offset_ &offset_, Dst_ &dst_, Src_ &src_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1, %2], [%3], [%4], [%5], %6; }") : : "r"(guard_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(dst_.v_[0]), "r"(src_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX93)
-  template <class Opcode_, class Guard_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_endpoint_offset_src_size_mbarrier_>, Guard_ &guard_, Endpoint_ &endpoint_, Offset_ &offset_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1, %2], [%3], %4, [%5]; }") : : "r"(guard_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX93)
-  template <class Opcode_, class Guard_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Byte_mask_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_endpoint_offset_src_size_mbarrier_byte_mask_>, Guard_ &guard_, Endpoint_ &endpoint_, Offset_ &offset_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Byte_mask_ &byte_mask_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1, %2], [%3], %4, [%5], %6; }") : : "r"(guard_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "h"(byte_mask_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX94)
-  template <class Opcode_, class Guard_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Byte_mask_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_endpoint_offset_src_size_mbarrier_byte_mask_policy_>, Guard_ &guard_, Endpoint_ &endpoint_, Offset_ &offset_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Byte_mask_ &byte_mask_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1, %2], [%3], %4, [%5], %6, %7; }") : : "r"(guard_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "h"(byte_mask_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX94)
-  template <class Opcode_, class Guard_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_endpoint_offset_src_size_mbarrier_policy_>, Guard_ &guard_, Endpoint_ &endpoint_, Offset_ &offset_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1, %2], [%3], %4, [%5], %6; }") : : "r"(guard_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    if constexpr (Coordinates_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1, %2, %3, {%4, %5}], [%6], %7, [%8]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 3))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1, %2, %3, {%4, %5, %6}], [%7], %8, [%9]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1, %2, %3, {%4, %5, %6, %7}], [%8], %9, [%10]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 5))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1, %2, %3, {%4, %5, %6, %7, %8}], [%9], %10, [%11]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    if constexpr (Coordinates_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1, %2, %3, {%4, %5}], [%6], %7, [%8], %9; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 3))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1, %2, %3, {%4, %5, %6}], [%7], %8, [%9], %10; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1, %2, %3, {%4, %5, %6, %7}], [%8], %9, [%10], %11; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 5))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1, %2, %3, {%4, %5, %6, %7, %8}], [%9], %10, [%11], %12; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 8, " [%1, %2, %3, {%4}], [%5], %6, [%7]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1, %2, %3, {%4}], [%5], %6, [%7], %8; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    if constexpr (Coordinates_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1, %2, %3, %4, {%5, %6}], [%7], %8, [%9]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 3))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1, %2, %3, %4, {%5, %6, %7}], [%8], %9, [%10]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1, %2, %3, %4, {%5, %6, %7, %8}], [%9], %10, [%11]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 5))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1, %2, %3, %4, {%5, %6, %7, %8, %9}], [%10], %11, [%12]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    if constexpr (Coordinates_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1, %2, %3, %4, {%5, %6}], [%7], %8, [%9], %10; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 3))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 12, " [%1, %2, %3, %4, {%5, %6, %7}], [%8], %9, [%10], %11; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1, %2, %3, %4, {%5, %6, %7, %8}], [%9], %10, [%11], %12; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 5))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 14, " [%1, %2, %3, %4, {%5, %6, %7, %8, %9}], [%10], %11, [%12], %13; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1, %2, %3, %4, {%5}], [%6], %7, [%8]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1, %2, %3, %4, {%5}], [%6], %7, [%8], %9; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 17, " [%1, %2, %3, %4, {%5, %6, %7}, {%8, %9}, %10, {%11, %12, %13}], [%14], %15, [%16]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 20, " [%1, %2, %3, %4, {%5, %6, %7, %8}, {%9, %10, %11}, %12, {%13, %14, %15, %16}], [%17], %18, [%19]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 23, " [%1, %2, %3, %4, {%5, %6, %7, %8, %9}, {%10, %11, %12, %13}, %14, {%15, %16, %17, %18, %19}], [%20], %21, [%22]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 18, " [%1, %2, %3, %4, {%5, %6, %7}, {%8, %9}, %10, {%11, %12, %13}], [%14], %15, [%16], %17; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 21, " [%1, %2, %3, %4, {%5, %6, %7, %8}, {%9, %10, %11}, %12, {%13, %14, %15, %16}], [%17], %18, [%19], %20; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 24, " [%1, %2, %3, %4, {%5, %6, %7, %8, %9}, {%10, %11, %12, %13}, %14, {%15, %16, %17, %18, %19}], [%20], %21, [%22], %23; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 14, " [%1, %2, %3, %4, {%5, %6}, {%7}, %8, {%9, %10}], [%11], %12, [%13]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 15, " [%1, %2, %3, %4, {%5, %6}, {%7}, %8, {%9, %10}], [%11], %12, [%13], %14; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1, %2, %3, %4, {%5}, {%6}], [%7], %8, [%9]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1, %2, %3, %4, {%5}, {%6}], [%7], %8, [%9], %10; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 16, " [%1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14, [%15]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 19, " [%1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17, [%18]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 22, " [%1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20, [%21]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 17, " [%1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14, [%15], %16; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 20, " [%1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17, [%18], %19; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 23, " [%1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20, [%21], %22; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 13, " [%1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11, [%12]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 14, " [%1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11, [%12], %13; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 9, " [%1, %2, %3, {%4}, {%5}], [%6], %7, [%8]; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_>, Guard_ &guard_, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1, %2, %3, {%4}, {%5}], [%6], %7, [%8], %9; }") : : "r"(guard_.v_[0]), "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    if constexpr (Coordinates_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 8, " [%0, %1, %2, {%3, %4}], [%5], %6, [%7];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 3))
-      asm volatile(NVPTX_TEXT("", 9, " [%0, %1, %2, {%3, %4, %5}], [%6], %7, [%8];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 10, " [%0, %1, %2, {%3, %4, %5, %6}], [%7], %8, [%9];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 5))
-      asm volatile(NVPTX_TEXT("", 11, " [%0, %1, %2, {%3, %4, %5, %6, %7}], [%8], %9, [%10];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    if constexpr (Coordinates_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 9, " [%0, %1, %2, {%3, %4}], [%5], %6, [%7], %8;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 3))
-      asm volatile(NVPTX_TEXT("", 10, " [%0, %1, %2, {%3, %4, %5}], [%6], %7, [%8], %9;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 11, " [%0, %1, %2, {%3, %4, %5, %6}], [%7], %8, [%9], %10;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 5))
-      asm volatile(NVPTX_TEXT("", 12, " [%0, %1, %2, {%3, %4, %5, %6, %7}], [%8], %9, [%10], %11;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_no2_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("", 7, " [%0, %1, %2, {%3}], [%4], %5, [%6];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_no2_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("", 8, " [%0, %1, %2, {%3}], [%4], %5, [%6], %7;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    if constexpr (Coordinates_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 9, " [%0, %1, %2, %3, {%4, %5}], [%6], %7, [%8];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 3))
-      asm volatile(NVPTX_TEXT("", 10, " [%0, %1, %2, %3, {%4, %5, %6}], [%7], %8, [%9];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 11, " [%0, %1, %2, %3, {%4, %5, %6, %7}], [%8], %9, [%10];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 5))
-      asm volatile(NVPTX_TEXT("", 12, " [%0, %1, %2, %3, {%4, %5, %6, %7, %8}], [%9], %10, [%11];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    if constexpr (Coordinates_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 10, " [%0, %1, %2, %3, {%4, %5}], [%6], %7, [%8], %9;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 3))
-      asm volatile(NVPTX_TEXT("", 11, " [%0, %1, %2, %3, {%4, %5, %6}], [%7], %8, [%9], %10;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 12, " [%0, %1, %2, %3, {%4, %5, %6, %7}], [%8], %9, [%10], %11;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Coordinates_::is_(Type_::b32_, 5))
-      asm volatile(NVPTX_TEXT("", 13, " [%0, %1, %2, %3, {%4, %5, %6, %7, %8}], [%9], %10, [%11], %12;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_no2_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("", 8, " [%0, %1, %2, %3, {%4}], [%5], %6, [%7];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_no2_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("", 9, " [%0, %1, %2, %3, {%4}], [%5], %6, [%7], %8;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
-      asm volatile(NVPTX_TEXT("", 16, " [%0, %1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14, [%15];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 19, " [%0, %1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17, [%18];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
-      asm volatile(NVPTX_TEXT("", 22, " [%0, %1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20, [%21];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
-      asm volatile(NVPTX_TEXT("", 17, " [%0, %1, %2, %3, {%4, %5, %6}, {%7, %8}, %9, {%10, %11, %12}], [%13], %14, [%15], %16;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 20, " [%0, %1, %2, %3, {%4, %5, %6, %7}, {%8, %9, %10}, %11, {%12, %13, %14, %15}], [%16], %17, [%18], %19;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
-      asm volatile(NVPTX_TEXT("", 23, " [%0, %1, %2, %3, {%4, %5, %6, %7, %8}, {%9, %10, %11, %12}, %13, {%14, %15, %16, %17, %18}], [%19], %20, [%21], %22;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("", 13, " [%0, %1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11, [%12];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("", 14, " [%0, %1, %2, %3, {%4, %5}, {%6}, %7, {%8, %9}], [%10], %11, [%12], %13;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("", 9, " [%0, %1, %2, %3, {%4}, {%5}], [%6], %7, [%8];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Counter_ &counter_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("", 10, " [%0, %1, %2, %3, {%4}, {%5}], [%6], %7, [%8], %9;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "l"(counter_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
-      asm volatile(NVPTX_TEXT("", 15, " [%0, %1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12], %13, [%14];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 18, " [%0, %1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15], %16, [%17];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
-      asm volatile(NVPTX_TEXT("", 21, " [%0, %1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18], %19, [%20];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    if constexpr (Sizes_::is_(Type_::b16_, 3) && Strides_::is_(Type_::b32_, 2) && Coordinates_::is_(Type_::b32_, 3))
-      asm volatile(NVPTX_TEXT("", 16, " [%0, %1, %2, {%3, %4, %5}, {%6, %7}, %8, {%9, %10, %11}], [%12], %13, [%14], %15;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Sizes_::is_(Type_::b16_, 4) && Strides_::is_(Type_::b32_, 3) && Coordinates_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 19, " [%0, %1, %2, {%3, %4, %5, %6}, {%7, %8, %9}, %10, {%11, %12, %13, %14}], [%15], %16, [%17], %18;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Sizes_::is_(Type_::b16_, 5) && Strides_::is_(Type_::b32_, 4) && Coordinates_::is_(Type_::b32_, 5))
-      asm volatile(NVPTX_TEXT("", 22, " [%0, %1, %2, {%3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, {%13, %14, %15, %16, %17}], [%18], %19, [%20], %21;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "h"(sizes_.v_[2]), "h"(sizes_.v_[3]), "h"(sizes_.v_[4]), "r"(strides_.v_[0]), "r"(strides_.v_[1]), "r"(strides_.v_[2]), "r"(strides_.v_[3]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(coordinates_.v_[2]), "r"(coordinates_.v_[3]), "r"(coordinates_.v_[4]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("", 12, " [%0, %1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9], %10, [%11];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Strides_ &strides_, Upper_strides_ &upper_strides_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("", 13, " [%0, %1, %2, {%3, %4}, {%5}, %6, {%7, %8}], [%9], %10, [%11], %12;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "h"(sizes_.v_[1]), "r"(strides_.v_[0]), "h"(upper_strides_.v_[0]), "r"(coordinates_.v_[0]), "r"(coordinates_.v_[1]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_) {
-    asm volatile(NVPTX_TEXT("", 8, " [%0, %1, %2, {%3}, {%4}], [%5], %6, [%7];") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
 
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_>, Tensor_map_ &tensor_map_, Endpoint_ &endpoint_, Offset_ &offset_, Sizes_ &sizes_, Coordinates_ &coordinates_, Src_ &src_, Size_ &size_, Mbarrier_ &mbarrier_, Policy_ &policy_) {
-    asm volatile(NVPTX_TEXT("", 9, " [%0, %1, %2, {%3}, {%4}], [%5], %6, [%7], %8;") : : "l"(tensor_map_.v_[0]), "r"(endpoint_.v_[0]), "l"(offset_.v_[0]), "h"(sizes_.v_[0]), "r"(coordinates_.v_[0]), "r"(src_.v_[0]), "r"(size_.v_[0]), "r"(mbarrier_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+    syntax_.line_({SM100_PTX94_, {try_atom_, async_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, add_, bf16x2_to_u64_}});
+    syntax_.line_({SM100_PTX94_, {try_atom_, async_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, and_or_xor_, b32_b64_}});
+    syntax_.line_({SM100_PTX94_, {try_atom_, async_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, cas_exch_, b128_b32_b64_}});
+    syntax_.line_({SM100_PTX94_, {try_atom_, async_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, max_min_, bf16x2_to_u64_no2_}});
+    syntax_.head_ = "fabric";
+    syntax_.form_({with_endpoint_offset_dst_src_mbarrier_policy_, asm_endpoint_offset_dst_src_mbarrier_policy_, {count_endpoint_u32_, count_offset_u64_, mutable_address_dst_shared_, address_src_shared_no2_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_guard_endpoint_offset_dst_src_mbarrier_policy_, asm_guard_endpoint_offset_dst_src_mbarrier_policy_, {guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, mutable_address_dst_shared_, address_src_shared_no2_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM100_PTX94_, {try_atom_, async_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, relaxed_, sys_, add_, bf16x2_to_u64_}});
+    syntax_.line_({SM100_PTX94_, {try_atom_, async_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, relaxed_, sys_, and_or_xor_, b32_b64_}});
+    syntax_.line_({SM100_PTX94_, {try_atom_, async_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, relaxed_, sys_, cas_exch_, b128_b32_b64_}});
+    syntax_.line_({SM100_PTX94_, {try_atom_, async_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, relaxed_, sys_, max_min_, bf16x2_to_u64_no2_}});
+    syntax_.form_({with_endpoint_offset_dst_src_mbarrier_, asm_endpoint_offset_dst_src_mbarrier_, {count_endpoint_u32_, count_offset_u64_, mutable_address_dst_shared_, address_src_shared_no2_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_guard_endpoint_offset_dst_src_mbarrier_, asm_guard_endpoint_offset_dst_src_mbarrier_, {guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, mutable_address_dst_shared_, address_src_shared_no2_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM100_PTX94_, {try_put_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, cp_mask_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_endpoint_offset_src_size_mbarrier_byte_mask_policy_, asm_endpoint_offset_src_size_mbarrier_byte_mask_policy_, {count_endpoint_u32_, count_offset_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_byte_mask_b16_, data_policy_b64_}});
+    syntax_.form_({with_guard_endpoint_offset_src_size_mbarrier_byte_mask_policy_, asm_guard_endpoint_offset_src_size_mbarrier_byte_mask_policy_, {guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_byte_mask_b16_, data_policy_b64_}});
+
+    syntax_.line_({SM100_PTX94_, {try_put_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_endpoint_offset_src_size_mbarrier_policy_, asm_endpoint_offset_src_size_mbarrier_policy_, {count_endpoint_u32_, count_offset_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_guard_endpoint_offset_src_size_mbarrier_policy_, asm_guard_endpoint_offset_src_size_mbarrier_policy_, {guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM100_PTX94_, {try_put_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_endpoint_offset_counter_src_size_mbarrier_policy_, asm_endpoint_offset_counter_src_size_mbarrier_policy_, {count_endpoint_u32_, count_offset_u64_, count_counter_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_guard_endpoint_offset_counter_src_size_mbarrier_policy_, asm_guard_endpoint_offset_counter_src_size_mbarrier_policy_, {guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM100_PTX93_, {try_put_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_endpoint_offset_counter_src_size_mbarrier_, asm_endpoint_offset_counter_src_size_mbarrier_, {count_endpoint_u32_, count_offset_u64_, count_counter_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_guard_endpoint_offset_counter_src_size_mbarrier_, asm_guard_endpoint_offset_counter_src_size_mbarrier_, {guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM100_PTX93_, {try_put_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, cp_mask_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_endpoint_offset_src_size_mbarrier_byte_mask_, asm_endpoint_offset_src_size_mbarrier_byte_mask_, {count_endpoint_u32_, count_offset_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_byte_mask_b16_}});
+    syntax_.form_({with_guard_endpoint_offset_src_size_mbarrier_byte_mask_, asm_guard_endpoint_offset_src_size_mbarrier_byte_mask_, {guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_byte_mask_b16_}});
+
+    syntax_.line_({SM100_PTX93_, {try_put_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_endpoint_offset_src_size_mbarrier_, asm_endpoint_offset_src_size_mbarrier_, {count_endpoint_u32_, count_offset_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_guard_endpoint_offset_src_size_mbarrier_, asm_guard_endpoint_offset_src_size_mbarrier_, {guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM100_PTX94_, {try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, add_, bf16_to_u64_}});
+    syntax_.line_({SM100_PTX94_, {try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, and_or_xor_, b32_b64_}});
+    syntax_.line_({SM100_PTX94_, {try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, max_min_, bf16_to_u64_no2_}});
+    syntax_.form_({with_endpoint_offset_src_size_mbarrier_policy_, asm_endpoint_offset_src_size_mbarrier_policy_, {count_endpoint_u32_, count_offset_u64_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_guard_endpoint_offset_src_size_mbarrier_policy_, asm_guard_endpoint_offset_src_size_mbarrier_policy_, {guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM100_PTX94_, {try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, relaxed_, sys_, add_, bf16_to_u64_}});
+    syntax_.line_({SM100_PTX94_, {try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, relaxed_, sys_, and_or_xor_, b32_b64_}});
+    syntax_.line_({SM100_PTX94_, {try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, relaxed_, sys_, max_min_, bf16_to_u64_no2_}});
+    syntax_.form_({with_endpoint_offset_counter_src_size_mbarrier_policy_, asm_endpoint_offset_counter_src_size_mbarrier_policy_, {count_endpoint_u32_, count_offset_u64_, count_counter_u64_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_guard_endpoint_offset_counter_src_size_mbarrier_policy_, asm_guard_endpoint_offset_counter_src_size_mbarrier_policy_, {guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM100_PTX93_, {try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, relaxed_, sys_, add_, bf16_to_u64_}});
+    syntax_.line_({SM100_PTX93_, {try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, relaxed_, sys_, and_or_xor_, b32_b64_}});
+    syntax_.line_({SM100_PTX93_, {try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, relaxed_, sys_, max_min_, bf16_to_u64_no2_}});
+    syntax_.form_({with_endpoint_offset_counter_src_size_mbarrier_, asm_endpoint_offset_counter_src_size_mbarrier_, {count_endpoint_u32_, count_offset_u64_, count_counter_u64_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_guard_endpoint_offset_counter_src_size_mbarrier_, asm_guard_endpoint_offset_counter_src_size_mbarrier_, {guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM100_PTX93_, {try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, relaxed_, sys_, add_, bf16_to_u64_}});
+    syntax_.line_({SM100_PTX93_, {try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, relaxed_, sys_, and_or_xor_, b32_b64_}});
+    syntax_.line_({SM100_PTX93_, {try_red_, async_, multimem_or_none_, shared_cta_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, relaxed_, sys_, max_min_, bf16_to_u64_no2_}});
+    syntax_.form_({with_endpoint_offset_src_size_mbarrier_, asm_endpoint_offset_src_size_mbarrier_, {count_endpoint_u32_, count_offset_u64_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_guard_endpoint_offset_src_size_mbarrier_, asm_guard_endpoint_offset_src_size_mbarrier_, {guard_guard_pred_, count_endpoint_u32_, count_offset_u64_, address_src_shared_no2_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
   }
-#endif
 };
-NVPTX_DEVICE fabric_in_fabric_ *next_(NVPTX_LAST_fabric *);
+} // namespace in_fabric_
+template <> struct Next_<NVPTX_LAST_fabric> { using type_ = in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_; };
 #undef NVPTX_LAST_fabric
-#define NVPTX_LAST_fabric fabric_in_fabric_
+#define NVPTX_LAST_fabric in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_
 } // namespace detail
-
-/// (Submits the `fabric.try_get` and `fabric.try_pullred` that the thread has started | Submits the fabric
-/// operations that the thread has started, and closes a group of them | Submits the fabric operations that the
-/// thread has started | ...).
-/// The immediates follow the modifiers: `pending`.
-template <auto... M_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_>::type_ fabric() {
-  return Chosen_<Variant_, fabric_in_fabric_::with_>::call_();
-}
-
-/// Starts to (copy `size` bytes from `offset` of `endpoint` to `dst`, and counts them | read `size` bytes at
-/// `offset` from every device of `endpoint`, writes the bitwise and of each element to `dst`, and counts the bytes
-/// | ...) on `mbarrier`. All 32 threads must pass the same arguments. `endpoint` must be a multicast endpoint that
-/// this device is in, and support pulled reductions. `offset` and `size` must be multiples of 16, and both sides
-/// that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation
-/// before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is
-/// done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other
-/// accesses to the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Dst_, Endpoint_, Offset_, Size_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_dst_endpoint_offset_size_mbarrier_>::type_ fabric(Dst_ dst_, Endpoint_ endpoint_, Offset_ offset_, Size_ size_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_dst_endpoint_offset_size_mbarrier_>::call_(dst_, endpoint_, offset_, size_, mbarrier_);
-}
-
-/// Starts to copy `size` bytes from `offset` of `endpoint` to `dst`, and counts them on `mbarrier`. `policy` steers
-/// L2 eviction. `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides
-/// that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation
-/// before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is
-/// done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other
-/// accesses to the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Dst_, Endpoint_, Offset_, Size_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_dst_endpoint_offset_size_mbarrier_policy_>::type_ fabric(Dst_ dst_, Endpoint_ endpoint_, Offset_ offset_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_dst_endpoint_offset_size_mbarrier_policy_>::call_(dst_, endpoint_, offset_, size_, mbarrier_, policy_);
-}
-
-/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
-/// on `mbarrier`. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and
-/// `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an
-/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
-/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
-/// takes a fence for the `fabric` proxy.
-template <auto... M_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Endpoint_, Offset_, Coordinates_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_>::type_ fabric(Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_>::call_(dst_, tensor_map_, endpoint_, offset_, coordinates_, mbarrier_);
-}
-
-/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
-/// on `mbarrier`. `policy` steers L2 eviction. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid
-/// tiled map of this rank, and `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into
-/// `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before
-/// that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
-/// the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Endpoint_, Offset_, Coordinates_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_>::type_ fabric(Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_>::call_(dst_, tensor_map_, endpoint_, offset_, coordinates_, mbarrier_, policy_);
-}
-
-/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
-/// on `mbarrier`. The tensor's size is the low byte of `sizes`. `endpoint` must be a unicast endpoint. `tensor_map`
-/// must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. A tile must
-/// be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The
-/// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
-/// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
-/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Endpoint_, Offset_, Sizes_, Coordinates_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_>::type_ fabric(Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_>::call_(dst_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, mbarrier_);
-}
-
-/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
-/// on `mbarrier`. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction. `endpoint` must be a
-/// unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
-/// `coordinates` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an
-/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
-/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
-/// takes a fence for the `fabric` proxy.
-template <auto... M_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Endpoint_, Offset_, Sizes_, Coordinates_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_>::type_ fabric(Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_>::call_(dst_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, mbarrier_, policy_);
-}
-
-/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
-/// on `mbarrier`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are
-/// `strides`, each with 4 more bits in `upper_strides`. `endpoint` must be a unicast endpoint. `tensor_map` must be
-/// a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of
-/// `upper_strides` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an
-/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
-/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
-/// takes a fence for the `fabric` proxy.
-template <auto... M_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Endpoint_, Offset_, Sizes_, Strides_, Upper_strides_, Coordinates_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_>::type_ fabric(Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_>::call_(dst_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_);
-}
-
-/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
-/// on `mbarrier`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are
-/// `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction. `endpoint` must be a unicast
-/// endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and
-/// the unused bits of `upper_strides` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`.
-/// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
-/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
-/// the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Dst_, Tensor_map_, Endpoint_, Offset_, Sizes_, Strides_, Upper_strides_, Coordinates_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_>::type_ fabric(Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_>::call_(dst_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, policy_);
-}
 
 /// Starts to (combine `size` bytes at `src` into `offset` of `endpoint`, element by element, | copy `size` bytes
 /// from `src` to `offset` of `endpoint`,) and counts one on `mbarrier` for each 16. It also adds the bytes to the
@@ -1576,10 +1256,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_dst_tensor_map
 /// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
 /// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
 /// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Endpoint_, class Offset_, class Counter_, class Src_, class Size_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Endpoint_, Offset_, Counter_, Src_, Size_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_counter_src_size_mbarrier_>::type_ fabric(Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_counter_src_size_mbarrier_>::call_(endpoint_, offset_, counter_, src_, size_, mbarrier_);
+template <auto... M_, class Endpoint_, class Offset_, class Counter_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_::with_endpoint_offset_counter_src_size_mbarrier_, Single_, List_<Endpoint_, Offset_, Counter_, Src_, Size_, Mbarrier_>, M_...>::Result_
+fabric(Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, Single_, M_...>(endpoint_, offset_, counter_, src_, size_, mbarrier_);
 }
 
 /// Starts to (combine `size` bytes at `src` into `offset` of `endpoint`, element by element, | copy `size` bytes
@@ -1591,10 +1271,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offse
 /// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
 /// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
 /// `fabric` proxy.
-template <auto... M_, class Endpoint_, class Offset_, class Counter_, class Src_, class Size_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Endpoint_, Offset_, Counter_, Src_, Size_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_counter_src_size_mbarrier_policy_>::type_ fabric(Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_counter_src_size_mbarrier_policy_>::call_(endpoint_, offset_, counter_, src_, size_, mbarrier_, policy_);
+template <auto... M_, class Endpoint_, class Offset_, class Counter_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_::with_endpoint_offset_counter_src_size_mbarrier_policy_, Single_, List_<Endpoint_, Offset_, Counter_, Src_, Size_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, Single_, M_...>(endpoint_, offset_, counter_, src_, size_, mbarrier_, policy_);
 }
 
 /// Starts to (combine the element of `src` into that at `offset` of `endpoint`, | replace the element at `offset`
@@ -1605,10 +1285,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offse
 /// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
 /// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
 /// takes a fence for the `fabric` proxy.
-template <auto... M_, class Endpoint_, class Offset_, class Dst_, class Src_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Endpoint_, Offset_, Dst_, Src_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_dst_src_mbarrier_>::type_ fabric(Endpoint_ endpoint_, Offset_ offset_, Dst_ dst_, Src_ src_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_dst_src_mbarrier_>::call_(endpoint_, offset_, dst_, src_, mbarrier_);
+template <auto... M_, class Endpoint_, class Offset_, class Dst_, class Src_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_::with_endpoint_offset_dst_src_mbarrier_, Single_, List_<Endpoint_, Offset_, Dst_, Src_, Mbarrier_>, M_...>::Result_
+fabric(Endpoint_ endpoint_, Offset_ offset_, Dst_ dst_, Src_ src_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, Single_, M_...>(endpoint_, offset_, dst_, src_, mbarrier_);
 }
 
 /// Starts to (combine the element of `src` into that at `offset` of `endpoint`, | replace the element at `offset`
@@ -1619,10 +1299,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offse
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
 /// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
 /// the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Endpoint_, class Offset_, class Dst_, class Src_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Endpoint_, Offset_, Dst_, Src_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_dst_src_mbarrier_policy_>::type_ fabric(Endpoint_ endpoint_, Offset_ offset_, Dst_ dst_, Src_ src_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_dst_src_mbarrier_policy_>::call_(endpoint_, offset_, dst_, src_, mbarrier_, policy_);
+template <auto... M_, class Endpoint_, class Offset_, class Dst_, class Src_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_::with_endpoint_offset_dst_src_mbarrier_policy_, Single_, List_<Endpoint_, Offset_, Dst_, Src_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Endpoint_ endpoint_, Offset_ offset_, Dst_ dst_, Src_ src_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, Single_, M_...>(endpoint_, offset_, dst_, src_, mbarrier_, policy_);
 }
 
 /// Starts to (combine `size` bytes at `src` into `offset` of `endpoint`, element by element, | copy `size` bytes
@@ -1632,10 +1312,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offse
 /// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
 /// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
 /// takes a fence for the `fabric` proxy.
-template <auto... M_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Endpoint_, Offset_, Src_, Size_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_src_size_mbarrier_>::type_ fabric(Endpoint_ endpoint_, Offset_ offset_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_src_size_mbarrier_>::call_(endpoint_, offset_, src_, size_, mbarrier_);
+template <auto... M_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_::with_endpoint_offset_src_size_mbarrier_, Single_, List_<Endpoint_, Offset_, Src_, Size_, Mbarrier_>, M_...>::Result_
+fabric(Endpoint_ endpoint_, Offset_ offset_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, Single_, M_...>(endpoint_, offset_, src_, size_, mbarrier_);
 }
 
 /// Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16. Of
@@ -1645,10 +1325,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offse
 /// buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
 /// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
 /// `fabric` proxy.
-template <auto... M_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Byte_mask_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Endpoint_, Offset_, Src_, Size_, Mbarrier_, Byte_mask_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_src_size_mbarrier_byte_mask_>::type_ fabric(Endpoint_ endpoint_, Offset_ offset_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Byte_mask_ byte_mask_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_src_size_mbarrier_byte_mask_>::call_(endpoint_, offset_, src_, size_, mbarrier_, byte_mask_);
+template <auto... M_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Byte_mask_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_::with_endpoint_offset_src_size_mbarrier_byte_mask_, Single_, List_<Endpoint_, Offset_, Src_, Size_, Mbarrier_, Byte_mask_>, M_...>::Result_
+fabric(Endpoint_ endpoint_, Offset_ offset_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Byte_mask_ byte_mask_) {
+  return call_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, Single_, M_...>(endpoint_, offset_, src_, size_, mbarrier_, byte_mask_);
 }
 
 /// Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16. Of
@@ -1658,10 +1338,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offse
 /// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
 /// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
 /// takes a fence for the `fabric` proxy.
-template <auto... M_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Byte_mask_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Endpoint_, Offset_, Src_, Size_, Mbarrier_, Byte_mask_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_src_size_mbarrier_byte_mask_policy_>::type_ fabric(Endpoint_ endpoint_, Offset_ offset_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Byte_mask_ byte_mask_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_src_size_mbarrier_byte_mask_policy_>::call_(endpoint_, offset_, src_, size_, mbarrier_, byte_mask_, policy_);
+template <auto... M_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Byte_mask_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_::with_endpoint_offset_src_size_mbarrier_byte_mask_policy_, Single_, List_<Endpoint_, Offset_, Src_, Size_, Mbarrier_, Byte_mask_, Policy_>, M_...>::Result_
+fabric(Endpoint_ endpoint_, Offset_ offset_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Byte_mask_ byte_mask_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, Single_, M_...>(endpoint_, offset_, src_, size_, mbarrier_, byte_mask_, policy_);
 }
 
 /// Starts to (combine `size` bytes at `src` into `offset` of `endpoint`, element by element, | copy `size` bytes
@@ -1671,119 +1351,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offse
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
 /// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
 /// the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Endpoint_, Offset_, Src_, Size_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_src_size_mbarrier_policy_>::type_ fabric(Endpoint_ endpoint_, Offset_ offset_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_endpoint_offset_src_size_mbarrier_policy_>::call_(endpoint_, offset_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to copy `size` bytes from `offset` of `endpoint` to `dst`, and counts them on `mbarrier`. It does nothing
-/// unless `guard` is true. `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and
-/// both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
-/// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
-/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Guard_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Endpoint_, Offset_, Size_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_endpoint_offset_size_mbarrier_>::type_ fabric(Guard_ guard_, Dst_ dst_, Endpoint_ endpoint_, Offset_ offset_, Size_ size_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_endpoint_offset_size_mbarrier_>::call_(guard_, dst_, endpoint_, offset_, size_, mbarrier_);
-}
-
-/// Starts to copy `size` bytes from `offset` of `endpoint` to `dst`, and counts them on `mbarrier`. `policy` steers
-/// L2 eviction. It does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `offset` and `size`
-/// must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`.
-/// The thread must submit the operation before that phase ends, and see it complete before the grid does. The
-/// buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
-/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
-/// `fabric` proxy.
-template <auto... M_, class Guard_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Endpoint_, Offset_, Size_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_endpoint_offset_size_mbarrier_policy_>::type_ fabric(Guard_ guard_, Dst_ dst_, Endpoint_ endpoint_, Offset_ offset_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_endpoint_offset_size_mbarrier_policy_>::call_(guard_, dst_, endpoint_, offset_, size_, mbarrier_, policy_);
-}
-
-/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
-/// on `mbarrier`. It does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must
-/// be a valid tiled map of this rank, and `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit
-/// into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation
-/// before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is
-/// done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other
-/// accesses to the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Endpoint_, Offset_, Coordinates_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_>::type_ fabric(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_>::call_(guard_, dst_, tensor_map_, endpoint_, offset_, coordinates_, mbarrier_);
-}
-
-/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
-/// on `mbarrier`. `policy` steers L2 eviction. It does nothing unless `guard` is true. `endpoint` must be a unicast
-/// endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. A tile must be a
-/// multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread
-/// must submit the operation before that phase ends, and see it complete before the grid does. The buffers must
-/// stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
-/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Endpoint_, Offset_, Coordinates_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_>::type_ fabric(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_>::call_(guard_, dst_, tensor_map_, endpoint_, offset_, coordinates_, mbarrier_, policy_);
-}
-
-/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
-/// on `mbarrier`. The tensor's size is the low byte of `sizes`. It does nothing unless `guard` is true. `endpoint`
-/// must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
-/// `coordinates` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an
-/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
-/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
-/// takes a fence for the `fabric` proxy.
-template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Endpoint_, Offset_, Sizes_, Coordinates_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_>::type_ fabric(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_>::call_(guard_, dst_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, mbarrier_);
-}
-
-/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
-/// on `mbarrier`. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction. It does nothing unless
-/// `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and
-/// `offset` a multiple of 16. `coordinates` must be zero. A tile must be a multiple of 16 bytes, and fit into
-/// `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before
-/// that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
-/// the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Endpoint_, Offset_, Sizes_, Coordinates_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_>::type_ fabric(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_>::call_(guard_, dst_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, mbarrier_, policy_);
-}
-
-/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
-/// on `mbarrier`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are
-/// `strides`, each with 4 more bits in `upper_strides`. It does nothing unless `guard` is true. `endpoint` must be
-/// a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
-/// `coordinates` and the unused bits of `upper_strides` must be zero. A tile must be a multiple of 16 bytes, and
-/// fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation
-/// before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is
-/// done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other
-/// accesses to the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Endpoint_, Offset_, Sizes_, Strides_, Upper_strides_, Coordinates_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_>::type_ fabric(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_>::call_(guard_, dst_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_);
-}
-
-/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
-/// on `mbarrier`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are
-/// `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction. It does nothing unless `guard`
-/// is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and
-/// `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. A tile must be a
-/// multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread
-/// must submit the operation before that phase ends, and see it complete before the grid does. The buffers must
-/// stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
-/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Tensor_map_, Endpoint_, Offset_, Sizes_, Strides_, Upper_strides_, Coordinates_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_>::type_ fabric(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_>::call_(guard_, dst_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, policy_);
+template <auto... M_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_::with_endpoint_offset_src_size_mbarrier_policy_, Single_, List_<Endpoint_, Offset_, Src_, Size_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Endpoint_ endpoint_, Offset_ offset_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, Single_, M_...>(endpoint_, offset_, src_, size_, mbarrier_, policy_);
 }
 
 /// Starts to (combine `size` bytes at `src` into `offset` of `endpoint`, element by element, | copy `size` bytes
@@ -1795,10 +1366,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_dst_tens
 /// before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses
 /// to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence
 /// for the `fabric` proxy.
-template <auto... M_, class Guard_, class Endpoint_, class Offset_, class Counter_, class Src_, class Size_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Endpoint_, Offset_, Counter_, Src_, Size_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_counter_src_size_mbarrier_>::type_ fabric(Guard_ guard_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_counter_src_size_mbarrier_>::call_(guard_, endpoint_, offset_, counter_, src_, size_, mbarrier_);
+template <auto... M_, class Guard_, class Endpoint_, class Offset_, class Counter_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_::with_guard_endpoint_offset_counter_src_size_mbarrier_, Single_, List_<Guard_, Endpoint_, Offset_, Counter_, Src_, Size_, Mbarrier_>, M_...>::Result_
+fabric(Guard_ guard_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, Single_, M_...>(guard_, endpoint_, offset_, counter_, src_, size_, mbarrier_);
 }
 
 /// Starts to (combine `size` bytes at `src` into `offset` of `endpoint`, element by element, | copy `size` bytes
@@ -1810,10 +1381,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
 /// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
 /// the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Guard_, class Endpoint_, class Offset_, class Counter_, class Src_, class Size_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Endpoint_, Offset_, Counter_, Src_, Size_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_counter_src_size_mbarrier_policy_>::type_ fabric(Guard_ guard_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_counter_src_size_mbarrier_policy_>::call_(guard_, endpoint_, offset_, counter_, src_, size_, mbarrier_, policy_);
+template <auto... M_, class Guard_, class Endpoint_, class Offset_, class Counter_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_::with_guard_endpoint_offset_counter_src_size_mbarrier_policy_, Single_, List_<Guard_, Endpoint_, Offset_, Counter_, Src_, Size_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Guard_ guard_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, Single_, M_...>(guard_, endpoint_, offset_, counter_, src_, size_, mbarrier_, policy_);
 }
 
 /// Starts to (combine the element of `src` into that at `offset` of `endpoint`, | replace the element at `offset`
@@ -1824,10 +1395,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint
 /// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
 /// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
 /// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Guard_, class Endpoint_, class Offset_, class Dst_, class Src_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Endpoint_, Offset_, Dst_, Src_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_dst_src_mbarrier_>::type_ fabric(Guard_ guard_, Endpoint_ endpoint_, Offset_ offset_, Dst_ dst_, Src_ src_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_dst_src_mbarrier_>::call_(guard_, endpoint_, offset_, dst_, src_, mbarrier_);
+template <auto... M_, class Guard_, class Endpoint_, class Offset_, class Dst_, class Src_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_::with_guard_endpoint_offset_dst_src_mbarrier_, Single_, List_<Guard_, Endpoint_, Offset_, Dst_, Src_, Mbarrier_>, M_...>::Result_
+fabric(Guard_ guard_, Endpoint_ endpoint_, Offset_ offset_, Dst_ dst_, Src_ src_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, Single_, M_...>(guard_, endpoint_, offset_, dst_, src_, mbarrier_);
 }
 
 /// Starts to (combine the element of `src` into that at `offset` of `endpoint`, | replace the element at `offset`
@@ -1838,10 +1409,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint
 /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
 /// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
 /// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Guard_, class Endpoint_, class Offset_, class Dst_, class Src_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Endpoint_, Offset_, Dst_, Src_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_dst_src_mbarrier_policy_>::type_ fabric(Guard_ guard_, Endpoint_ endpoint_, Offset_ offset_, Dst_ dst_, Src_ src_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_dst_src_mbarrier_policy_>::call_(guard_, endpoint_, offset_, dst_, src_, mbarrier_, policy_);
+template <auto... M_, class Guard_, class Endpoint_, class Offset_, class Dst_, class Src_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_::with_guard_endpoint_offset_dst_src_mbarrier_policy_, Single_, List_<Guard_, Endpoint_, Offset_, Dst_, Src_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Guard_ guard_, Endpoint_ endpoint_, Offset_ offset_, Dst_ dst_, Src_ src_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, Single_, M_...>(guard_, endpoint_, offset_, dst_, src_, mbarrier_, policy_);
 }
 
 /// Starts to (combine `size` bytes at `src` into `offset` of `endpoint`, element by element, | copy `size` bytes
@@ -1851,10 +1422,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint
 /// that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
 /// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
 /// the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Guard_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Endpoint_, Offset_, Src_, Size_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_src_size_mbarrier_>::type_ fabric(Guard_ guard_, Endpoint_ endpoint_, Offset_ offset_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_src_size_mbarrier_>::call_(guard_, endpoint_, offset_, src_, size_, mbarrier_);
+template <auto... M_, class Guard_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_::with_guard_endpoint_offset_src_size_mbarrier_, Single_, List_<Guard_, Endpoint_, Offset_, Src_, Size_, Mbarrier_>, M_...>::Result_
+fabric(Guard_ guard_, Endpoint_ endpoint_, Offset_ offset_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, Single_, M_...>(guard_, endpoint_, offset_, src_, size_, mbarrier_);
 }
 
 /// Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16. Of
@@ -1864,10 +1435,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint
 /// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
 /// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
 /// takes a fence for the `fabric` proxy.
-template <auto... M_, class Guard_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Byte_mask_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Endpoint_, Offset_, Src_, Size_, Mbarrier_, Byte_mask_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_src_size_mbarrier_byte_mask_>::type_ fabric(Guard_ guard_, Endpoint_ endpoint_, Offset_ offset_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Byte_mask_ byte_mask_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_src_size_mbarrier_byte_mask_>::call_(guard_, endpoint_, offset_, src_, size_, mbarrier_, byte_mask_);
+template <auto... M_, class Guard_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Byte_mask_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_::with_guard_endpoint_offset_src_size_mbarrier_byte_mask_, Single_, List_<Guard_, Endpoint_, Offset_, Src_, Size_, Mbarrier_, Byte_mask_>, M_...>::Result_
+fabric(Guard_ guard_, Endpoint_ endpoint_, Offset_ offset_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Byte_mask_ byte_mask_) {
+  return call_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, Single_, M_...>(guard_, endpoint_, offset_, src_, size_, mbarrier_, byte_mask_);
 }
 
 /// Starts to copy `size` bytes from `src` to `offset` of `endpoint`, and counts one on `mbarrier` for each 16. Of
@@ -1877,10 +1448,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint
 /// that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
 /// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
 /// the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Guard_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Byte_mask_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Endpoint_, Offset_, Src_, Size_, Mbarrier_, Byte_mask_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_src_size_mbarrier_byte_mask_policy_>::type_ fabric(Guard_ guard_, Endpoint_ endpoint_, Offset_ offset_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Byte_mask_ byte_mask_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_src_size_mbarrier_byte_mask_policy_>::call_(guard_, endpoint_, offset_, src_, size_, mbarrier_, byte_mask_, policy_);
+template <auto... M_, class Guard_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Byte_mask_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_::with_guard_endpoint_offset_src_size_mbarrier_byte_mask_policy_, Single_, List_<Guard_, Endpoint_, Offset_, Src_, Size_, Mbarrier_, Byte_mask_, Policy_>, M_...>::Result_
+fabric(Guard_ guard_, Endpoint_ endpoint_, Offset_ offset_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Byte_mask_ byte_mask_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, Single_, M_...>(guard_, endpoint_, offset_, src_, size_, mbarrier_, byte_mask_, policy_);
 }
 
 /// Starts to (combine `size` bytes at `src` into `offset` of `endpoint`, element by element, | copy `size` bytes
@@ -1890,11 +1461,154 @@ NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint
 /// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
 /// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
 /// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Guard_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Endpoint_, Offset_, Src_, Size_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_src_size_mbarrier_policy_>::type_ fabric(Guard_ guard_, Endpoint_ endpoint_, Offset_ offset_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint_offset_src_size_mbarrier_policy_>::call_(guard_, endpoint_, offset_, src_, size_, mbarrier_, policy_);
+template <auto... M_, class Guard_, class Endpoint_, class Offset_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_::with_guard_endpoint_offset_src_size_mbarrier_policy_, Single_, List_<Guard_, Endpoint_, Offset_, Src_, Size_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Guard_ guard_, Endpoint_ endpoint_, Offset_ offset_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_async_mbarrier_complete_tx_16B_mbarrier_report_fabric_, Single_, M_...>(guard_, endpoint_, offset_, src_, size_, mbarrier_, policy_);
 }
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_fabric_of_fabric_async_tensor_mbarrier_complete_tx_16B_) && !defined(fabric)
+#define NVPTX_IN_fabric_of_fabric_async_tensor_mbarrier_complete_tx_16B_
+namespace nvptx {
+#ifndef NVPTX_LAST_fabric
+#define NVPTX_LAST_fabric fabric_mnemonic_
+NVPTX_MNEMONIC(fabric, fabric_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_fabric_ {
+struct of_fabric_async_tensor_mbarrier_complete_tx_16B_ {
+  using Mnemonic_ = fabric_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("async", "tensor", "mbarrier::complete_tx::16B") };
+  enum {
+    with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_,
+    with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_,
+    with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_,
+    with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_,
+    with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_,
+    with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_,
+  };
+  using Room_ = Tables_<of_fabric_async_tensor_mbarrier_complete_tx_16B_, 32, 22, 15, 0, 14, 22>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(multimem_or_none_, {""}, {"multimem"})
+    NVPTX_OPTIONAL(tile_or_none_, {""}, {"tile"})
+    NVPTX_OPEN(_1d_, {"1d", {}, {}, 1})
+    NVPTX_OPEN(_2d_, {"2d", {}, {}, 2})
+    NVPTX_OPEN(_2d_to_5d_,
+      {"2d", {}, {}, 2}, {"3d", {}, {}, 3}, {"4d", {}, {}, 4},
+      {"5d", {}, {}, 5})
+    NVPTX_OPEN(_3d_, {"3d", {}, {}, 3})
+    NVPTX_OPEN(_4d_, {"4d", {}, {}, 4})
+    NVPTX_OPEN(_5d_, {"5d", {}, {}, 5})
+    NVPTX_REQUIRED(add_to_xor_, "fabric.try_red.async.tensor.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric needs one of these modifiers: add, and, max, min, or or xor",
+      {"add"}, {"and"}, {"max"},
+      {"min"}, {"or"}, {"xor"})
+    NVPTX_REQUIRED(async_, "fabric needs the modifier async", {"async"})
+    NVPTX_OPEN(b128_, {"b128", {}, Type_::void_})
+    NVPTX_REQUIRED(mbarrier_complete_tx_16B_, "fabric needs the modifier mbarrier::complete_tx::16B", {"mbarrier::complete_tx::16B"})
+    NVPTX_REQUIRED(mbarrier_report_fabric_, "fabric needs the modifier mbarrier::report::fabric", {"mbarrier::report::fabric"})
+    NVPTX_REQUIRED(override_global_address_, "fabric needs the modifier override::global_address", {"override::global_address"})
+    NVPTX_REQUIRED(override_global_dim_, "fabric needs one of these modifiers: override::global_dim or override::global_dim_stride", {"override::global_dim"})
+    NVPTX_REQUIRED(override_global_dim_stride_, "fabric needs one of these modifiers: override::global_dim or override::global_dim_stride", {"override::global_dim_stride"})
+    NVPTX_REQUIRED(relaxed_, "fabric needs the modifier relaxed", {"relaxed"})
+    NVPTX_REQUIRED(shared_cta_, "fabric needs the modifier shared::cta", {"shared::cta"})
+    NVPTX_REQUIRED(sys_, "fabric needs the modifier sys", {"sys"})
+    NVPTX_REQUIRED(tensor_, "fabric needs the modifier tensor", {"tensor"})
+    NVPTX_REQUIRED(try_put_, "fabric needs the modifier try_put", {"try_put"})
+    NVPTX_REQUIRED(try_red_, "fabric needs one of these modifiers: try_atom or try_red", {"try_red"})
+    NVPTX_OPERAND(data_coordinates_s32_, "the operand coordinates of fabric must be of s32 and of the opcode's length; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::s32_, first_length_)
+    NVPTX_OPERAND(count_endpoint_u32_, "the operand endpoint of fabric must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of fabric must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_shared_, "the operand mbarrier of fabric must be a pointer that is not to const, aligned and with data of b64; or a 32-bit address",
+      mutable_address_, Type_::b64_, 1, Window_::shared_)
+    NVPTX_OPERAND(count_offset_u64_, "the operand offset of fabric must be an integer",
+      count_, Type_::u64_, 1)
+    NVPTX_OPERAND(count_size_u32_, "the operand size of fabric must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(data_sizes_u16_, "the operand sizes of fabric must be of u16 and of the opcode's length; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::u16_, first_length_)
+    NVPTX_OPERAND(address_src_shared_, "the operand src of fabric must be a pointer; or a 32-bit address",
+      address_, Type_::void_, 1, Window_::shared_)
+    NVPTX_OPERAND(data_strides_u32_, "the operand strides of fabric must be of u32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::u32_, 1)
+    NVPTX_OPERAND(data_strides_u32_2_, "the operand strides of fabric must be an array or a vector of 2 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::u32_, 2)
+    NVPTX_OPERAND(data_strides_u32_3_, "the operand strides of fabric must be an array or a vector of 3 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::u32_, 3)
+    NVPTX_OPERAND(data_strides_u32_4_, "the operand strides of fabric must be an array or a vector of 4 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::u32_, 4)
+    NVPTX_OPERAND(address_tensor_map_generic_, "the operand tensor_map of fabric must be a pointer; an integer is no address here",
+      address_, Type_::void_, 1, Window_::generic_)
+    NVPTX_OPERAND(data_upper_strides_b16_, "the operand upper_strides of fabric must be of b16; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b16_, 1)
+    NVPTX_OPERAND(data_upper_strides_b16_no2_, "the operand upper_strides of fabric must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b16_, 1, {}, first_type_)
+    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, coordinates, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, sizes, coordinates, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, coordinates, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, sizes, coordinates, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates, src, size, mbarrier)")
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_, relaxed_, sys_, b128_}});
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_, relaxed_, sys_, add_to_xor_}});
+    syntax_.head_ = "fabric";
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, relaxed_, sys_, b128_}});
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, relaxed_, sys_, add_to_xor_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_no2_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_no2_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, relaxed_, sys_, b128_}});
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, relaxed_, sys_, add_to_xor_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+  }
+};
+} // namespace in_fabric_
+template <> struct Next_<NVPTX_LAST_fabric> { using type_ = in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_; };
+#undef NVPTX_LAST_fabric
+#define NVPTX_LAST_fabric in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_
+} // namespace detail
 
 /// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
 /// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It does nothing unless `guard` is true.
@@ -1904,25 +1618,233 @@ NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_endpoint
 /// before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is
 /// done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other
 /// accesses to the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Endpoint_, Offset_, Coordinates_, Src_, Size_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_>::type_ fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_>::call_(guard_, tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_);
+template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_, in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_::with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, Single_, List_<Guard_, Tensor_map_, Endpoint_, Offset_, Coordinates_, Src_, Size_, Mbarrier_>, M_...>::Result_
+fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_, Single_, M_...>(guard_, tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_);
 }
 
 /// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
-/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. `policy` steers L2 eviction. It does
-/// nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of
-/// this rank, and `offset` a multiple of 16. Its element type must have the operation. `size` must be that of a
-/// tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread
-/// must submit the operation before that phase ends, and see it complete before the grid does. The buffers must
-/// stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
-/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Endpoint_, Offset_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_>::type_ fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_>::call_(guard_, tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_, policy_);
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The tensor's size is the low byte of
+/// `sizes`. It does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a
+/// valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. Its element type must
+/// have the operation. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an
+/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_, in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_::with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_, Single_, List_<Guard_, Tensor_map_, Endpoint_, Offset_, Sizes_, Coordinates_, Src_, Size_, Mbarrier_>, M_...>::Result_
+fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_, Single_, M_...>(guard_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_);
 }
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The low bytes of `sizes` are the
+/// tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It
+/// does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled
+/// map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be
+/// zero. Its element type must have the operation. `size` must be that of a tile and of `src`, and a multiple of
+/// 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
+/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_, in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_::with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, Single_, List_<Guard_, Tensor_map_, Endpoint_, Offset_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Size_, Mbarrier_>, M_...>::Result_
+fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_, Single_, M_...>(guard_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. `endpoint` must be a unicast endpoint.
+/// `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. Its element type must have
+/// the operation. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an
+/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
+template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_, in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_::with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_, Single_, List_<Tensor_map_, Endpoint_, Offset_, Coordinates_, Src_, Size_, Mbarrier_>, M_...>::Result_
+fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_, Single_, M_...>(tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The tensor's size is the low byte of
+/// `sizes`. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and
+/// `offset` a multiple of 16. `coordinates` must be zero. Its element type must have the operation. `size` must be
+/// that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`.
+/// The thread must submit the operation before that phase ends, and see it complete before the grid does. The
+/// buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
+template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_, in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_::with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_, Single_, List_<Tensor_map_, Endpoint_, Offset_, Sizes_, Coordinates_, Src_, Size_, Mbarrier_>, M_...>::Result_
+fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_, Single_, M_...>(tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The low bytes of `sizes` are the
+/// tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.
+/// `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a
+/// multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. Its element type must have
+/// the operation. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an
+/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
+template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_, in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_::with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, Single_, List_<Tensor_map_, Endpoint_, Offset_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Size_, Mbarrier_>, M_...>::Result_
+fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_, Single_, M_...>(tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_fabric_of_fabric_async_tensor_mbarrier_complete_tx_16B_counted_bytes_) && !defined(fabric)
+#define NVPTX_IN_fabric_of_fabric_async_tensor_mbarrier_complete_tx_16B_counted_bytes_
+namespace nvptx {
+#ifndef NVPTX_LAST_fabric
+#define NVPTX_LAST_fabric fabric_mnemonic_
+NVPTX_MNEMONIC(fabric, fabric_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_fabric_ {
+struct of_fabric_async_tensor_mbarrier_complete_tx_16B_counted_bytes_ {
+  using Mnemonic_ = fabric_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("async", "tensor", "mbarrier::complete_tx::16B", "counted::bytes") };
+  enum {
+    with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_,
+    with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_,
+    with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_,
+    with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_,
+    with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_,
+    with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_,
+  };
+  using Room_ = Tables_<of_fabric_async_tensor_mbarrier_complete_tx_16B_counted_bytes_, 33, 23, 16, 0, 14, 22>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(multimem_or_none_, {""}, {"multimem"})
+    NVPTX_OPTIONAL(tile_or_none_, {""}, {"tile"})
+    NVPTX_OPEN(_1d_, {"1d", {}, {}, 1})
+    NVPTX_OPEN(_2d_, {"2d", {}, {}, 2})
+    NVPTX_OPEN(_2d_to_5d_,
+      {"2d", {}, {}, 2}, {"3d", {}, {}, 3}, {"4d", {}, {}, 4},
+      {"5d", {}, {}, 5})
+    NVPTX_OPEN(_3d_, {"3d", {}, {}, 3})
+    NVPTX_OPEN(_4d_, {"4d", {}, {}, 4})
+    NVPTX_OPEN(_5d_, {"5d", {}, {}, 5})
+    NVPTX_REQUIRED(add_to_xor_, "fabric.try_red.async.tensor.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric needs one of these modifiers: add, and, max, min, or or xor",
+      {"add"}, {"and"}, {"max"},
+      {"min"}, {"or"}, {"xor"})
+    NVPTX_REQUIRED(async_, "fabric needs the modifier async", {"async"})
+    NVPTX_OPEN(b128_, {"b128", {}, Type_::void_})
+    NVPTX_REQUIRED(counted_bytes_, "fabric.try_put or fabric.try_red needs one of these modifiers: L2::cache_hint, counted::bytes or cp_mask", {"counted::bytes"})
+    NVPTX_REQUIRED(mbarrier_complete_tx_16B_, "fabric needs the modifier mbarrier::complete_tx::16B", {"mbarrier::complete_tx::16B"})
+    NVPTX_REQUIRED(mbarrier_report_fabric_, "fabric needs the modifier mbarrier::report::fabric", {"mbarrier::report::fabric"})
+    NVPTX_REQUIRED(override_global_address_, "fabric needs the modifier override::global_address", {"override::global_address"})
+    NVPTX_REQUIRED(override_global_dim_, "fabric needs one of these modifiers: override::global_dim or override::global_dim_stride", {"override::global_dim"})
+    NVPTX_REQUIRED(override_global_dim_stride_, "fabric needs one of these modifiers: override::global_dim or override::global_dim_stride", {"override::global_dim_stride"})
+    NVPTX_REQUIRED(relaxed_, "fabric needs the modifier relaxed", {"relaxed"})
+    NVPTX_REQUIRED(shared_cta_, "fabric needs the modifier shared::cta", {"shared::cta"})
+    NVPTX_REQUIRED(sys_, "fabric needs the modifier sys", {"sys"})
+    NVPTX_REQUIRED(tensor_, "fabric needs the modifier tensor", {"tensor"})
+    NVPTX_REQUIRED(try_put_, "fabric needs the modifier try_put", {"try_put"})
+    NVPTX_REQUIRED(try_red_, "fabric needs one of these modifiers: try_atom or try_red", {"try_red"})
+    NVPTX_OPERAND(data_coordinates_s32_, "the operand coordinates of fabric must be of s32 and of the opcode's length; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::s32_, first_length_)
+    NVPTX_OPERAND(count_counter_u64_, "the operand counter of fabric must be an integer",
+      count_, Type_::u64_, 1)
+    NVPTX_OPERAND(count_endpoint_u32_, "the operand endpoint of fabric must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of fabric must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_shared_, "the operand mbarrier of fabric must be a pointer that is not to const, aligned and with data of b64; or a 32-bit address",
+      mutable_address_, Type_::b64_, 1, Window_::shared_)
+    NVPTX_OPERAND(count_offset_u64_, "the operand offset of fabric must be an integer",
+      count_, Type_::u64_, 1)
+    NVPTX_OPERAND(count_size_u32_, "the operand size of fabric must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(data_sizes_u16_, "the operand sizes of fabric must be of u16 and of the opcode's length; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::u16_, first_length_)
+    NVPTX_OPERAND(address_src_shared_, "the operand src of fabric must be a pointer; or a 32-bit address",
+      address_, Type_::void_, 1, Window_::shared_)
+    NVPTX_OPERAND(data_strides_u32_, "the operand strides of fabric must be of u32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::u32_, 1)
+    NVPTX_OPERAND(data_strides_u32_2_, "the operand strides of fabric must be an array or a vector of 2 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::u32_, 2)
+    NVPTX_OPERAND(data_strides_u32_3_, "the operand strides of fabric must be an array or a vector of 3 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::u32_, 3)
+    NVPTX_OPERAND(data_strides_u32_4_, "the operand strides of fabric must be an array or a vector of 4 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::u32_, 4)
+    NVPTX_OPERAND(address_tensor_map_generic_, "the operand tensor_map of fabric must be a pointer; an integer is no address here",
+      address_, Type_::void_, 1, Window_::generic_)
+    NVPTX_OPERAND(data_upper_strides_b16_, "the operand upper_strides of fabric must be of b16; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b16_, 1)
+    NVPTX_OPERAND(data_upper_strides_b16_no2_, "the operand upper_strides of fabric must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b16_, 1, {}, first_type_)
+    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, counter, coordinates, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, counter, sizes, coordinates, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, counter, coordinates, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, counter, sizes, coordinates, src, size, mbarrier)")
+    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates, src, size, mbarrier)")
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_, relaxed_, sys_, b128_}});
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_, relaxed_, sys_, add_to_xor_}});
+    syntax_.head_ = "fabric";
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, relaxed_, sys_, b128_}});
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, relaxed_, sys_, add_to_xor_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_no2_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_no2_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, relaxed_, sys_, b128_}});
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, relaxed_, sys_, add_to_xor_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_no2_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+  }
+};
+} // namespace in_fabric_
+template <> struct Next_<NVPTX_LAST_fabric> { using type_ = in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_counted_bytes_; };
+#undef NVPTX_LAST_fabric
+#define NVPTX_LAST_fabric in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_counted_bytes_
+} // namespace detail
 
 /// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
 /// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit
@@ -1934,26 +1856,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_m
 /// before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses
 /// to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence
 /// for the `fabric` proxy.
-template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Endpoint_, Offset_, Counter_, Coordinates_, Src_, Size_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_>::type_ fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_>::call_(guard_, tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_);
-}
-
-/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
-/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit
-/// count at the offset `counter`. `policy` steers L2 eviction. It does nothing unless `guard` is true. `endpoint`
-/// must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
-/// Its element type must have the operation. `size` must be that of a tile and of `src`, and a multiple of 16. The
-/// endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
-/// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
-/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
-/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
-/// endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Endpoint_, Offset_, Counter_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_>::type_ fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_>::call_(guard_, tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_, policy_);
+template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_counted_bytes_, in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_counted_bytes_::with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, Single_, List_<Guard_, Tensor_map_, Endpoint_, Offset_, Counter_, Coordinates_, Src_, Size_, Mbarrier_>, M_...>::Result_
+fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_counted_bytes_, Single_, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_);
 }
 
 /// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
@@ -1966,27 +1872,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_m
 /// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
 /// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
 /// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Endpoint_, Offset_, Counter_, Sizes_, Coordinates_, Src_, Size_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_>::type_ fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_>::call_(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_);
-}
-
-/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
-/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit
-/// count at the offset `counter`. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction. It
-/// does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled
-/// map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. Its element type must have the
-/// operation. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting,
-/// and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
-/// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
-/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
-/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
-/// `fabric` proxy.
-template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Endpoint_, Offset_, Counter_, Sizes_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_>::type_ fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_>::call_(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_, policy_);
+template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_counted_bytes_, in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_counted_bytes_::with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_, Single_, List_<Guard_, Tensor_map_, Endpoint_, Offset_, Counter_, Sizes_, Coordinates_, Src_, Size_, Mbarrier_>, M_...>::Result_
+fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_counted_bytes_, Single_, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_);
 }
 
 /// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
@@ -2001,10 +1890,476 @@ NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_m
 /// before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses
 /// to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence
 /// for the `fabric` proxy.
-template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Endpoint_, Offset_, Counter_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Size_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>::type_ fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>::call_(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_);
+template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_counted_bytes_, in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_counted_bytes_::with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, Single_, List_<Guard_, Tensor_map_, Endpoint_, Offset_, Counter_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Size_, Mbarrier_>, M_...>::Result_
+fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_counted_bytes_, Single_, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit
+/// count at the offset `counter`. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of
+/// this rank, and `offset` a multiple of 16. Its element type must have the operation. `size` must be that of a
+/// tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256,
+/// in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
+/// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
+/// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
+/// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_counted_bytes_, in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_counted_bytes_::with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_, Single_, List_<Tensor_map_, Endpoint_, Offset_, Counter_, Coordinates_, Src_, Size_, Mbarrier_>, M_...>::Result_
+fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_counted_bytes_, Single_, M_...>(tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit
+/// count at the offset `counter`. The tensor's size is the low byte of `sizes`. `endpoint` must be a unicast
+/// endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must
+/// be zero. Its element type must have the operation. `size` must be that of a tile and of `src`, and a multiple of
+/// 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data.
+/// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
+/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_counted_bytes_, in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_counted_bytes_::with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_, Single_, List_<Tensor_map_, Endpoint_, Offset_, Counter_, Sizes_, Coordinates_, Src_, Size_, Mbarrier_>, M_...>::Result_
+fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_counted_bytes_, Single_, M_...>(tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit
+/// count at the offset `counter`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16
+/// bytes, are `strides`, each with 4 more bits in `upper_strides`. `endpoint` must be a unicast endpoint.
+/// `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused
+/// bits of `upper_strides` must be zero. Its element type must have the operation. `size` must be that of a tile
+/// and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in
+/// bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit
+/// the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_counted_bytes_, in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_counted_bytes_::with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_, Single_, List_<Tensor_map_, Endpoint_, Offset_, Counter_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Size_, Mbarrier_>, M_...>::Result_
+fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_counted_bytes_, Single_, M_...>(tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_fabric_of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_) && !defined(fabric)
+#define NVPTX_IN_fabric_of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_
+namespace nvptx {
+#ifndef NVPTX_LAST_fabric
+#define NVPTX_LAST_fabric fabric_mnemonic_
+NVPTX_MNEMONIC(fabric, fabric_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_fabric_ {
+struct of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_ {
+  using Mnemonic_ = fabric_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("async", "tensor", "mbarrier::complete_tx::16B", "L2::cache_hint") };
+  enum {
+    with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_,
+    with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_,
+    with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_,
+    with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_,
+    with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_,
+    with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_,
+  };
+  using Room_ = Tables_<of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_, 33, 23, 16, 0, 14, 22>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(multimem_or_none_, {""}, {"multimem"})
+    NVPTX_OPTIONAL(tile_or_none_, {""}, {"tile"})
+    NVPTX_OPEN(_1d_, {"1d", {}, {}, 1})
+    NVPTX_OPEN(_2d_, {"2d", {}, {}, 2})
+    NVPTX_OPEN(_2d_to_5d_,
+      {"2d", {}, {}, 2}, {"3d", {}, {}, 3}, {"4d", {}, {}, 4},
+      {"5d", {}, {}, 5})
+    NVPTX_OPEN(_3d_, {"3d", {}, {}, 3})
+    NVPTX_OPEN(_4d_, {"4d", {}, {}, 4})
+    NVPTX_OPEN(_5d_, {"5d", {}, {}, 5})
+    NVPTX_REQUIRED(L2_cache_hint_, "fabric needs the modifier L2::cache_hint", {"L2::cache_hint"})
+    NVPTX_REQUIRED(add_to_xor_, "fabric.try_red.async.tensor.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric needs one of these modifiers: add, and, max, min, or or xor",
+      {"add"}, {"and"}, {"max"},
+      {"min"}, {"or"}, {"xor"})
+    NVPTX_REQUIRED(async_, "fabric needs the modifier async", {"async"})
+    NVPTX_OPEN(b128_, {"b128", {}, Type_::void_})
+    NVPTX_REQUIRED(mbarrier_complete_tx_16B_, "fabric needs the modifier mbarrier::complete_tx::16B", {"mbarrier::complete_tx::16B"})
+    NVPTX_REQUIRED(mbarrier_report_fabric_, "fabric needs the modifier mbarrier::report::fabric", {"mbarrier::report::fabric"})
+    NVPTX_REQUIRED(override_global_address_, "fabric needs the modifier override::global_address", {"override::global_address"})
+    NVPTX_REQUIRED(override_global_dim_, "fabric needs one of these modifiers: override::global_dim or override::global_dim_stride", {"override::global_dim"})
+    NVPTX_REQUIRED(override_global_dim_stride_, "fabric needs one of these modifiers: override::global_dim or override::global_dim_stride", {"override::global_dim_stride"})
+    NVPTX_REQUIRED(relaxed_, "fabric needs the modifier relaxed", {"relaxed"})
+    NVPTX_REQUIRED(shared_cta_, "fabric needs the modifier shared::cta", {"shared::cta"})
+    NVPTX_REQUIRED(sys_, "fabric needs the modifier sys", {"sys"})
+    NVPTX_REQUIRED(tensor_, "fabric needs the modifier tensor", {"tensor"})
+    NVPTX_REQUIRED(try_put_, "fabric needs the modifier try_put", {"try_put"})
+    NVPTX_REQUIRED(try_red_, "fabric needs one of these modifiers: try_atom or try_red", {"try_red"})
+    NVPTX_OPERAND(data_coordinates_s32_, "the operand coordinates of fabric must be of s32 and of the opcode's length; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::s32_, first_length_)
+    NVPTX_OPERAND(count_endpoint_u32_, "the operand endpoint of fabric must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of fabric must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_shared_, "the operand mbarrier of fabric must be a pointer that is not to const, aligned and with data of b64; or a 32-bit address",
+      mutable_address_, Type_::b64_, 1, Window_::shared_)
+    NVPTX_OPERAND(count_offset_u64_, "the operand offset of fabric must be an integer",
+      count_, Type_::u64_, 1)
+    NVPTX_OPERAND(data_policy_b64_, "the operand policy of fabric must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(count_size_u32_, "the operand size of fabric must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(data_sizes_u16_, "the operand sizes of fabric must be of u16 and of the opcode's length; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::u16_, first_length_)
+    NVPTX_OPERAND(address_src_shared_, "the operand src of fabric must be a pointer; or a 32-bit address",
+      address_, Type_::void_, 1, Window_::shared_)
+    NVPTX_OPERAND(data_strides_u32_, "the operand strides of fabric must be of u32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::u32_, 1)
+    NVPTX_OPERAND(data_strides_u32_2_, "the operand strides of fabric must be an array or a vector of 2 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::u32_, 2)
+    NVPTX_OPERAND(data_strides_u32_3_, "the operand strides of fabric must be an array or a vector of 3 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::u32_, 3)
+    NVPTX_OPERAND(data_strides_u32_4_, "the operand strides of fabric must be an array or a vector of 4 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::u32_, 4)
+    NVPTX_OPERAND(address_tensor_map_generic_, "the operand tensor_map of fabric must be a pointer; an integer is no address here",
+      address_, Type_::void_, 1, Window_::generic_)
+    NVPTX_OPERAND(data_upper_strides_b16_, "the operand upper_strides of fabric must be of b16; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b16_, 1)
+    NVPTX_OPERAND(data_upper_strides_b16_no2_, "the operand upper_strides of fabric must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b16_, 1, {}, first_type_)
+    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, coordinates, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, sizes, coordinates, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, coordinates, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, sizes, coordinates, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates, src, size, mbarrier, policy)")
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_, relaxed_, sys_, b128_}});
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_, relaxed_, sys_, add_to_xor_}});
+    syntax_.head_ = "fabric";
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, relaxed_, sys_, b128_}});
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, relaxed_, sys_, add_to_xor_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_no2_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_no2_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, relaxed_, sys_, b128_}});
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, relaxed_, sys_, add_to_xor_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+  }
+};
+} // namespace in_fabric_
+template <> struct Next_<NVPTX_LAST_fabric> { using type_ = in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_; };
+#undef NVPTX_LAST_fabric
+#define NVPTX_LAST_fabric in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_
+} // namespace detail
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. `policy` steers L2 eviction. It does
+/// nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of
+/// this rank, and `offset` a multiple of 16. Its element type must have the operation. `size` must be that of a
+/// tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread
+/// must submit the operation before that phase ends, and see it complete before the grid does. The buffers must
+/// stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_, in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_::with_guard_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, Single_, List_<Guard_, Tensor_map_, Endpoint_, Offset_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_, Single_, M_...>(guard_, tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_, policy_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The tensor's size is the low byte of
+/// `sizes`. `policy` steers L2 eviction. It does nothing unless `guard` is true. `endpoint` must be a unicast
+/// endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must
+/// be zero. Its element type must have the operation. `size` must be that of a tile and of `src`, and a multiple of
+/// 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
+/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_, in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_::with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_, Single_, List_<Guard_, Tensor_map_, Endpoint_, Offset_, Sizes_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_, Single_, M_...>(guard_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_, policy_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The low bytes of `sizes` are the
+/// tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.
+/// `policy` steers L2 eviction. It does nothing unless `guard` is true. `endpoint` must be a unicast endpoint.
+/// `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused
+/// bits of `upper_strides` must be zero. Its element type must have the operation. `size` must be that of a tile
+/// and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
+/// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
+/// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
+/// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_, in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_::with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, Single_, List_<Guard_, Tensor_map_, Endpoint_, Offset_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_, Single_, M_...>(guard_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. `policy` steers L2 eviction. `endpoint`
+/// must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
+/// Its element type must have the operation. `size` must be that of a tile and of `src`, and a multiple of 16.
+/// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
+/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_, in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_::with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_, Single_, List_<Tensor_map_, Endpoint_, Offset_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_, Single_, M_...>(tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_, policy_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The tensor's size is the low byte of
+/// `sizes`. `policy` steers L2 eviction. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled
+/// map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. Its element type must have the
+/// operation. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised
+/// barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete
+/// before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses
+/// to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence
+/// for the `fabric` proxy.
+template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_, in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_::with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_, Single_, List_<Tensor_map_, Endpoint_, Offset_, Sizes_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_, Single_, M_...>(tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_, policy_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The low bytes of `sizes` are the
+/// tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.
+/// `policy` steers L2 eviction. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of
+/// this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. Its
+/// element type must have the operation. `size` must be that of a tile and of `src`, and a multiple of 16.
+/// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
+/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_, in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_::with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, Single_, List_<Tensor_map_, Endpoint_, Offset_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_, Single_, M_...>(tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_fabric_of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_counted_bytes_) && !defined(fabric)
+#define NVPTX_IN_fabric_of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_counted_bytes_
+namespace nvptx {
+#ifndef NVPTX_LAST_fabric
+#define NVPTX_LAST_fabric fabric_mnemonic_
+NVPTX_MNEMONIC(fabric, fabric_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_fabric_ {
+struct of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_counted_bytes_ {
+  using Mnemonic_ = fabric_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("async", "tensor", "mbarrier::complete_tx::16B", "L2::cache_hint", "counted::bytes") };
+  enum {
+    with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_,
+    with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_,
+    with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_,
+    with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_,
+    with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_,
+    with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_,
+  };
+  using Room_ = Tables_<of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_counted_bytes_, 34, 24, 17, 0, 14, 22>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(multimem_or_none_, {""}, {"multimem"})
+    NVPTX_OPTIONAL(tile_or_none_, {""}, {"tile"})
+    NVPTX_OPEN(_1d_, {"1d", {}, {}, 1})
+    NVPTX_OPEN(_2d_, {"2d", {}, {}, 2})
+    NVPTX_OPEN(_2d_to_5d_,
+      {"2d", {}, {}, 2}, {"3d", {}, {}, 3}, {"4d", {}, {}, 4},
+      {"5d", {}, {}, 5})
+    NVPTX_OPEN(_3d_, {"3d", {}, {}, 3})
+    NVPTX_OPEN(_4d_, {"4d", {}, {}, 4})
+    NVPTX_OPEN(_5d_, {"5d", {}, {}, 5})
+    NVPTX_REQUIRED(L2_cache_hint_, "fabric needs the modifier L2::cache_hint", {"L2::cache_hint"})
+    NVPTX_REQUIRED(add_to_xor_, "fabric.try_red.async.tensor.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric needs one of these modifiers: add, and, max, min, or or xor",
+      {"add"}, {"and"}, {"max"},
+      {"min"}, {"or"}, {"xor"})
+    NVPTX_REQUIRED(async_, "fabric needs the modifier async", {"async"})
+    NVPTX_OPEN(b128_, {"b128", {}, Type_::void_})
+    NVPTX_REQUIRED(counted_bytes_, "fabric.try_put or fabric.try_red needs one of these modifiers: L2::cache_hint, counted::bytes or cp_mask", {"counted::bytes"})
+    NVPTX_REQUIRED(mbarrier_complete_tx_16B_, "fabric needs the modifier mbarrier::complete_tx::16B", {"mbarrier::complete_tx::16B"})
+    NVPTX_REQUIRED(mbarrier_report_fabric_, "fabric needs the modifier mbarrier::report::fabric", {"mbarrier::report::fabric"})
+    NVPTX_REQUIRED(override_global_address_, "fabric needs the modifier override::global_address", {"override::global_address"})
+    NVPTX_REQUIRED(override_global_dim_, "fabric needs one of these modifiers: override::global_dim or override::global_dim_stride", {"override::global_dim"})
+    NVPTX_REQUIRED(override_global_dim_stride_, "fabric needs one of these modifiers: override::global_dim or override::global_dim_stride", {"override::global_dim_stride"})
+    NVPTX_REQUIRED(relaxed_, "fabric needs the modifier relaxed", {"relaxed"})
+    NVPTX_REQUIRED(shared_cta_, "fabric needs the modifier shared::cta", {"shared::cta"})
+    NVPTX_REQUIRED(sys_, "fabric needs the modifier sys", {"sys"})
+    NVPTX_REQUIRED(tensor_, "fabric needs the modifier tensor", {"tensor"})
+    NVPTX_REQUIRED(try_put_, "fabric needs the modifier try_put", {"try_put"})
+    NVPTX_REQUIRED(try_red_, "fabric needs one of these modifiers: try_atom or try_red", {"try_red"})
+    NVPTX_OPERAND(data_coordinates_s32_, "the operand coordinates of fabric must be of s32 and of the opcode's length; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::s32_, first_length_)
+    NVPTX_OPERAND(count_counter_u64_, "the operand counter of fabric must be an integer",
+      count_, Type_::u64_, 1)
+    NVPTX_OPERAND(count_endpoint_u32_, "the operand endpoint of fabric must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of fabric must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_shared_, "the operand mbarrier of fabric must be a pointer that is not to const, aligned and with data of b64; or a 32-bit address",
+      mutable_address_, Type_::b64_, 1, Window_::shared_)
+    NVPTX_OPERAND(count_offset_u64_, "the operand offset of fabric must be an integer",
+      count_, Type_::u64_, 1)
+    NVPTX_OPERAND(data_policy_b64_, "the operand policy of fabric must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(count_size_u32_, "the operand size of fabric must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(data_sizes_u16_, "the operand sizes of fabric must be of u16 and of the opcode's length; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::u16_, first_length_)
+    NVPTX_OPERAND(address_src_shared_, "the operand src of fabric must be a pointer; or a 32-bit address",
+      address_, Type_::void_, 1, Window_::shared_)
+    NVPTX_OPERAND(data_strides_u32_, "the operand strides of fabric must be of u32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::u32_, 1)
+    NVPTX_OPERAND(data_strides_u32_2_, "the operand strides of fabric must be an array or a vector of 2 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::u32_, 2)
+    NVPTX_OPERAND(data_strides_u32_3_, "the operand strides of fabric must be an array or a vector of 3 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::u32_, 3)
+    NVPTX_OPERAND(data_strides_u32_4_, "the operand strides of fabric must be an array or a vector of 4 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::u32_, 4)
+    NVPTX_OPERAND(address_tensor_map_generic_, "the operand tensor_map of fabric must be a pointer; an integer is no address here",
+      address_, Type_::void_, 1, Window_::generic_)
+    NVPTX_OPERAND(data_upper_strides_b16_, "the operand upper_strides of fabric must be of b16; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b16_, 1)
+    NVPTX_OPERAND(data_upper_strides_b16_no2_, "the operand upper_strides of fabric must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b16_, 1, {}, first_type_)
+    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, counter, coordinates, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, counter, sizes, coordinates, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, counter, coordinates, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, counter, sizes, coordinates, src, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, "fabric with these modifiers takes the operands (tensor_map, endpoint, offset, counter, sizes, strides, upper_strides, coordinates, src, size, mbarrier, policy)")
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_, relaxed_, sys_, b128_}});
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_, relaxed_, sys_, add_to_xor_}});
+    syntax_.head_ = "fabric";
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, relaxed_, sys_, b128_}});
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, relaxed_, sys_, add_to_xor_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_no2_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_no2_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, relaxed_, sys_, b128_}});
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, relaxed_, sys_, add_to_xor_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_put_, async_, tensor_, multimem_or_none_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_no2_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_no2_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_red_, async_, tensor_, multimem_or_none_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_16B_, mbarrier_report_fabric_, counted_bytes_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, add_to_xor_}});
+    syntax_.form_({with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, {guard_guard_pred_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, asm_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, {address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, count_counter_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, address_src_shared_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+  }
+};
+} // namespace in_fabric_
+template <> struct Next_<NVPTX_LAST_fabric> { using type_ = in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_counted_bytes_; };
+#undef NVPTX_LAST_fabric
+#define NVPTX_LAST_fabric in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_counted_bytes_
+} // namespace detail
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit
+/// count at the offset `counter`. `policy` steers L2 eviction. It does nothing unless `guard` is true. `endpoint`
+/// must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
+/// Its element type must have the operation. `size` must be that of a tile and of `src`, and a multiple of 16. The
+/// endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier`
+/// must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends,
+/// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
+/// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
+/// endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_counted_bytes_, in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_counted_bytes_::with_guard_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, Single_, List_<Guard_, Tensor_map_, Endpoint_, Offset_, Counter_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_counted_bytes_, Single_, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_, policy_);
+}
+
+/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
+/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit
+/// count at the offset `counter`. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction. It
+/// does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled
+/// map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. Its element type must have the
+/// operation. `size` must be that of a tile and of `src`, and a multiple of 16. The endpoint must support counting,
+/// and `counter` be a multiple of 256, in bounds and outside the data. `mbarrier` must be an initialised barrier of
+/// `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete before the grid
+/// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
+template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_counted_bytes_, in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_counted_bytes_::with_guard_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_, Single_, List_<Guard_, Tensor_map_, Endpoint_, Offset_, Counter_, Sizes_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_counted_bytes_, Single_, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_, policy_);
 }
 
 /// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
@@ -2019,115 +2374,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_m
 /// and see it complete before the grid does. The buffers must stay untouched until it is done with them, and
 /// earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the
 /// endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Endpoint_, Offset_, Counter_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>::type_ fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>::call_(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
-/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The tensor's size is the low byte of
-/// `sizes`. It does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a
-/// valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. Its element type must
-/// have the operation. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an
-/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
-/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
-/// takes a fence for the `fabric` proxy.
-template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Endpoint_, Offset_, Sizes_, Coordinates_, Src_, Size_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_>::type_ fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_>::call_(guard_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_);
-}
-
-/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
-/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The tensor's size is the low byte of
-/// `sizes`. `policy` steers L2 eviction. It does nothing unless `guard` is true. `endpoint` must be a unicast
-/// endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must
-/// be zero. Its element type must have the operation. `size` must be that of a tile and of `src`, and a multiple of
-/// 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
-/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
-/// the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Endpoint_, Offset_, Sizes_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_>::type_ fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_>::call_(guard_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
-/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The low bytes of `sizes` are the
-/// tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`. It
-/// does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled
-/// map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be
-/// zero. Its element type must have the operation. `size` must be that of a tile and of `src`, and a multiple of
-/// 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
-/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
-/// the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Endpoint_, Offset_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Size_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>::type_ fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>::call_(guard_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_);
-}
-
-/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
-/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The low bytes of `sizes` are the
-/// tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.
-/// `policy` steers L2 eviction. It does nothing unless `guard` is true. `endpoint` must be a unicast endpoint.
-/// `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused
-/// bits of `upper_strides` must be zero. Its element type must have the operation. `size` must be that of a tile
-/// and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
-/// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
-/// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
-/// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Guard_, Tensor_map_, Endpoint_, Offset_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>::type_ fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_guard_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>::call_(guard_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
-/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. `endpoint` must be a unicast endpoint.
-/// `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. Its element type must have
-/// the operation. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an
-/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
-/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
-/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
-/// takes a fence for the `fabric` proxy.
-template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Tensor_map_, Endpoint_, Offset_, Coordinates_, Src_, Size_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_>::type_ fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_>::call_(tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_);
-}
-
-/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
-/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. `policy` steers L2 eviction. `endpoint`
-/// must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
-/// Its element type must have the operation. `size` must be that of a tile and of `src`, and a multiple of 16.
-/// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
-/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
-/// the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Tensor_map_, Endpoint_, Offset_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_>::type_ fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_coordinates_src_size_mbarrier_policy_>::call_(tensor_map_, endpoint_, offset_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
-/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit
-/// count at the offset `counter`. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of
-/// this rank, and `offset` a multiple of 16. Its element type must have the operation. `size` must be that of a
-/// tile and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256,
-/// in bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must
-/// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
-/// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
-/// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Tensor_map_, Endpoint_, Offset_, Counter_, Coordinates_, Src_, Size_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_>::type_ fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_>::call_(tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_);
+template <auto... M_, class Guard_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_counted_bytes_, in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_counted_bytes_::with_guard_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, Single_, List_<Guard_, Tensor_map_, Endpoint_, Offset_, Counter_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Guard_ guard_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_counted_bytes_, Single_, M_...>(guard_, tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_);
 }
 
 /// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
@@ -2140,26 +2390,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_end
 /// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
 /// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
 /// `fabric` proxy.
-template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Tensor_map_, Endpoint_, Offset_, Counter_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_>::type_ fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_>::call_(tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
-/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit
-/// count at the offset `counter`. The tensor's size is the low byte of `sizes`. `endpoint` must be a unicast
-/// endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must
-/// be zero. Its element type must have the operation. `size` must be that of a tile and of `src`, and a multiple of
-/// 16. The endpoint must support counting, and `counter` be a multiple of 256, in bounds and outside the data.
-/// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
-/// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
-/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
-/// the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Tensor_map_, Endpoint_, Offset_, Counter_, Sizes_, Coordinates_, Src_, Size_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_>::type_ fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_>::call_(tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_);
+template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_counted_bytes_, in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_counted_bytes_::with_tensor_map_endpoint_offset_counter_coordinates_src_size_mbarrier_policy_, Single_, List_<Tensor_map_, Endpoint_, Offset_, Counter_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_counted_bytes_, Single_, M_...>(tensor_map_, endpoint_, offset_, counter_, coordinates_, src_, size_, mbarrier_, policy_);
 }
 
 /// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
@@ -2172,27 +2406,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_end
 /// submit the operation before that phase ends, and see it complete before the grid does. The buffers must stay
 /// untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first.
 /// Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Tensor_map_, Endpoint_, Offset_, Counter_, Sizes_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_>::type_ fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_>::call_(tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
-/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. It also adds the bytes to the 64-bit
-/// count at the offset `counter`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16
-/// bytes, are `strides`, each with 4 more bits in `upper_strides`. `endpoint` must be a unicast endpoint.
-/// `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused
-/// bits of `upper_strides` must be zero. Its element type must have the operation. `size` must be that of a tile
-/// and of `src`, and a multiple of 16. The endpoint must support counting, and `counter` be a multiple of 256, in
-/// bounds and outside the data. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit
-/// the operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
-/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
-/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Tensor_map_, Endpoint_, Offset_, Counter_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Size_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>::type_ fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>::call_(tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_);
+template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_counted_bytes_, in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_counted_bytes_::with_tensor_map_endpoint_offset_counter_sizes_coordinates_src_size_mbarrier_policy_, Single_, List_<Tensor_map_, Endpoint_, Offset_, Counter_, Sizes_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_counted_bytes_, Single_, M_...>(tensor_map_, endpoint_, offset_, counter_, sizes_, coordinates_, src_, size_, mbarrier_, policy_);
 }
 
 /// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
@@ -2207,72 +2424,402 @@ NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_end
 /// does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
 /// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
 /// `fabric` proxy.
-template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Tensor_map_, Endpoint_, Offset_, Counter_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>::type_ fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>::call_(tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_);
+template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Counter_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_counted_bytes_, in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_counted_bytes_::with_tensor_map_endpoint_offset_counter_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_, Single_, List_<Tensor_map_, Endpoint_, Offset_, Counter_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, Counter_ counter_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_async_tensor_mbarrier_complete_tx_16B_L2_cache_hint_counted_bytes_, Single_, M_...>(tensor_map_, endpoint_, offset_, counter_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_fabric_of_fabric_try_get_async_mbarrier_complete_tx_bytes_) && !defined(fabric)
+#define NVPTX_IN_fabric_of_fabric_try_get_async_mbarrier_complete_tx_bytes_
+namespace nvptx {
+#ifndef NVPTX_LAST_fabric
+#define NVPTX_LAST_fabric fabric_mnemonic_
+NVPTX_MNEMONIC(fabric, fabric_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_fabric_ {
+struct of_fabric_try_get_async_mbarrier_complete_tx_bytes_ {
+  using Mnemonic_ = fabric_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("try_get", "async", "mbarrier::complete_tx::bytes") };
+  enum {
+    with_dst_endpoint_offset_size_mbarrier_,
+    with_dst_endpoint_offset_size_mbarrier_policy_,
+    with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_,
+    with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_,
+    with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_,
+    with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_,
+    with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_,
+    with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_,
+    with_guard_dst_endpoint_offset_size_mbarrier_,
+    with_guard_dst_endpoint_offset_size_mbarrier_policy_,
+    with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_,
+    with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_,
+    with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_,
+    with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_,
+    with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_,
+    with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_,
+  };
+  using Room_ = Tables_<of_fabric_try_get_async_mbarrier_complete_tx_bytes_, 24, 20, 15, 0, 16, 32>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(tile_or_none_, {""}, {"tile"})
+    NVPTX_OPEN(_1d_, {"1d", {}, {}, 1})
+    NVPTX_OPEN(_2d_, {"2d", {}, {}, 2})
+    NVPTX_OPEN(_2d_to_5d_,
+      {"2d", {}, {}, 2}, {"3d", {}, {}, 3}, {"4d", {}, {}, 4},
+      {"5d", {}, {}, 5})
+    NVPTX_OPEN(_3d_, {"3d", {}, {}, 3})
+    NVPTX_OPEN(_4d_, {"4d", {}, {}, 4})
+    NVPTX_OPEN(_5d_, {"5d", {}, {}, 5})
+    NVPTX_REQUIRED(L2_cache_hint_, "fabric needs the modifier L2::cache_hint", {"L2::cache_hint"})
+    NVPTX_REQUIRED(async_, "fabric needs the modifier async", {"async"})
+    NVPTX_OPEN(b128_, {"b128", {}, Type_::void_})
+    NVPTX_REQUIRED(mbarrier_complete_tx_bytes_, "fabric.try_get or fabric.try_pullred needs the modifier mbarrier::complete_tx::bytes", {"mbarrier::complete_tx::bytes"})
+    NVPTX_REQUIRED(mbarrier_report_fabric_, "fabric needs the modifier mbarrier::report::fabric", {"mbarrier::report::fabric"})
+    NVPTX_REQUIRED(override_global_address_, "fabric needs the modifier override::global_address", {"override::global_address"})
+    NVPTX_REQUIRED(override_global_dim_, "fabric needs one of these modifiers: override::global_dim or override::global_dim_stride", {"override::global_dim"})
+    NVPTX_REQUIRED(override_global_dim_stride_, "fabric needs one of these modifiers: override::global_dim or override::global_dim_stride", {"override::global_dim_stride"})
+    NVPTX_REQUIRED(relaxed_, "fabric needs the modifier relaxed", {"relaxed"})
+    NVPTX_REQUIRED(shared_cta_, "fabric needs the modifier shared::cta", {"shared::cta"})
+    NVPTX_REQUIRED(sys_, "fabric needs the modifier sys", {"sys"})
+    NVPTX_REQUIRED(tensor_, "fabric needs the modifier tensor", {"tensor"})
+    NVPTX_REQUIRED(try_get_, "fabric needs the modifier try_get", {"try_get"})
+    NVPTX_OPERAND(data_coordinates_s32_, "the operand coordinates of fabric must be of s32 and of the opcode's length; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::s32_, first_length_)
+    NVPTX_OPERAND(mutable_address_dst_shared_, "the operand dst of fabric must be a pointer that is not to const; or a 32-bit address",
+      mutable_address_, Type_::void_, 1, Window_::shared_)
+    NVPTX_OPERAND(count_endpoint_u32_, "the operand endpoint of fabric must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of fabric must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_shared_, "the operand mbarrier of fabric must be a pointer that is not to const, aligned and with data of b64; or a 32-bit address",
+      mutable_address_, Type_::b64_, 1, Window_::shared_)
+    NVPTX_OPERAND(count_offset_u64_, "the operand offset of fabric must be an integer",
+      count_, Type_::u64_, 1)
+    NVPTX_OPERAND(data_policy_b64_, "the operand policy of fabric must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(count_size_u32_, "the operand size of fabric must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(data_sizes_u16_, "the operand sizes of fabric must be of u16 and of the opcode's length; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::u16_, first_length_)
+    NVPTX_OPERAND(data_strides_u32_, "the operand strides of fabric must be of u32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::u32_, 1)
+    NVPTX_OPERAND(data_strides_u32_2_, "the operand strides of fabric must be an array or a vector of 2 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::u32_, 2)
+    NVPTX_OPERAND(data_strides_u32_3_, "the operand strides of fabric must be an array or a vector of 3 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::u32_, 3)
+    NVPTX_OPERAND(data_strides_u32_4_, "the operand strides of fabric must be an array or a vector of 4 registers, with elements of u32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::u32_, 4)
+    NVPTX_OPERAND(address_tensor_map_generic_, "the operand tensor_map of fabric must be a pointer; an integer is no address here",
+      address_, Type_::void_, 1, Window_::generic_)
+    NVPTX_OPERAND(data_upper_strides_b16_, "the operand upper_strides of fabric must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b16_, 1, {}, first_type_)
+    NVPTX_PARAMETERS(with_dst_endpoint_offset_size_mbarrier_, "fabric with these modifiers takes the operands (dst, endpoint, offset, size, mbarrier)")
+    NVPTX_PARAMETERS(with_dst_endpoint_offset_size_mbarrier_policy_, "fabric with these modifiers takes the operands (dst, endpoint, offset, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, "fabric with these modifiers takes the operands (dst, tensor_map, endpoint, offset, coordinates, mbarrier)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, "fabric with these modifiers takes the operands (dst, tensor_map, endpoint, offset, coordinates, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_, "fabric with these modifiers takes the operands (dst, tensor_map, endpoint, offset, sizes, coordinates, mbarrier)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_, "fabric with these modifiers takes the operands (dst, tensor_map, endpoint, offset, sizes, coordinates, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, "fabric with these modifiers takes the operands (dst, tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates, mbarrier)")
+    NVPTX_PARAMETERS(with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, "fabric with these modifiers takes the operands (dst, tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_endpoint_offset_size_mbarrier_, "fabric with these modifiers takes the operands (guard, dst, endpoint, offset, size, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_dst_endpoint_offset_size_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, dst, endpoint, offset, size, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, "fabric with these modifiers takes the operands (guard, dst, tensor_map, endpoint, offset, coordinates, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, dst, tensor_map, endpoint, offset, coordinates, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_, "fabric with these modifiers takes the operands (guard, dst, tensor_map, endpoint, offset, sizes, coordinates, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, dst, tensor_map, endpoint, offset, sizes, coordinates, mbarrier, policy)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, "fabric with these modifiers takes the operands (guard, dst, tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, "fabric with these modifiers takes the operands (guard, dst, tensor_map, endpoint, offset, sizes, strides, upper_strides, coordinates, mbarrier, policy)")
+
+    syntax_.line_({SM100_PTX94_, {try_get_, async_, shared_cta_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, L2_cache_hint_, relaxed_, sys_, b128_}});
+    syntax_.head_ = "fabric";
+    syntax_.form_({with_dst_endpoint_offset_size_mbarrier_policy_, asm_dst_endpoint_offset_size_mbarrier_policy_, {mutable_address_dst_shared_, count_endpoint_u32_, count_offset_u64_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_guard_dst_endpoint_offset_size_mbarrier_policy_, asm_guard_dst_endpoint_offset_size_mbarrier_policy_, {guard_guard_pred_, mutable_address_dst_shared_, count_endpoint_u32_, count_offset_u64_, count_size_u32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM100_PTX93_, {try_get_, async_, shared_cta_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_dst_endpoint_offset_size_mbarrier_, asm_dst_endpoint_offset_size_mbarrier_no2_, {mutable_address_dst_shared_, count_endpoint_u32_, count_offset_u64_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_guard_dst_endpoint_offset_size_mbarrier_, asm_guard_dst_endpoint_offset_size_mbarrier_, {guard_guard_pred_, mutable_address_dst_shared_, count_endpoint_u32_, count_offset_u64_, count_size_u32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_get_, async_, tensor_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_, asm_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_, {mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_, {guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_get_, async_, tensor_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_no2_, {mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_no2_, {guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_get_, async_, tensor_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, override_global_address_, override_global_dim_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_, asm_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_, {mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_, asm_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_, {guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_get_, async_, tensor_, _1d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, override_global_address_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_no2_, {mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_no2_, {guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_get_, async_, tensor_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_, {mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_no2_, {guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_get_, async_, tensor_, _2d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_no2_, {mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_no2_, {guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_get_, async_, tensor_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, {mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, {guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_get_, async_, tensor_, _2d_to_5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, override_global_address_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, asm_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, {mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, asm_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, {guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_get_, async_, tensor_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, {mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, {guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_get_, async_, tensor_, _3d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, {mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, {guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_2_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_get_, async_, tensor_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, {mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, {guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_get_, async_, tensor_, _4d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, {mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, {guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_3_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_get_, async_, tensor_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, L2_cache_hint_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, {mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+    syntax_.form_({with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, {guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_, data_policy_b64_}});
+
+    syntax_.line_({SM107F_PTX94_, {try_get_, async_, tensor_, _5d_, shared_cta_, tile_or_none_, mbarrier_complete_tx_bytes_, mbarrier_report_fabric_, override_global_address_, override_global_dim_stride_, relaxed_, sys_, b128_}});
+    syntax_.form_({with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, asm_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, {mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, asm_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, {guard_guard_pred_, mutable_address_dst_shared_, address_tensor_map_generic_, count_endpoint_u32_, count_offset_u64_, data_sizes_u16_, data_strides_u32_4_, data_upper_strides_b16_, data_coordinates_s32_, mutable_address_mbarrier_b64_shared_}});
+  }
+};
+} // namespace in_fabric_
+template <> struct Next_<NVPTX_LAST_fabric> { using type_ = in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_; };
+#undef NVPTX_LAST_fabric
+#define NVPTX_LAST_fabric in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_
+} // namespace detail
+
+/// Starts to copy `size` bytes from `offset` of `endpoint` to `dst`, and counts them on `mbarrier`. `endpoint` must
+/// be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides that long. `mbarrier` must be
+/// an initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
+template <auto... M_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_::with_dst_endpoint_offset_size_mbarrier_, Single_, List_<Dst_, Endpoint_, Offset_, Size_, Mbarrier_>, M_...>::Result_
+fabric(Dst_ dst_, Endpoint_ endpoint_, Offset_ offset_, Size_ size_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, Single_, M_...>(dst_, endpoint_, offset_, size_, mbarrier_);
 }
 
-/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
-/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The tensor's size is the low byte of
-/// `sizes`. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and
-/// `offset` a multiple of 16. `coordinates` must be zero. Its element type must have the operation. `size` must be
-/// that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised barrier of `.layout::v1`.
-/// The thread must submit the operation before that phase ends, and see it complete before the grid does. The
-/// buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
-/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
-/// `fabric` proxy.
-template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Tensor_map_, Endpoint_, Offset_, Sizes_, Coordinates_, Src_, Size_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_>::type_ fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_>::call_(tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_);
+/// Starts to copy `size` bytes from `offset` of `endpoint` to `dst`, and counts them on `mbarrier`. `policy` steers
+/// L2 eviction. `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and both sides
+/// that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation
+/// before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is
+/// done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other
+/// accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_::with_dst_endpoint_offset_size_mbarrier_policy_, Single_, List_<Dst_, Endpoint_, Offset_, Size_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Dst_ dst_, Endpoint_ endpoint_, Offset_ offset_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, Single_, M_...>(dst_, endpoint_, offset_, size_, mbarrier_, policy_);
 }
 
-/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
-/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The tensor's size is the low byte of
-/// `sizes`. `policy` steers L2 eviction. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled
-/// map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. Its element type must have the
-/// operation. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an initialised
-/// barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it complete
-/// before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary accesses
-/// to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence
-/// for the `fabric` proxy.
-template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Tensor_map_, Endpoint_, Offset_, Sizes_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_>::type_ fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_sizes_coordinates_src_size_mbarrier_policy_>::call_(tensor_map_, endpoint_, offset_, sizes_, coordinates_, src_, size_, mbarrier_, policy_);
-}
-
-/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
-/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The low bytes of `sizes` are the
-/// tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.
-/// `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a
-/// multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. Its element type must have
-/// the operation. `size` must be that of a tile and of `src`, and a multiple of 16. `mbarrier` must be an
+/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
+/// on `mbarrier`. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and
+/// `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an
 /// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
 /// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
 /// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
 /// takes a fence for the `fabric` proxy.
-template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Tensor_map_, Endpoint_, Offset_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Size_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>::type_ fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_>::call_(tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_);
+template <auto... M_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_::with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, Single_, List_<Dst_, Tensor_map_, Endpoint_, Offset_, Coordinates_, Mbarrier_>, M_...>::Result_
+fabric(Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, Single_, M_...>(dst_, tensor_map_, endpoint_, offset_, coordinates_, mbarrier_);
 }
 
-/// Starts to (combine `src`, element by element, into | copy `src` to) the tile at `coordinates` of the tensor at
-/// `offset` of `endpoint`, and counts one on `mbarrier` for each 16 bytes. The low bytes of `sizes` are the
-/// tensor's sizes. Its strides, in units of 16 bytes, are `strides`, each with 4 more bits in `upper_strides`.
-/// `policy` steers L2 eviction. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of
-/// this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. Its
-/// element type must have the operation. `size` must be that of a tile and of `src`, and a multiple of 16.
+/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
+/// on `mbarrier`. `policy` steers L2 eviction. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid
+/// tiled map of this rank, and `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit into
+/// `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before
+/// that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_::with_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, Single_, List_<Dst_, Tensor_map_, Endpoint_, Offset_, Coordinates_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, Single_, M_...>(dst_, tensor_map_, endpoint_, offset_, coordinates_, mbarrier_, policy_);
+}
+
+/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
+/// on `mbarrier`. The tensor's size is the low byte of `sizes`. `endpoint` must be a unicast endpoint. `tensor_map`
+/// must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` must be zero. A tile must
+/// be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The
+/// thread must submit the operation before that phase ends, and see it complete before the grid does. The buffers
+/// must stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_::with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_, Single_, List_<Dst_, Tensor_map_, Endpoint_, Offset_, Sizes_, Coordinates_, Mbarrier_>, M_...>::Result_
+fabric(Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, Single_, M_...>(dst_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, mbarrier_);
+}
+
+/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
+/// on `mbarrier`. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction. `endpoint` must be a
+/// unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
+/// `coordinates` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an
+/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
+template <auto... M_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_::with_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_, Single_, List_<Dst_, Tensor_map_, Endpoint_, Offset_, Sizes_, Coordinates_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, Single_, M_...>(dst_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, mbarrier_, policy_);
+}
+
+/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
+/// on `mbarrier`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are
+/// `strides`, each with 4 more bits in `upper_strides`. `endpoint` must be a unicast endpoint. `tensor_map` must be
+/// a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and the unused bits of
+/// `upper_strides` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an
+/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
+template <auto... M_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_::with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, Single_, List_<Dst_, Tensor_map_, Endpoint_, Offset_, Sizes_, Strides_, Upper_strides_, Coordinates_, Mbarrier_>, M_...>::Result_
+fabric(Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, Single_, M_...>(dst_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_);
+}
+
+/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
+/// on `mbarrier`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are
+/// `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction. `endpoint` must be a unicast
+/// endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. `coordinates` and
+/// the unused bits of `upper_strides` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`.
 /// `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before that
 /// phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
 /// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
 /// the endpoint's memory takes a fence for the `fabric` proxy.
-template <auto... M_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Src_, class Size_, class Mbarrier_, class Policy_,
-          class Variant_ = Call_<fabric_mnemonic_, Modifiers_<M_...>, Tensor_map_, Endpoint_, Offset_, Sizes_, Strides_, Upper_strides_, Coordinates_, Src_, Size_, Mbarrier_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>::type_ fabric(Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Src_ src_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
-  return Chosen_<Variant_, fabric_in_fabric_::with_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_src_size_mbarrier_policy_>::call_(tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, src_, size_, mbarrier_, policy_);
+template <auto... M_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_::with_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, Single_, List_<Dst_, Tensor_map_, Endpoint_, Offset_, Sizes_, Strides_, Upper_strides_, Coordinates_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, Single_, M_...>(dst_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, policy_);
+}
+
+/// Starts to copy `size` bytes from `offset` of `endpoint` to `dst`, and counts them on `mbarrier`. It does nothing
+/// unless `guard` is true. `endpoint` must be a unicast endpoint. `offset` and `size` must be multiples of 16, and
+/// both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the
+/// operation before that phase ends, and see it complete before the grid does. The buffers must stay untouched
+/// until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it
+/// with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_::with_guard_dst_endpoint_offset_size_mbarrier_, Single_, List_<Guard_, Dst_, Endpoint_, Offset_, Size_, Mbarrier_>, M_...>::Result_
+fabric(Guard_ guard_, Dst_ dst_, Endpoint_ endpoint_, Offset_ offset_, Size_ size_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, Single_, M_...>(guard_, dst_, endpoint_, offset_, size_, mbarrier_);
+}
+
+/// Starts to copy `size` bytes from `offset` of `endpoint` to `dst`, and counts them on `mbarrier`. `policy` steers
+/// L2 eviction. It does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `offset` and `size`
+/// must be multiples of 16, and both sides that long. `mbarrier` must be an initialised barrier of `.layout::v1`.
+/// The thread must submit the operation before that phase ends, and see it complete before the grid does. The
+/// buffers must stay untouched until it is done with them, and earlier ordinary accesses to them need a
+/// `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory takes a fence for the
+/// `fabric` proxy.
+template <auto... M_, class Guard_, class Dst_, class Endpoint_, class Offset_, class Size_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_::with_guard_dst_endpoint_offset_size_mbarrier_policy_, Single_, List_<Guard_, Dst_, Endpoint_, Offset_, Size_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Guard_ guard_, Dst_ dst_, Endpoint_ endpoint_, Offset_ offset_, Size_ size_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, Single_, M_...>(guard_, dst_, endpoint_, offset_, size_, mbarrier_, policy_);
+}
+
+/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
+/// on `mbarrier`. It does nothing unless `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must
+/// be a valid tiled map of this rank, and `offset` a multiple of 16. A tile must be a multiple of 16 bytes, and fit
+/// into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation
+/// before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is
+/// done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other
+/// accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_::with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_, Single_, List_<Guard_, Dst_, Tensor_map_, Endpoint_, Offset_, Coordinates_, Mbarrier_>, M_...>::Result_
+fabric(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, Single_, M_...>(guard_, dst_, tensor_map_, endpoint_, offset_, coordinates_, mbarrier_);
+}
+
+/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
+/// on `mbarrier`. `policy` steers L2 eviction. It does nothing unless `guard` is true. `endpoint` must be a unicast
+/// endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16. A tile must be a
+/// multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread
+/// must submit the operation before that phase ends, and see it complete before the grid does. The buffers must
+/// stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Coordinates_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_::with_guard_dst_tensor_map_endpoint_offset_coordinates_mbarrier_policy_, Single_, List_<Guard_, Dst_, Tensor_map_, Endpoint_, Offset_, Coordinates_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, Single_, M_...>(guard_, dst_, tensor_map_, endpoint_, offset_, coordinates_, mbarrier_, policy_);
+}
+
+/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
+/// on `mbarrier`. The tensor's size is the low byte of `sizes`. It does nothing unless `guard` is true. `endpoint`
+/// must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
+/// `coordinates` must be zero. A tile must be a multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an
+/// initialised barrier of `.layout::v1`. The thread must submit the operation before that phase ends, and see it
+/// complete before the grid does. The buffers must stay untouched until it is done with them, and earlier ordinary
+/// accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to the endpoint's memory
+/// takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_::with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_, Single_, List_<Guard_, Dst_, Tensor_map_, Endpoint_, Offset_, Sizes_, Coordinates_, Mbarrier_>, M_...>::Result_
+fabric(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, Single_, M_...>(guard_, dst_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, mbarrier_);
+}
+
+/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
+/// on `mbarrier`. The tensor's size is the low byte of `sizes`. `policy` steers L2 eviction. It does nothing unless
+/// `guard` is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and
+/// `offset` a multiple of 16. `coordinates` must be zero. A tile must be a multiple of 16 bytes, and fit into
+/// `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation before
+/// that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is done with
+/// them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other accesses to
+/// the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Coordinates_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_::with_guard_dst_tensor_map_endpoint_offset_sizes_coordinates_mbarrier_policy_, Single_, List_<Guard_, Dst_, Tensor_map_, Endpoint_, Offset_, Sizes_, Coordinates_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, Single_, M_...>(guard_, dst_, tensor_map_, endpoint_, offset_, sizes_, coordinates_, mbarrier_, policy_);
+}
+
+/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
+/// on `mbarrier`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are
+/// `strides`, each with 4 more bits in `upper_strides`. It does nothing unless `guard` is true. `endpoint` must be
+/// a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and `offset` a multiple of 16.
+/// `coordinates` and the unused bits of `upper_strides` must be zero. A tile must be a multiple of 16 bytes, and
+/// fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread must submit the operation
+/// before that phase ends, and see it complete before the grid does. The buffers must stay untouched until it is
+/// done with them, and earlier ordinary accesses to them need a `fence.proxy.async` first. Ordering it with other
+/// accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_::with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_, Single_, List_<Guard_, Dst_, Tensor_map_, Endpoint_, Offset_, Sizes_, Strides_, Upper_strides_, Coordinates_, Mbarrier_>, M_...>::Result_
+fabric(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_) {
+  return call_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, Single_, M_...>(guard_, dst_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_);
+}
+
+/// Starts to copy the tile at `coordinates` of the tensor at `offset` of `endpoint` to `dst`, and counts the bytes
+/// on `mbarrier`. The low bytes of `sizes` are the tensor's sizes. Its strides, in units of 16 bytes, are
+/// `strides`, each with 4 more bits in `upper_strides`. `policy` steers L2 eviction. It does nothing unless `guard`
+/// is true. `endpoint` must be a unicast endpoint. `tensor_map` must be a valid tiled map of this rank, and
+/// `offset` a multiple of 16. `coordinates` and the unused bits of `upper_strides` must be zero. A tile must be a
+/// multiple of 16 bytes, and fit into `dst`. `mbarrier` must be an initialised barrier of `.layout::v1`. The thread
+/// must submit the operation before that phase ends, and see it complete before the grid does. The buffers must
+/// stay untouched until it is done with them, and earlier ordinary accesses to them need a `fence.proxy.async`
+/// first. Ordering it with other accesses to the endpoint's memory takes a fence for the `fabric` proxy.
+template <auto... M_, class Guard_, class Dst_, class Tensor_map_, class Endpoint_, class Offset_, class Sizes_, class Strides_, class Upper_strides_, class Coordinates_, class Mbarrier_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_::with_guard_dst_tensor_map_endpoint_offset_sizes_strides_upper_strides_coordinates_mbarrier_policy_, Single_, List_<Guard_, Dst_, Tensor_map_, Endpoint_, Offset_, Sizes_, Strides_, Upper_strides_, Coordinates_, Mbarrier_, Policy_>, M_...>::Result_
+fabric(Guard_ guard_, Dst_ dst_, Tensor_map_ tensor_map_, Endpoint_ endpoint_, Offset_ offset_, const Sizes_ &sizes_, const Strides_ &strides_, Upper_strides_ upper_strides_, const Coordinates_ &coordinates_, Mbarrier_ mbarrier_, Policy_ policy_) {
+  return call_<in_fabric_::of_fabric_try_get_async_mbarrier_complete_tx_bytes_, Single_, M_...>(guard_, dst_, tensor_map_, endpoint_, offset_, sizes_, strides_, upper_strides_, coordinates_, mbarrier_, policy_);
 }
 } // namespace nvptx
 #endif

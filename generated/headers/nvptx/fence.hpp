@@ -2,13 +2,71 @@
 //
 // Fences, which order a thread's memory accesses as others see them, and between the ordinary and the other paths
 // to memory. A compiler may still move an access through a `__restrict__` pointer across one.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_FENCE_HPP
 #define NVPTX_FAMILY_FENCE_HPP
 #include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_fence_in_fence_) && !defined(fence)
-#define NVPTX_BLOCK_fence_in_fence_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_fence_ {
+#ifndef NVPTX_IN_fence_
+#define NVPTX_IN_fence_
+enum {
+  NVPTX_NEED(ANY),
+  NVPTX_NEED(PTX78),
+  NVPTX_NEED(PTX94),
+  NVPTX_NEED(SM100_PTX93),
+  NVPTX_NEED(SM60_PTX75),
+  NVPTX_NEED(SM70_PTX60),
+  NVPTX_NEED(SM70_PTX75),
+  NVPTX_NEED(SM90_PTX78),
+  NVPTX_NEED(SM90_PTX80),
+  NVPTX_NEED(SM90_PTX83),
+  NVPTX_NEED(SM90_PTX86),
+  NVPTX_NEED(SM90_PTX94),
+  NVPTX_NEED(SM90_PTX95),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(ANY)
+  NVPTX_REFUSE_WITHOUT(PTX78)
+  NVPTX_REFUSE_WITHOUT(PTX94)
+  NVPTX_REFUSE_WITHOUT(SM100_PTX93)
+  NVPTX_REFUSE_WITHOUT(SM60_PTX75)
+  NVPTX_REFUSE_WITHOUT(SM70_PTX60)
+  NVPTX_REFUSE_WITHOUT(SM70_PTX75)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX80)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX83)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX86)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX94)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX95)
+}
+enum {
+  asm_,
+  asm_tensor_map_,
+};
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_fence_asm_)
+#define NVPTX_IN_fence_asm_
+template <class Call_>
+NVPTX_FUNCTION void run_(Statement_<asm_>, Call_) {
+  asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX83)) && !defined(NVPTX_IN_fence_asm_tensor_map_)
+#define NVPTX_IN_fence_asm_tensor_map_
+template <class Call_, class Tensor_map_>
+NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_>, Call_, Tensor_map_ &tensor_map_) {
+  asm volatile(NVPTX_TEXT("", 1, " [%0], 128;") : : "l"(tensor_map_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+} // namespace nvptx::detail::in_fence_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_fence_of_fence_) && !defined(fence)
+#define NVPTX_IN_fence_of_fence_
 namespace nvptx {
 #ifndef NVPTX_LAST_fence
 #define NVPTX_LAST_fence fence_mnemonic_
@@ -16,145 +74,94 @@ NVPTX_MNEMONIC(fence, fence_mnemonic_, false)
 #endif
 
 namespace detail {
-struct fence_in_fence_ {
-  enum Function_ : int {
+namespace in_fence_ {
+struct of_fence_ {
+  using Mnemonic_ = fence_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_,
     with_tensor_map_,
   };
-  enum {
-    asm_,
-    asm_tensor_map_,
-  };
-
-  using Storage_ = Tables_<35, 20, 1, 13, 2, 49>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(acq_rel_to_sc_or_none_, by_name_,
-      {""}, {"acq_rel"}, {"acquire", NVPTX_NEED(SM90_PTX86)},
-      {"release", NVPTX_NEED(SM90_PTX86)}, {"sc"})
-    NVPTX_SLOT(global_shared_cluster_shared_cta_or_none_, by_name_,
-      {""}, {"global"}, {"shared::cluster", NVPTX_NEED(SM90_PTX78)},
-      {"shared::cta", NVPTX_NEED(PTX78)})
-    NVPTX_SLOT(fabric_fabric_fabric_generic_generic_fabric_or_none_, by_name_,
-      {"", NVPTX_NEED(PTX94)}, {"fabric::fabric", NVPTX_NEED(SM100_PTX93)}, {"fabric::generic", NVPTX_NEED(SM100_PTX93)},
-      {"generic::fabric", NVPTX_NEED(SM100_PTX93)})
-    NVPTX_SLOT(acquire_, by_name_, {"acquire"})
-    NVPTX_SLOT(acquire_release_, by_name_, {"acquire", NVPTX_NEED(SM90_PTX86)}, {"release", NVPTX_NEED(SM90_PTX86)})
-    NVPTX_SLOT(alias_, by_name_, {"alias"})
-    NVPTX_SLOT(async_, by_name_, {"async"})
-    NVPTX_SLOT(async_generic_, by_name_, {"async::generic"})
-    NVPTX_SLOT(cluster_, by_name_, {"cluster"})
-    NVPTX_SLOT(cluster_cta_, by_name_, {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta"})
-    NVPTX_SLOT(cluster_to_sys_, by_name_,
-      {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta"}, {"gpu"},
+  using Room_ = Tables_<of_fence_, 35, 20, 1, 0, 13, 2>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(acq_rel_to_sc_or_none_,
+      {""}, {"acq_rel"}, {"acquire", SM90_PTX86_},
+      {"release", SM90_PTX86_}, {"sc"})
+    NVPTX_OPTIONAL(global_shared_cluster_shared_cta_or_none_,
+      {""}, {"global"}, {"shared::cluster", SM90_PTX78_},
+      {"shared::cta", PTX78_})
+    NVPTX_OPTIONAL(fabric_fabric_fabric_generic_generic_fabric_or_none_,
+      {"", PTX94_}, {"fabric::fabric", SM100_PTX93_}, {"fabric::generic", SM100_PTX93_},
+      {"generic::fabric", SM100_PTX93_})
+    NVPTX_REQUIRED(acquire_, "fence needs the modifier acquire", {"acquire"})
+    NVPTX_REQUIRED(acquire_release_, "fence.proxy.alias needs an ordering: acquire or release", {"acquire", SM90_PTX86_}, {"release", SM90_PTX86_})
+    NVPTX_REQUIRED(alias_, "fence needs one of these modifiers: alias or async", {"alias"})
+    NVPTX_REQUIRED(async_, "fence.proxy needs one of these modifiers: alias or async", {"async"})
+    NVPTX_REQUIRED(async_generic_, "fence.proxy needs the modifier async::generic", {"async::generic"})
+    NVPTX_REQUIRED(cluster_, "fence needs the modifier cluster", {"cluster"})
+    NVPTX_REQUIRED(cluster_cta_, "fence.proxy.async::generic.release.sync_restrict::shared::cluster::read needs one of these modifiers: cta or cluster", {"cluster", SM90_PTX78_}, {"cta"})
+    NVPTX_REQUIRED(cluster_to_sys_, "fence needs a scope: cta, cluster, gpu or sys",
+      {"cluster", SM90_PTX78_}, {"cta"}, {"gpu"},
       {"sys"})
-    NVPTX_SLOT(mbarrier_init_, by_name_, {"mbarrier_init"})
-    NVPTX_SLOT(proxy_, by_name_, {"proxy"})
-    NVPTX_SLOT(release_, by_name_, {"release"})
-    NVPTX_SLOT(sync_restrict_read_, by_name_, {"sync_restrict::read"})
-    NVPTX_SLOT(sync_restrict_shared_cluster_, by_name_, {"sync_restrict::shared::cluster"})
-    NVPTX_SLOT(sync_restrict_shared_cluster_read_, by_name_, {"sync_restrict::shared::cluster::read"})
-    NVPTX_SLOT(sync_restrict_shared_cta_, by_name_, {"sync_restrict::shared::cta"})
-    NVPTX_SLOT(sys_, by_name_, {"sys"})
-    NVPTX_SLOT(tensormap_generic_, by_name_, {"tensormap::generic"})
-    NVPTX_OPERAND(address_tensor_map_generic_, address_, Type_::void_, 1, Window_::generic_)
-
-    builder_.line_(NVPTX_NEED(SM70_PTX60), acq_rel_to_sc_or_none_, cluster_to_sys_);
-    builder_.line_(NVPTX_NEED(SM90_PTX86), acquire_, sync_restrict_shared_cluster_, cluster_);
-    builder_.line_(NVPTX_NEED(SM90_PTX95), alias_, sync_restrict_read_, release_, sys_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), mbarrier_init_, release_, cluster_);
-    builder_.line_(NVPTX_NEED(ANY), proxy_, fabric_fabric_fabric_generic_generic_fabric_or_none_, alias_, acquire_release_, sys_);
-    builder_.line_(NVPTX_NEED(SM70_PTX75), proxy_, alias_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), proxy_, async_, global_shared_cluster_shared_cta_or_none_);
-    builder_.line_(NVPTX_NEED(SM90_PTX86), proxy_, async_generic_, acquire_, sync_restrict_shared_cluster_, cluster_);
-    builder_.line_(NVPTX_NEED(SM90_PTX94), proxy_, async_generic_, release_, sync_restrict_shared_cluster_read_, cluster_cta_);
-    builder_.line_(NVPTX_NEED(SM90_PTX86), proxy_, async_generic_, release_, sync_restrict_shared_cta_, cluster_);
-    builder_.line_(NVPTX_NEED(SM90_PTX83), proxy_, tensormap_generic_, release_, cluster_to_sys_);
-    builder_.line_(NVPTX_NEED(SM90_PTX86), release_, sync_restrict_shared_cta_, cluster_);
-    builder_.head_ = "fence";
-    builder_.form_(with_, asm_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX83), proxy_, tensormap_generic_, acquire_, cluster_to_sys_);
-    builder_.form_(with_tensor_map_, asm_tensor_map_, address_tensor_map_generic_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(acquire_, "fence needs the modifier acquire")
-    NVPTX_MESSAGE(acquire_release_, "fence.proxy.alias needs an ordering: acquire or release")
-    NVPTX_MESSAGE(alias_, "fence needs one of these modifiers: alias or async")
-    NVPTX_MESSAGE(async_, "fence.proxy needs one of these modifiers: alias or async")
-    NVPTX_MESSAGE(async_generic_, "fence.proxy needs the modifier async::generic")
-    NVPTX_MESSAGE(cluster_, "fence needs the modifier cluster")
-    NVPTX_MESSAGE(cluster_cta_, "fence.proxy.async::generic.release.sync_restrict::shared::cluster::read needs one of these modifiers: cta or cluster")
-    NVPTX_MESSAGE(cluster_to_sys_, "fence needs a scope: cta, cluster, gpu or sys")
-    NVPTX_MESSAGE(mbarrier_init_, "fence needs the modifier mbarrier_init")
-    NVPTX_MESSAGE(proxy_, "fence needs the modifier proxy")
-    NVPTX_MESSAGE(release_, "fence needs the modifier release")
-    NVPTX_MESSAGE(sync_restrict_read_, "fence.alias needs the modifier sync_restrict::read")
-    NVPTX_MESSAGE(sync_restrict_shared_cluster_, "fence.acquire or fence.proxy needs the modifier sync_restrict::shared::cluster")
-    NVPTX_MESSAGE(sync_restrict_shared_cluster_read_, "fence.proxy.async::generic.release needs the modifier sync_restrict::shared::cluster::read")
-    NVPTX_MESSAGE(sync_restrict_shared_cta_, "fence.proxy or fence.release needs the modifier sync_restrict::shared::cta")
-    NVPTX_MESSAGE(sys_, "fence.alias or fence.proxy needs the modifier sys")
-    NVPTX_MESSAGE(tensormap_generic_, "fence.proxy needs the modifier tensormap::generic")
-    NVPTX_MESSAGE(address_tensor_map_generic_, "the operand tensor_map of fence must be a pointer; an integer is no address here")
+    NVPTX_REQUIRED(mbarrier_init_, "fence needs the modifier mbarrier_init", {"mbarrier_init"})
+    NVPTX_REQUIRED(proxy_, "fence needs the modifier proxy", {"proxy"})
+    NVPTX_REQUIRED(release_, "fence needs the modifier release", {"release"})
+    NVPTX_REQUIRED(sync_restrict_read_, "fence.alias needs the modifier sync_restrict::read", {"sync_restrict::read"})
+    NVPTX_REQUIRED(sync_restrict_shared_cluster_, "fence.acquire or fence.proxy needs the modifier sync_restrict::shared::cluster", {"sync_restrict::shared::cluster"})
+    NVPTX_REQUIRED(sync_restrict_shared_cluster_read_, "fence.proxy.async::generic.release needs the modifier sync_restrict::shared::cluster::read", {"sync_restrict::shared::cluster::read"})
+    NVPTX_REQUIRED(sync_restrict_shared_cta_, "fence.proxy or fence.release needs the modifier sync_restrict::shared::cta", {"sync_restrict::shared::cta"})
+    NVPTX_REQUIRED(sys_, "fence.alias or fence.proxy needs the modifier sys", {"sys"})
+    NVPTX_REQUIRED(tensormap_generic_, "fence.proxy needs the modifier tensormap::generic", {"tensormap::generic"})
+    NVPTX_OPERAND(address_tensor_map_generic_, "the operand tensor_map of fence must be a pointer; an integer is no address here",
+      address_, Type_::void_, 1, Window_::generic_)
     NVPTX_PARAMETERS(with_, "fence with these modifiers takes no operands")
     NVPTX_PARAMETERS(with_tensor_map_, "fence with these modifiers takes the operands (tensor_map)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(PTX78)
-    NVPTX_REFUSE_WITHOUT(PTX94)
-    NVPTX_REFUSE_WITHOUT(SM100_PTX93)
-    NVPTX_REFUSE_WITHOUT(SM70_PTX60)
-    NVPTX_REFUSE_WITHOUT(SM70_PTX75)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX80)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX83)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX86)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX94)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX95)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_>) {
-    asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM70_PTX60_, {acq_rel_to_sc_or_none_, cluster_to_sys_}});
+    syntax_.line_({SM90_PTX86_, {acquire_, sync_restrict_shared_cluster_, cluster_}});
+    syntax_.line_({SM90_PTX95_, {alias_, sync_restrict_read_, release_, sys_}});
+    syntax_.line_({SM90_PTX80_, {mbarrier_init_, release_, cluster_}});
+    syntax_.line_({ANY_, {proxy_, fabric_fabric_fabric_generic_generic_fabric_or_none_, alias_, acquire_release_, sys_}});
+    syntax_.line_({SM70_PTX75_, {proxy_, alias_}});
+    syntax_.line_({SM90_PTX80_, {proxy_, async_, global_shared_cluster_shared_cta_or_none_}});
+    syntax_.line_({SM90_PTX86_, {proxy_, async_generic_, acquire_, sync_restrict_shared_cluster_, cluster_}});
+    syntax_.line_({SM90_PTX94_, {proxy_, async_generic_, release_, sync_restrict_shared_cluster_read_, cluster_cta_}});
+    syntax_.line_({SM90_PTX86_, {proxy_, async_generic_, release_, sync_restrict_shared_cta_, cluster_}});
+    syntax_.line_({SM90_PTX83_, {proxy_, tensormap_generic_, release_, cluster_to_sys_}});
+    syntax_.line_({SM90_PTX86_, {release_, sync_restrict_shared_cta_, cluster_}});
+    syntax_.head_ = "fence";
+    syntax_.form_({with_, asm_, {}});
 
-#if NVPTX_MAY(SM90_PTX83)
-  template <class Opcode_, class Tensor_map_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_tensor_map_>, Tensor_map_ &tensor_map_) {
-    asm volatile(NVPTX_TEXT("", 1, " [%0], 128;") : : "l"(tensor_map_.v_[0]), NVPTX_OPCODE : "memory");
+    syntax_.line_({SM90_PTX83_, {proxy_, tensormap_generic_, acquire_, cluster_to_sys_}});
+    syntax_.form_({with_tensor_map_, asm_tensor_map_, {address_tensor_map_generic_}});
   }
-#endif
 };
-NVPTX_DEVICE fence_in_fence_ *next_(NVPTX_LAST_fence *);
+} // namespace in_fence_
+template <> struct Next_<NVPTX_LAST_fence> { using type_ = in_fence_::of_fence_; };
 #undef NVPTX_LAST_fence
-#define NVPTX_LAST_fence fence_in_fence_
+#define NVPTX_LAST_fence in_fence_::of_fence_
 } // namespace detail
 
 /// (Is a fence between ordinary accesses and those of bulk copies and `wgmma` | Is a fence between ordinary
 /// accesses to `global` memory and those of bulk copies and `wgmma` | ...).
-template <auto... M_,
-          class Variant_ = Call_<fence_mnemonic_, Modifiers_<M_...>>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fence_in_fence_::with_>::type_ fence() {
-  return Chosen_<Variant_, fence_in_fence_::with_>::call_();
+template <auto... M_>
+NVPTX_FUNCTION typename Function_<in_fence_::of_fence_, in_fence_::of_fence_::with_, Single_, List_<>, M_...>::Result_
+fence() {
+  return call_<in_fence_::of_fence_, Single_, M_...>();
 }
 
 /// Acquires the released changes to `tensor_map`, so that later copies see them. `tensor_map` must point to 128
 /// bytes of global memory.
-template <auto... M_, class Tensor_map_,
-          class Variant_ = Call_<fence_mnemonic_, Modifiers_<M_...>, Tensor_map_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fence_in_fence_::with_tensor_map_>::type_ fence(Tensor_map_ tensor_map_) {
-  return Chosen_<Variant_, fence_in_fence_::with_tensor_map_>::call_(tensor_map_);
+template <auto... M_, class Tensor_map_>
+NVPTX_FUNCTION typename Function_<in_fence_::of_fence_, in_fence_::of_fence_::with_tensor_map_, Single_, List_<Tensor_map_>, M_...>::Result_
+fence(Tensor_map_ tensor_map_) {
+  return call_<in_fence_::of_fence_, Single_, M_...>(tensor_map_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_membar_in_fence_) && !defined(membar)
-#define NVPTX_BLOCK_membar_in_fence_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_fence_of_membar_) && !defined(membar)
+#define NVPTX_IN_fence_of_membar_
 namespace nvptx {
 #ifndef NVPTX_LAST_membar
 #define NVPTX_LAST_membar membar_mnemonic_
@@ -162,59 +169,39 @@ NVPTX_MNEMONIC(membar, membar_mnemonic_, false)
 #endif
 
 namespace detail {
-struct membar_in_fence_ {
-  enum Function_ : int {
+namespace in_fence_ {
+struct of_membar_ {
+  using Mnemonic_ = membar_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_,
   };
-  enum {
-    asm_,
-  };
-
-  using Storage_ = Tables_<6, 3, 0, 2, 1, 3>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(alias_async_, by_name_, {"alias", NVPTX_NEED(SM60_PTX75)}, {"async", NVPTX_NEED(SM90_PTX80)})
-    NVPTX_SLOT(cta_gl_sys_, by_name_,
+  using Room_ = Tables_<of_membar_, 6, 3, 0, 0, 2, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(alias_async_, "membar.proxy needs one of these modifiers: alias or async", {"alias", SM60_PTX75_}, {"async", SM90_PTX80_})
+    NVPTX_REQUIRED(cta_gl_sys_, "membar needs one of these modifiers: gl, cta or sys",
       {"cta"}, {"gl"}, {"sys"})
-    NVPTX_SLOT(proxy_, by_name_, {"proxy"})
-
-    builder_.line_(NVPTX_NEED(ANY), cta_gl_sys_);
-    builder_.line_(NVPTX_NEED(ANY), proxy_, alias_async_);
-    builder_.head_ = "membar";
-    builder_.form_(with_, asm_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(alias_async_, "membar.proxy needs one of these modifiers: alias or async")
-    NVPTX_MESSAGE(cta_gl_sys_, "membar needs one of these modifiers: gl, cta or sys")
-    NVPTX_MESSAGE(proxy_, "membar needs the modifier proxy")
+    NVPTX_REQUIRED(proxy_, "membar needs the modifier proxy", {"proxy"})
     NVPTX_PARAMETERS(with_, "membar with these modifiers takes no operands")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(SM60_PTX75)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX80)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_>) {
-    asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
+    syntax_.line_({ANY_, {cta_gl_sys_}});
+    syntax_.line_({ANY_, {proxy_, alias_async_}});
+    syntax_.head_ = "membar";
+    syntax_.form_({with_, asm_, {}});
   }
-#endif
 };
-NVPTX_DEVICE membar_in_fence_ *next_(NVPTX_LAST_membar *);
+} // namespace in_fence_
+template <> struct Next_<NVPTX_LAST_membar> { using type_ = in_fence_::of_membar_; };
 #undef NVPTX_LAST_membar
-#define NVPTX_LAST_membar membar_in_fence_
+#define NVPTX_LAST_membar in_fence_::of_membar_
 } // namespace detail
 
 /// Is (a memory fence within the GPU | a memory fence within the block | a memory fence within the whole system |
 /// the older spelling of `fence.proxy.alias` | the older spelling of `fence.proxy.async`).
-template <auto... M_,
-          class Variant_ = Call_<membar_mnemonic_, Modifiers_<M_...>>>
-NVPTX_FUNCTION typename Chosen_<Variant_, membar_in_fence_::with_>::type_ membar() {
-  return Chosen_<Variant_, membar_in_fence_::with_>::call_();
+template <auto... M_>
+NVPTX_FUNCTION typename Function_<in_fence_::of_membar_, in_fence_::of_membar_::with_, Single_, List_<>, M_...>::Result_
+membar() {
+  return call_<in_fence_::of_membar_, Single_, M_...>();
 }
 } // namespace nvptx
 #endif

@@ -2,13 +2,216 @@
 //
 // Integer arithmetic, logic and bit manipulation. A result that does not fit wraps around, unless `.sat` clamps it.
 // Packed integers travel in one 32-bit word.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_INTEGER_HPP
 #define NVPTX_FAMILY_INTEGER_HPP
 #include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_abs_in_integer_) && !defined(abs)
-#define NVPTX_BLOCK_abs_in_integer_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_integer_ {
+#ifndef NVPTX_IN_integer_
+#define NVPTX_IN_integer_
+enum {
+  NVPTX_NEED(ANY),
+  NVPTX_NEED(SM107F_SM120F_PTX92),
+  NVPTX_NEED(SM30_PTX60),
+  NVPTX_NEED(SM32),
+  NVPTX_NEED(SM50_PTX43),
+  NVPTX_NEED(SM61_PTX50),
+  NVPTX_NEED(SM70_PTX76),
+  NVPTX_NEED(SM70_PTX82),
+  NVPTX_NEED(SM80_PTX93),
+  NVPTX_NEED(SM90_PTX80),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(ANY)
+  NVPTX_REFUSE_WITHOUT(SM107F_SM120F_PTX92)
+  NVPTX_REFUSE_WITHOUT(SM30_PTX60)
+  NVPTX_REFUSE_WITHOUT(SM32)
+  NVPTX_REFUSE_WITHOUT(SM50_PTX43)
+  NVPTX_REFUSE_WITHOUT(SM61_PTX50)
+  NVPTX_REFUSE_WITHOUT(SM70_PTX76)
+  NVPTX_REFUSE_WITHOUT(SM70_PTX82)
+  NVPTX_REFUSE_WITHOUT(SM80_PTX93)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX80)
+}
+enum {
+  asm_mask_start_width_,
+  asm_position_mask_base_offset_,
+  asm_result_a_,
+  asm_result_a_b_,
+  asm_result_a_b_c_,
+  asm_result_a_b_c_table_,
+  asm_result_field_value_start_width_,
+  asm_result_holds_a_b_c_condition_table_,
+  asm_result_low_high_bits_,
+  asm_result_low_high_selector_,
+  asm_result_low_selector_,
+  asm_result_value_,
+  asm_result_value_bits_,
+  asm_result_value_start_width_,
+};
+#endif
+
+#if (NVPTX_MAY(SM70_PTX76)) && !defined(NVPTX_IN_integer_asm_mask_start_width_)
+#define NVPTX_IN_integer_asm_mask_start_width_
+template <class Call_, class Mask_, class Start_, class Width_>
+NVPTX_FUNCTION void run_(Statement_<asm_mask_start_width_>, Call_, Mask_ &mask_, Start_ &start_, Width_ &width_) {
+  asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(mask_.v_[0]) : "r"(start_.v_[0]), "r"(width_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM30_PTX60)) && !defined(NVPTX_IN_integer_asm_position_mask_base_offset_)
+#define NVPTX_IN_integer_asm_position_mask_base_offset_
+template <class Call_, class Position_, class Mask_, class Base_, class Offset_>
+NVPTX_FUNCTION void run_(Statement_<asm_position_mask_base_offset_>, Call_, Position_ &position_, Mask_ &mask_, Base_ &base_, Offset_ &offset_) {
+  asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(position_.v_[0]) : "r"(mask_.v_[0]), "r"(base_.v_[0]), "r"(offset_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_integer_asm_result_a_)
+#define NVPTX_IN_integer_asm_result_a_
+template <class Call_, class Result_, class A_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Call_, Result_ &result_, A_ &a_) {
+  if constexpr (Result_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b64_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::pred_))
+    asm(NVPTX_TEXT("{ .reg .pred result_; .reg .pred a_; setp.ne.b32 a_, %1, 0; ", 2, " result_, a_; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_integer_asm_result_a_b_)
+#define NVPTX_IN_integer_asm_result_a_b_
+template <class Call_, class Result_, class A_, class B_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Call_, Result_ &result_, A_ &a_, B_ &b_) {
+  if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::pred_) && A_::is_(Type_::pred_))
+    asm(NVPTX_TEXT("{ .reg .pred result_; .reg .pred a_; setp.ne.b32 a_, %1, 0; .reg .pred b_; setp.ne.b32 b_, %2, 0; ", 3, " result_, a_, b_; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_integer_asm_result_a_b_c_)
+#define NVPTX_IN_integer_asm_result_a_b_c_
+template <class Call_, class Result_, class A_, class B_, class C_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+  if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), "h"(c_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=l"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "l"(c_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_))
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "l"(c_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM50_PTX43)) && !defined(NVPTX_IN_integer_asm_result_a_b_c_table_)
+#define NVPTX_IN_integer_asm_result_a_b_c_table_
+template <class Call_, class Result_, class A_, class B_, class C_, long long Table_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_table_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<Table_>) {
+  asm(NVPTX_TEXT("", 5, " %0, %1, %2, %3, %4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Table_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_integer_asm_result_field_value_start_width_)
+#define NVPTX_IN_integer_asm_result_field_value_start_width_
+template <class Call_, class Result_, class Field_, class Value_, class Start_, class Width_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_field_value_start_width_>, Call_, Result_ &result_, Field_ &field_, Value_ &value_, Start_ &start_, Width_ &width_) {
+  if constexpr (Result_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("", 5, " %0, %1, %2, %3, %4;") : "=r"(result_.v_[0]) : "r"(field_.v_[0]), "r"(value_.v_[0]), "r"(start_.v_[0]), "r"(width_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b64_))
+    asm(NVPTX_TEXT("", 5, " %0, %1, %2, %3, %4;") : "=l"(result_.v_[0]) : "l"(field_.v_[0]), "l"(value_.v_[0]), "r"(start_.v_[0]), "r"(width_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM50_PTX43)) && !defined(NVPTX_IN_integer_asm_result_holds_a_b_c_condition_table_)
+#define NVPTX_IN_integer_asm_result_holds_a_b_c_condition_table_
+template <class Call_, class Result_, class Holds_, class A_, class B_, class C_, class Condition_, long long Table_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_holds_a_b_c_condition_table_>, Call_, Result_ &result_, Holds_ &holds_, A_ &a_, B_ &b_, C_ &c_, Condition_ &condition_, Immediate_<Table_>) {
+  asm(NVPTX_TEXT("{ .reg .pred holds_; .reg .pred condition_; setp.ne.b32 condition_, %6, 0; ", 7, " %0|holds_, %2, %3, %4, %5, condition_; selp.b32 %1, 1, 0, holds_; }") : "=r"(result_.v_[0]), "=r"(holds_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Table_), "r"(condition_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM32)) && !defined(NVPTX_IN_integer_asm_result_low_high_bits_)
+#define NVPTX_IN_integer_asm_result_low_high_bits_
+template <class Call_, class Result_, class Low_, class High_, class Bits_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_low_high_bits_>, Call_, Result_ &result_, Low_ &low_, High_ &high_, Bits_ &bits_) {
+  asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(low_.v_[0]), "r"(high_.v_[0]), "r"(bits_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_integer_asm_result_low_high_selector_)
+#define NVPTX_IN_integer_asm_result_low_high_selector_
+template <class Call_, class Result_, class Low_, class High_, class Selector_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_low_high_selector_>, Call_, Result_ &result_, Low_ &low_, High_ &high_, Selector_ &selector_) {
+  asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(low_.v_[0]), "r"(high_.v_[0]), "r"(selector_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_integer_asm_result_low_selector_)
+#define NVPTX_IN_integer_asm_result_low_selector_
+template <class Call_, class Result_, class Low_, class Selector_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_low_selector_>, Call_, Result_ &result_, Low_ &low_, Selector_ &selector_) {
+  asm(NVPTX_TEXT("", 3, " %0, %1, 0, %2;") : "=r"(result_.v_[0]) : "r"(low_.v_[0]), "r"(selector_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_integer_asm_result_value_)
+#define NVPTX_IN_integer_asm_result_value_
+template <class Call_, class Result_, class Value_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_value_>, Call_, Result_ &result_, Value_ &value_) {
+  if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "l"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "l"(value_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_integer_asm_result_value_bits_)
+#define NVPTX_IN_integer_asm_result_value_bits_
+template <class Call_, class Result_, class Value_, class Bits_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_value_bits_>, Call_, Result_ &result_, Value_ &value_, Bits_ &bits_) {
+  if constexpr (Result_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(value_.v_[0]), "r"(bits_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), "r"(bits_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b64_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(value_.v_[0]), "r"(bits_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_integer_asm_result_value_start_width_)
+#define NVPTX_IN_integer_asm_result_value_start_width_
+template <class Call_, class Result_, class Value_, class Start_, class Width_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_value_start_width_>, Call_, Result_ &result_, Value_ &value_, Start_ &start_, Width_ &width_) {
+  if constexpr (Result_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), "r"(start_.v_[0]), "r"(width_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b64_))
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=l"(result_.v_[0]) : "l"(value_.v_[0]), "r"(start_.v_[0]), "r"(width_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+} // namespace nvptx::detail::in_integer_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_abs_) && !defined(abs)
+#define NVPTX_IN_integer_of_abs_
 namespace nvptx {
 #ifndef NVPTX_LAST_abs
 #define NVPTX_LAST_abs abs_mnemonic_
@@ -16,65 +219,45 @@ NVPTX_MNEMONIC(abs, abs_mnemonic_, false)
 #endif
 
 namespace detail {
-struct abs_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_abs_ {
+  using Mnemonic_ = abs_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_,
   };
-  enum {
-    asm_result_a_,
-  };
-
-  using Storage_ = Tables_<3, 1, 2, 1, 1, 3>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(s16_s32_s64_, by_operands_,
+  using Room_ = Tables_<of_abs_, 3, 1, 2, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(s16_s32_s64_,
       {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), s16_s32_s64_);
-    builder_.head_ = "abs";
-    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(data_a_, "the operand a of abs must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of abs must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPERAND(data_a_, "the operand a of abs must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of abs must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_, "abs with these modifiers takes the operands (a)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {s16_s32_s64_}});
+    syntax_.head_ = "abs";
+    syntax_.form_({with_a_, asm_result_a_, {result_result_, data_a_}});
   }
-#endif
 };
-NVPTX_DEVICE abs_in_integer_ *next_(NVPTX_LAST_abs *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_abs> { using type_ = in_integer_::of_abs_; };
 #undef NVPTX_LAST_abs
-#define NVPTX_LAST_abs abs_in_integer_
+#define NVPTX_LAST_abs in_integer_::of_abs_
 } // namespace detail
 
 /// Returns the absolute value of `a`.
-template <auto... M_, class A_,
-          class Variant_ = Call_<abs_mnemonic_, Modifiers_<M_...>, A_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, abs_in_integer_::with_a_>::type_ abs(A_ a_) {
-  return Chosen_<Variant_, abs_in_integer_::with_a_>::call_(a_);
+template <auto... M_, class A_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_abs_, in_integer_::of_abs_::with_a_, Single_, List_<A_>, M_...>::Result_
+abs(A_ a_) {
+  return call_<in_integer_::of_abs_, Single_, M_...>(a_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_add_in_integer_) && !defined(add)
-#define NVPTX_BLOCK_add_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_add_) && !defined(add)
+#define NVPTX_IN_integer_of_add_
 namespace nvptx {
 #ifndef NVPTX_LAST_add
 #define NVPTX_LAST_add add_mnemonic_
@@ -82,80 +265,57 @@ NVPTX_MNEMONIC(add, add_mnemonic_, false)
 #endif
 
 namespace detail {
-struct add_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_add_ {
+  using Mnemonic_ = add_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
   };
-  enum {
-    asm_result_a_b_,
-  };
-
-  using Storage_ = Tables_<17, 4, 3, 3, 1, 8>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(s16_to_u8x4_, by_operands_,
-      {"s16", {}, Type_::s16_}, {"s16x2", NVPTX_NEED(SM90_PTX80), Type_::b32_}, {"s32", {}, Type_::s32_},
-      {"s64", {}, Type_::s64_}, {"s8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_}, {"u16", {}, Type_::u16_},
-      {"u16x2", NVPTX_NEED(SM90_PTX80), Type_::b32_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_},
-      {"u8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_})
-    NVPTX_SLOT(s16x2_to_u8x4_, by_operands_,
-      {"s16x2", NVPTX_NEED(SM90_PTX80), Type_::b32_}, {"s8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_}, {"u16x2", NVPTX_NEED(SM90_PTX80), Type_::b32_},
-      {"u32", {}, Type_::u32_}, {"u8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_})
-    NVPTX_SLOT(s32_, by_operands_, {"s32", {}, Type_::s32_})
-    NVPTX_SLOT(sat_, by_name_, {"sat"})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), s16_to_u8x4_);
-    builder_.line_(NVPTX_NEED(SM107F_SM120F_PTX92), sat_, s16x2_to_u8x4_);
-    builder_.line_(NVPTX_NEED(ANY), sat_, s32_);
-    builder_.head_ = "add";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(sat_, "add needs the modifier sat")
-    NVPTX_MESSAGE(data_a_, "the operand a of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_add_, 17, 4, 3, 0, 3, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(s16_to_u8x4_,
+      {"s16", {}, Type_::s16_}, {"s16x2", SM90_PTX80_, Type_::b32_}, {"s32", {}, Type_::s32_},
+      {"s64", {}, Type_::s64_}, {"s8x4", SM107F_SM120F_PTX92_, Type_::b32_}, {"u16", {}, Type_::u16_},
+      {"u16x2", SM90_PTX80_, Type_::b32_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_},
+      {"u8x4", SM107F_SM120F_PTX92_, Type_::b32_})
+    NVPTX_OPEN(s16x2_to_u8x4_,
+      {"s16x2", SM90_PTX80_, Type_::b32_}, {"s8x4", SM107F_SM120F_PTX92_, Type_::b32_}, {"u16x2", SM90_PTX80_, Type_::b32_},
+      {"u32", {}, Type_::u32_}, {"u8x4", SM107F_SM120F_PTX92_, Type_::b32_})
+    NVPTX_OPEN(s32_, {"s32", {}, Type_::s32_})
+    NVPTX_REQUIRED(sat_, "add needs the modifier sat", {"sat"})
+    NVPTX_OPERAND(data_a_, "the operand a of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_, "add with these modifiers takes the operands (a, b)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(SM107F_SM120F_PTX92)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX80)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {s16_to_u8x4_}});
+    syntax_.line_({SM107F_SM120F_PTX92_, {sat_, s16x2_to_u8x4_}});
+    syntax_.line_({ANY_, {sat_, s32_}});
+    syntax_.head_ = "add";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
   }
-#endif
 };
-NVPTX_DEVICE add_in_integer_ *next_(NVPTX_LAST_add *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_add> { using type_ = in_integer_::of_add_; };
 #undef NVPTX_LAST_add
-#define NVPTX_LAST_add add_in_integer_
+#define NVPTX_LAST_add in_integer_::of_add_
 } // namespace detail
 
 /// Returns `a` + `b`.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<add_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, add_in_integer_::with_a_b_>::type_ add(A_ a_, B_ b_) {
-  return Chosen_<Variant_, add_in_integer_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_add_, in_integer_::of_add_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+add(A_ a_, B_ b_) {
+  return call_<in_integer_::of_add_, Single_, M_...>(a_, b_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_and_in_integer_) && !defined(and_)
-#define NVPTX_BLOCK_and_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_and_) && !defined(and_)
+#define NVPTX_IN_integer_of_and_
 namespace nvptx {
 #ifndef NVPTX_LAST_and
 #define NVPTX_LAST_and and_mnemonic_
@@ -163,70 +323,48 @@ NVPTX_MNEMONIC(and_, and_mnemonic_, false)
 #endif
 
 namespace detail {
-struct and_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_and_ {
+  using Mnemonic_ = and_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
   };
-  enum {
-    asm_result_a_b_,
-  };
-
-  using Storage_ = Tables_<4, 1, 3, 1, 1, 4>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(b16_to_pred_, by_operands_,
+  using Room_ = Tables_<of_and_, 4, 1, 3, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(b16_to_pred_,
       {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_},
       {"pred", {}, Type_::pred_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), b16_to_pred_);
-    builder_.head_ = "and";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(data_a_, "the operand a of and must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of and must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of and must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPERAND(data_a_, "the operand a of and must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of and must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of and must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_, "and with these modifiers takes the operands (a, b)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::pred_) && A_::is_(Type_::pred_) && B_::is_(Type_::pred_))
-      asm(NVPTX_TEXT("{ .reg .pred result_; .reg .pred a_; setp.ne.b32 a_, %1, 0; .reg .pred b_; setp.ne.b32 b_, %2, 0; ", 3, " result_, a_, b_; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {b16_to_pred_}});
+    syntax_.head_ = "and";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
   }
-#endif
 };
-NVPTX_DEVICE and_in_integer_ *next_(NVPTX_LAST_and *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_and> { using type_ = in_integer_::of_and_; };
 #undef NVPTX_LAST_and
-#define NVPTX_LAST_and and_in_integer_
+#define NVPTX_LAST_and in_integer_::of_and_
 } // namespace detail
 
 /// Returns the bitwise and of `a` and `b`.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<and_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, and_in_integer_::with_a_b_>::type_ and_(A_ a_, B_ b_) {
-  return Chosen_<Variant_, and_in_integer_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_and_, in_integer_::of_and_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+and_(A_ a_, B_ b_) {
+  return call_<in_integer_::of_and_, Single_, M_...>(a_, b_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_bfe_in_integer_) && !defined(bfe)
-#define NVPTX_BLOCK_bfe_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_bfe_) && !defined(bfe)
+#define NVPTX_IN_integer_of_bfe_
 namespace nvptx {
 #ifndef NVPTX_LAST_bfe
 #define NVPTX_LAST_bfe bfe_mnemonic_
@@ -234,69 +372,51 @@ NVPTX_MNEMONIC(bfe, bfe_mnemonic_, false)
 #endif
 
 namespace detail {
-struct bfe_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_bfe_ {
+  using Mnemonic_ = bfe_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_value_start_width_,
   };
-  enum {
-    asm_result_value_start_width_,
-  };
-
-  using Storage_ = Tables_<4, 1, 4, 1, 1, 5>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(s32_to_u64_, by_operands_,
+  using Room_ = Tables_<of_bfe_, 4, 1, 4, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(s32_to_u64_,
       {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_}, {"u32", {}, Type_::u32_},
       {"u64", {}, Type_::u64_})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(count_start_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(count_width_u32_, count_, Type_::u32_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), s32_to_u64_);
-    builder_.head_ = "bfe";
-    builder_.form_(with_value_start_width_, asm_result_value_start_width_, result_result_, data_value_, count_start_u32_, count_width_u32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(result_result_, "the operand result of bfe must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(count_start_u32_, "the operand start of bfe must be an integer")
-    NVPTX_MESSAGE(data_value_, "the operand value of bfe must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(count_width_u32_, "the operand width of bfe must be an integer")
+    NVPTX_OPERAND(result_result_, "the operand result of bfe must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(count_start_u32_, "the operand start of bfe must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(data_value_, "the operand value of bfe must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(count_width_u32_, "the operand width of bfe must be an integer",
+      count_, Type_::u32_, 1)
     NVPTX_PARAMETERS(with_value_start_width_, "bfe with these modifiers takes the operands (value, start, width)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class Value_, class Start_, class Width_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_start_width_>, Result_ &result_, Value_ &value_, Start_ &start_, Width_ &width_) {
-    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), "r"(start_.v_[0]), "r"(width_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=l"(result_.v_[0]) : "l"(value_.v_[0]), "r"(start_.v_[0]), "r"(width_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {s32_to_u64_}});
+    syntax_.head_ = "bfe";
+    syntax_.form_({with_value_start_width_, asm_result_value_start_width_, {result_result_, data_value_, count_start_u32_, count_width_u32_}});
   }
-#endif
 };
-NVPTX_DEVICE bfe_in_integer_ *next_(NVPTX_LAST_bfe *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_bfe> { using type_ = in_integer_::of_bfe_; };
 #undef NVPTX_LAST_bfe
-#define NVPTX_LAST_bfe bfe_in_integer_
+#define NVPTX_LAST_bfe in_integer_::of_bfe_
 } // namespace detail
 
 /// Returns `width` bits of `value` from bit `start`, extended with (their sign | zeros). The field ends where
 /// `value` does. PTX allows 0 to 255 for `start` and `width`.
-template <auto... M_, class Value_, class Start_, class Width_,
-          class Variant_ = Call_<bfe_mnemonic_, Modifiers_<M_...>, Value_, Start_, Width_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, bfe_in_integer_::with_value_start_width_>::type_ bfe(Value_ value_, Start_ start_, Width_ width_) {
-  return Chosen_<Variant_, bfe_in_integer_::with_value_start_width_>::call_(value_, start_, width_);
+template <auto... M_, class Value_, class Start_, class Width_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_bfe_, in_integer_::of_bfe_::with_value_start_width_, Single_, List_<Value_, Start_, Width_>, M_...>::Result_
+bfe(Value_ value_, Start_ start_, Width_ width_) {
+  return call_<in_integer_::of_bfe_, Single_, M_...>(value_, start_, width_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_bfi_in_integer_) && !defined(bfi)
-#define NVPTX_BLOCK_bfi_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_bfi_) && !defined(bfi)
+#define NVPTX_IN_integer_of_bfi_
 namespace nvptx {
 #ifndef NVPTX_LAST_bfi
 #define NVPTX_LAST_bfi bfi_mnemonic_
@@ -304,69 +424,51 @@ NVPTX_MNEMONIC(bfi, bfi_mnemonic_, false)
 #endif
 
 namespace detail {
-struct bfi_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_bfi_ {
+  using Mnemonic_ = bfi_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_field_value_start_width_,
   };
-  enum {
-    asm_result_field_value_start_width_,
-  };
-
-  using Storage_ = Tables_<2, 1, 5, 1, 1, 6>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(b32_b64_, by_operands_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
-    NVPTX_OPERAND(data_field_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(count_start_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(count_width_u32_, count_, Type_::u32_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), b32_b64_);
-    builder_.head_ = "bfi";
-    builder_.form_(with_field_value_start_width_, asm_result_field_value_start_width_, result_result_, data_field_, data_value_, count_start_u32_, count_width_u32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(data_field_, "the operand field of bfi must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of bfi must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(count_start_u32_, "the operand start of bfi must be an integer")
-    NVPTX_MESSAGE(data_value_, "the operand value of bfi must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(count_width_u32_, "the operand width of bfi must be an integer")
+  using Room_ = Tables_<of_bfi_, 2, 1, 5, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(b32_b64_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_OPERAND(data_field_, "the operand field of bfi must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of bfi must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(count_start_u32_, "the operand start of bfi must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(data_value_, "the operand value of bfi must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(count_width_u32_, "the operand width of bfi must be an integer",
+      count_, Type_::u32_, 1)
     NVPTX_PARAMETERS(with_field_value_start_width_, "bfi with these modifiers takes the operands (field, value, start, width)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class Field_, class Value_, class Start_, class Width_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_field_value_start_width_>, Result_ &result_, Field_ &field_, Value_ &value_, Start_ &start_, Width_ &width_) {
-    if constexpr (Result_::is_(Type_::b32_) && Field_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 5, " %0, %1, %2, %3, %4;") : "=r"(result_.v_[0]) : "r"(field_.v_[0]), "r"(value_.v_[0]), "r"(start_.v_[0]), "r"(width_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && Field_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 5, " %0, %1, %2, %3, %4;") : "=l"(result_.v_[0]) : "l"(field_.v_[0]), "l"(value_.v_[0]), "r"(start_.v_[0]), "r"(width_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {b32_b64_}});
+    syntax_.head_ = "bfi";
+    syntax_.form_({with_field_value_start_width_, asm_result_field_value_start_width_, {result_result_, data_field_, data_value_, count_start_u32_, count_width_u32_}});
   }
-#endif
 };
-NVPTX_DEVICE bfi_in_integer_ *next_(NVPTX_LAST_bfi *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_bfi> { using type_ = in_integer_::of_bfi_; };
 #undef NVPTX_LAST_bfi
-#define NVPTX_LAST_bfi bfi_in_integer_
+#define NVPTX_LAST_bfi in_integer_::of_bfi_
 } // namespace detail
 
 /// Returns `value` with the low `width` bits of `field` put in at bit `start`, as far as they fit. PTX allows 0 to
 /// 255 for `start` and `width`.
-template <auto... M_, class Field_, class Value_, class Start_, class Width_,
-          class Variant_ = Call_<bfi_mnemonic_, Modifiers_<M_...>, Field_, Value_, Start_, Width_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, bfi_in_integer_::with_field_value_start_width_>::type_ bfi(Field_ field_, Value_ value_, Start_ start_, Width_ width_) {
-  return Chosen_<Variant_, bfi_in_integer_::with_field_value_start_width_>::call_(field_, value_, start_, width_);
+template <auto... M_, class Field_, class Value_, class Start_, class Width_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_bfi_, in_integer_::of_bfi_::with_field_value_start_width_, Single_, List_<Field_, Value_, Start_, Width_>, M_...>::Result_
+bfi(Field_ field_, Value_ value_, Start_ start_, Width_ width_) {
+  return call_<in_integer_::of_bfi_, Single_, M_...>(field_, value_, start_, width_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_bfind_in_integer_) && !defined(bfind)
-#define NVPTX_BLOCK_bfind_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_bfind_) && !defined(bfind)
+#define NVPTX_IN_integer_of_bfind_
 namespace nvptx {
 #ifndef NVPTX_LAST_bfind
 #define NVPTX_LAST_bfind bfind_mnemonic_
@@ -374,67 +476,49 @@ NVPTX_MNEMONIC(bfind, bfind_mnemonic_, false)
 #endif
 
 namespace detail {
-struct bfind_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_bfind_ {
+  using Mnemonic_ = bfind_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_value_,
   };
-  enum {
-    asm_result_value_,
-  };
-
-  using Storage_ = Tables_<6, 2, 2, 1, 1, 4>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(shiftamt_or_none_, by_name_, {""}, {"shiftamt"})
-    NVPTX_SLOT(s32_to_u64_, by_operands_,
+  using Room_ = Tables_<of_bfind_, 6, 2, 2, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(shiftamt_or_none_, {""}, {"shiftamt"})
+    NVPTX_OPEN(s32_to_u64_,
       {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_}, {"u32", {}, Type_::u32_},
       {"u64", {}, Type_::u64_})
-    NVPTX_OPERAND(result_result_u32_, result_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), shiftamt_or_none_, s32_to_u64_);
-    builder_.head_ = "bfind";
-    builder_.form_(with_value_, asm_result_value_, result_result_u32_, data_value_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(result_result_u32_, "the operand result of bfind must be of u32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_value_, "the operand value of bfind must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPERAND(result_result_u32_, "the operand result of bfind must be of u32; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::u32_, 1)
+    NVPTX_OPERAND(data_value_, "the operand value of bfind must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
     NVPTX_PARAMETERS(with_value_, "bfind with these modifiers takes the operands (value)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_>, Result_ &result_, Value_ &value_) {
-    if constexpr (Value_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "l"(value_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {shiftamt_or_none_, s32_to_u64_}});
+    syntax_.head_ = "bfind";
+    syntax_.form_({with_value_, asm_result_value_, {result_result_u32_, data_value_}});
   }
-#endif
 };
-NVPTX_DEVICE bfind_in_integer_ *next_(NVPTX_LAST_bfind *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_bfind> { using type_ = in_integer_::of_bfind_; };
 #undef NVPTX_LAST_bfind
-#define NVPTX_LAST_bfind bfind_in_integer_
+#define NVPTX_LAST_bfind in_integer_::of_bfind_
 } // namespace detail
 
 /// Returns the (left shift that moves to the top the highest bit of `value` that differs from its sign, | position
 /// of the highest bit of `value` that differs from its sign, | position of the highest bit of `value` that is set,)
 /// or all ones if there is none.
-template <auto... M_, class Value_,
-          class Variant_ = Call_<bfind_mnemonic_, Modifiers_<M_...>, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, bfind_in_integer_::with_value_>::type_ bfind(Value_ value_) {
-  return Chosen_<Variant_, bfind_in_integer_::with_value_>::call_(value_);
+template <auto... M_, class Value_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_bfind_, in_integer_::of_bfind_::with_value_, Single_, List_<Value_>, M_...>::Result_
+bfind(Value_ value_) {
+  return call_<in_integer_::of_bfind_, Single_, M_...>(value_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_bmsk_in_integer_) && !defined(bmsk)
-#define NVPTX_BLOCK_bmsk_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_bmsk_) && !defined(bmsk)
+#define NVPTX_IN_integer_of_bmsk_
 namespace nvptx {
 #ifndef NVPTX_LAST_bmsk
 #define NVPTX_LAST_bmsk bmsk_mnemonic_
@@ -442,63 +526,47 @@ NVPTX_MNEMONIC(bmsk, bmsk_mnemonic_, false)
 #endif
 
 namespace detail {
-struct bmsk_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_bmsk_ {
+  using Mnemonic_ = bmsk_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_start_width_,
   };
-  enum {
-    asm_mask_start_width_,
-  };
-
-  using Storage_ = Tables_<3, 2, 3, 1, 1, 5>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
-    NVPTX_SLOT(clamp_wrap_, by_name_, {"clamp"}, {"wrap"})
-    NVPTX_OPERAND(result_mask_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(count_start_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(count_width_u32_, count_, Type_::u32_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM70_PTX76), clamp_wrap_, b32_);
-    builder_.head_ = "bmsk";
-    builder_.form_(with_start_width_, asm_mask_start_width_, result_mask_, count_start_u32_, count_width_u32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(clamp_wrap_, "bmsk needs one of these modifiers: clamp or wrap")
-    NVPTX_MESSAGE(result_mask_, "the operand mask of bmsk must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(count_start_u32_, "the operand start of bmsk must be an integer")
-    NVPTX_MESSAGE(count_width_u32_, "the operand width of bmsk must be an integer")
+  using Room_ = Tables_<of_bmsk_, 3, 2, 3, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(b32_, {"b32", {}, Type_::b32_})
+    NVPTX_REQUIRED(clamp_wrap_, "bmsk needs one of these modifiers: clamp or wrap", {"clamp"}, {"wrap"})
+    NVPTX_OPERAND(result_mask_, "the operand mask of bmsk must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(count_start_u32_, "the operand start of bmsk must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(count_width_u32_, "the operand width of bmsk must be an integer",
+      count_, Type_::u32_, 1)
     NVPTX_PARAMETERS(with_start_width_, "bmsk with these modifiers takes the operands (start, width)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM70_PTX76)
-  }
-#endif
 
-#if NVPTX_MAY(SM70_PTX76)
-  template <class Opcode_, class Mask_, class Start_, class Width_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_mask_start_width_>, Mask_ &mask_, Start_ &start_, Width_ &width_) {
-    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(mask_.v_[0]) : "r"(start_.v_[0]), "r"(width_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({SM70_PTX76_, {clamp_wrap_, b32_}});
+    syntax_.head_ = "bmsk";
+    syntax_.form_({with_start_width_, asm_mask_start_width_, {result_mask_, count_start_u32_, count_width_u32_}});
   }
-#endif
 };
-NVPTX_DEVICE bmsk_in_integer_ *next_(NVPTX_LAST_bmsk *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_bmsk> { using type_ = in_integer_::of_bmsk_; };
 #undef NVPTX_LAST_bmsk
-#define NVPTX_LAST_bmsk bmsk_in_integer_
+#define NVPTX_LAST_bmsk in_integer_::of_bmsk_
 } // namespace detail
 
 /// Returns a mask of `width` bits from bit `start`.
-template <auto... M_, class Start_, class Width_,
-          class Variant_ = Call_<bmsk_mnemonic_, Modifiers_<M_...>, Start_, Width_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, bmsk_in_integer_::with_start_width_>::type_ bmsk(Start_ start_, Width_ width_) {
-  return Chosen_<Variant_, bmsk_in_integer_::with_start_width_>::call_(start_, width_);
+template <auto... M_, class Start_, class Width_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_bmsk_, in_integer_::of_bmsk_::with_start_width_, Single_, List_<Start_, Width_>, M_...>::Result_
+bmsk(Start_ start_, Width_ width_) {
+  return call_<in_integer_::of_bmsk_, Single_, M_...>(start_, width_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_brev_in_integer_) && !defined(brev)
-#define NVPTX_BLOCK_brev_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_brev_) && !defined(brev)
+#define NVPTX_IN_integer_of_brev_
 namespace nvptx {
 #ifndef NVPTX_LAST_brev
 #define NVPTX_LAST_brev brev_mnemonic_
@@ -506,62 +574,44 @@ NVPTX_MNEMONIC(brev, brev_mnemonic_, false)
 #endif
 
 namespace detail {
-struct brev_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_brev_ {
+  using Mnemonic_ = brev_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_value_,
   };
-  enum {
-    asm_result_value_,
-  };
-
-  using Storage_ = Tables_<2, 1, 2, 1, 1, 3>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(b32_b64_, by_operands_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), b32_b64_);
-    builder_.head_ = "brev";
-    builder_.form_(with_value_, asm_result_value_, result_result_, data_value_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(result_result_, "the operand result of brev must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_value_, "the operand value of brev must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_brev_, 2, 1, 2, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(b32_b64_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_OPERAND(result_result_, "the operand result of brev must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(data_value_, "the operand value of brev must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
     NVPTX_PARAMETERS(with_value_, "brev with these modifiers takes the operands (value)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_>, Result_ &result_, Value_ &value_) {
-    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "l"(value_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {b32_b64_}});
+    syntax_.head_ = "brev";
+    syntax_.form_({with_value_, asm_result_value_, {result_result_, data_value_}});
   }
-#endif
 };
-NVPTX_DEVICE brev_in_integer_ *next_(NVPTX_LAST_brev *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_brev> { using type_ = in_integer_::of_brev_; };
 #undef NVPTX_LAST_brev
-#define NVPTX_LAST_brev brev_in_integer_
+#define NVPTX_LAST_brev in_integer_::of_brev_
 } // namespace detail
 
 /// Returns the bits of `value` in reverse order.
-template <auto... M_, class Value_,
-          class Variant_ = Call_<brev_mnemonic_, Modifiers_<M_...>, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, brev_in_integer_::with_value_>::type_ brev(Value_ value_) {
-  return Chosen_<Variant_, brev_in_integer_::with_value_>::call_(value_);
+template <auto... M_, class Value_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_brev_, in_integer_::of_brev_::with_value_, Single_, List_<Value_>, M_...>::Result_
+brev(Value_ value_) {
+  return call_<in_integer_::of_brev_, Single_, M_...>(value_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_clmad_in_integer_) && !defined(clmad)
-#define NVPTX_BLOCK_clmad_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_clmad_) && !defined(clmad)
+#define NVPTX_IN_integer_of_clmad_
 namespace nvptx {
 #ifndef NVPTX_LAST_clmad
 #define NVPTX_LAST_clmad clmad_mnemonic_
@@ -569,65 +619,49 @@ NVPTX_MNEMONIC(clmad, clmad_mnemonic_, false)
 #endif
 
 namespace detail {
-struct clmad_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_clmad_ {
+  using Mnemonic_ = clmad_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_c_,
-  };
-
-  using Storage_ = Tables_<3, 2, 4, 1, 1, 6>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(hi_lo_, by_name_, {"hi"}, {"lo"})
-    NVPTX_SLOT(u64_, by_operands_, {"u64", {}, Type_::u64_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM80_PTX93), hi_lo_, u64_);
-    builder_.head_ = "clmad";
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(hi_lo_, "clmad needs one of these modifiers: hi or lo")
-    NVPTX_MESSAGE(data_a_, "the operand a of clmad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of clmad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_, "the operand c of clmad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of clmad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_clmad_, 3, 2, 4, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(hi_lo_, "clmad needs one of these modifiers: hi or lo", {"hi"}, {"lo"})
+    NVPTX_OPEN(u64_, {"u64", {}, Type_::u64_})
+    NVPTX_OPERAND(data_a_, "the operand a of clmad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of clmad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of clmad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of clmad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_c_, "clmad with these modifiers takes the operands (a, b, c)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM80_PTX93)
-  }
-#endif
 
-#if NVPTX_MAY(SM80_PTX93)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "l"(c_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({SM80_PTX93_, {hi_lo_, u64_}});
+    syntax_.head_ = "clmad";
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_, {result_result_, data_a_, data_b_, data_c_}});
   }
-#endif
 };
-NVPTX_DEVICE clmad_in_integer_ *next_(NVPTX_LAST_clmad *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_clmad> { using type_ = in_integer_::of_clmad_; };
 #undef NVPTX_LAST_clmad
-#define NVPTX_LAST_clmad clmad_in_integer_
+#define NVPTX_LAST_clmad in_integer_::of_clmad_
 } // namespace detail
 
 /// Returns the (lower | upper) half of `a` × `b`, multiplied without carries, and then exclusive-ored with `c`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<clmad_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, clmad_in_integer_::with_a_b_c_>::type_ clmad(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, clmad_in_integer_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_clmad_, in_integer_::of_clmad_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+clmad(A_ a_, B_ b_, C_ c_) {
+  return call_<in_integer_::of_clmad_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_clz_in_integer_) && !defined(clz)
-#define NVPTX_BLOCK_clz_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_clz_) && !defined(clz)
+#define NVPTX_IN_integer_of_clz_
 namespace nvptx {
 #ifndef NVPTX_LAST_clz
 #define NVPTX_LAST_clz clz_mnemonic_
@@ -635,62 +669,44 @@ NVPTX_MNEMONIC(clz, clz_mnemonic_, false)
 #endif
 
 namespace detail {
-struct clz_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_clz_ {
+  using Mnemonic_ = clz_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_value_,
   };
-  enum {
-    asm_result_value_,
-  };
-
-  using Storage_ = Tables_<2, 1, 2, 1, 1, 3>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(b32_b64_, by_operands_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
-    NVPTX_OPERAND(result_result_u32_, result_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), b32_b64_);
-    builder_.head_ = "clz";
-    builder_.form_(with_value_, asm_result_value_, result_result_u32_, data_value_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(result_result_u32_, "the operand result of clz must be of u32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_value_, "the operand value of clz must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_clz_, 2, 1, 2, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(b32_b64_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_OPERAND(result_result_u32_, "the operand result of clz must be of u32; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::u32_, 1)
+    NVPTX_OPERAND(data_value_, "the operand value of clz must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
     NVPTX_PARAMETERS(with_value_, "clz with these modifiers takes the operands (value)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_>, Result_ &result_, Value_ &value_) {
-    if constexpr (Value_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "l"(value_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {b32_b64_}});
+    syntax_.head_ = "clz";
+    syntax_.form_({with_value_, asm_result_value_, {result_result_u32_, data_value_}});
   }
-#endif
 };
-NVPTX_DEVICE clz_in_integer_ *next_(NVPTX_LAST_clz *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_clz> { using type_ = in_integer_::of_clz_; };
 #undef NVPTX_LAST_clz
-#define NVPTX_LAST_clz clz_in_integer_
+#define NVPTX_LAST_clz in_integer_::of_clz_
 } // namespace detail
 
 /// Returns the count of leading zeros in `value`.
-template <auto... M_, class Value_,
-          class Variant_ = Call_<clz_mnemonic_, Modifiers_<M_...>, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, clz_in_integer_::with_value_>::type_ clz(Value_ value_) {
-  return Chosen_<Variant_, clz_in_integer_::with_value_>::call_(value_);
+template <auto... M_, class Value_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_clz_, in_integer_::of_clz_::with_value_, Single_, List_<Value_>, M_...>::Result_
+clz(Value_ value_) {
+  return call_<in_integer_::of_clz_, Single_, M_...>(value_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_cnot_in_integer_) && !defined(cnot)
-#define NVPTX_BLOCK_cnot_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_cnot_) && !defined(cnot)
+#define NVPTX_IN_integer_of_cnot_
 namespace nvptx {
 #ifndef NVPTX_LAST_cnot
 #define NVPTX_LAST_cnot cnot_mnemonic_
@@ -698,65 +714,45 @@ NVPTX_MNEMONIC(cnot, cnot_mnemonic_, false)
 #endif
 
 namespace detail {
-struct cnot_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_cnot_ {
+  using Mnemonic_ = cnot_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_,
   };
-  enum {
-    asm_result_a_,
-  };
-
-  using Storage_ = Tables_<3, 1, 2, 1, 1, 3>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(b16_b32_b64_, by_operands_,
+  using Room_ = Tables_<of_cnot_, 3, 1, 2, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(b16_b32_b64_,
       {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), b16_b32_b64_);
-    builder_.head_ = "cnot";
-    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(data_a_, "the operand a of cnot must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of cnot must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPERAND(data_a_, "the operand a of cnot must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of cnot must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_, "cnot with these modifiers takes the operands (a)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {b16_b32_b64_}});
+    syntax_.head_ = "cnot";
+    syntax_.form_({with_a_, asm_result_a_, {result_result_, data_a_}});
   }
-#endif
 };
-NVPTX_DEVICE cnot_in_integer_ *next_(NVPTX_LAST_cnot *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_cnot> { using type_ = in_integer_::of_cnot_; };
 #undef NVPTX_LAST_cnot
-#define NVPTX_LAST_cnot cnot_in_integer_
+#define NVPTX_LAST_cnot in_integer_::of_cnot_
 } // namespace detail
 
 /// Returns 1 if `a` is zero, and 0 otherwise.
-template <auto... M_, class A_,
-          class Variant_ = Call_<cnot_mnemonic_, Modifiers_<M_...>, A_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cnot_in_integer_::with_a_>::type_ cnot(A_ a_) {
-  return Chosen_<Variant_, cnot_in_integer_::with_a_>::call_(a_);
+template <auto... M_, class A_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_cnot_, in_integer_::of_cnot_::with_a_, Single_, List_<A_>, M_...>::Result_
+cnot(A_ a_) {
+  return call_<in_integer_::of_cnot_, Single_, M_...>(a_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_div_in_integer_) && !defined(div)
-#define NVPTX_BLOCK_div_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_div_) && !defined(div)
+#define NVPTX_IN_integer_of_div_
 namespace nvptx {
 #ifndef NVPTX_LAST_div
 #define NVPTX_LAST_div div_mnemonic_
@@ -764,68 +760,48 @@ NVPTX_MNEMONIC(div, div_mnemonic_, false)
 #endif
 
 namespace detail {
-struct div_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_div_ {
+  using Mnemonic_ = div_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
   };
-  enum {
-    asm_result_a_b_,
-  };
-
-  using Storage_ = Tables_<6, 1, 3, 1, 1, 4>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(s16_to_u64_, by_operands_,
+  using Room_ = Tables_<of_div_, 6, 1, 3, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(s16_to_u64_,
       {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
       {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), s16_to_u64_);
-    builder_.head_ = "div";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(data_a_, "the operand a of div must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of div must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of div must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPERAND(data_a_, "the operand a of div must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of div must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of div must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_, "div with these modifiers takes the operands (a, b)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {s16_to_u64_}});
+    syntax_.head_ = "div";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
   }
-#endif
 };
-NVPTX_DEVICE div_in_integer_ *next_(NVPTX_LAST_div *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_div> { using type_ = in_integer_::of_div_; };
 #undef NVPTX_LAST_div
-#define NVPTX_LAST_div div_in_integer_
+#define NVPTX_LAST_div in_integer_::of_div_
 } // namespace detail
 
 /// Returns the quotient of `a` / `b`. Division by zero gives an unspecified value.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<div_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, div_in_integer_::with_a_b_>::type_ div(A_ a_, B_ b_) {
-  return Chosen_<Variant_, div_in_integer_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_div_, in_integer_::of_div_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+div(A_ a_, B_ b_) {
+  return call_<in_integer_::of_div_, Single_, M_...>(a_, b_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_dp2a_in_integer_) && !defined(dp2a)
-#define NVPTX_BLOCK_dp2a_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_dp2a_) && !defined(dp2a)
+#define NVPTX_IN_integer_of_dp2a_
 namespace nvptx {
 #ifndef NVPTX_LAST_dp2a
 #define NVPTX_LAST_dp2a dp2a_mnemonic_
@@ -833,75 +809,59 @@ NVPTX_MNEMONIC(dp2a, dp2a_mnemonic_, false)
 #endif
 
 namespace detail {
-struct dp2a_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_dp2a_ {
+  using Mnemonic_ = dp2a_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_c_,
-  };
-
-  using Storage_ = Tables_<8, 5, 6, 2, 2, 14>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(hi_lo_, by_name_, {"hi"}, {"lo"})
-    NVPTX_SLOT(s32_, by_operands_, {"s32", {}, Type_::s32_})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
-    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::void_})
-    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
-    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_c_no2_, data_, second_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_no2_, result_, second_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM61_PTX50), hi_lo_, s32_, s32_u32_no2_);
-    builder_.head_ = "dp2a";
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
-
-    builder_.line_(NVPTX_NEED(SM61_PTX50), hi_lo_, u32_, s32_u32_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_no2_, data_a_b32_, data_b_b32_, data_c_no2_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(hi_lo_, "dp2a needs one of these modifiers: hi or lo")
-    NVPTX_MESSAGE(data_a_b32_, "the operand a of dp2a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_b32_, "the operand b of dp2a must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_, "the operand c of dp2a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_no2_, "the operand c of dp2a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of dp2a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_no2_, "the operand result of dp2a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_dp2a_, 8, 5, 6, 0, 2, 2>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(hi_lo_, "dp2a needs one of these modifiers: hi or lo", {"hi"}, {"lo"})
+    NVPTX_OPEN(s32_, {"s32", {}, Type_::s32_})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(s32_u32_no2_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_OPEN(u32_, {"u32", {}, Type_::void_})
+    NVPTX_OPERAND(data_a_b32_, "the operand a of dp2a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_OPERAND(data_b_b32_, "the operand b of dp2a must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of dp2a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_c_no2_, "the operand c of dp2a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, second_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of dp2a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(result_result_no2_, "the operand result of dp2a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, second_type_, 1)
     NVPTX_PARAMETERS(with_a_b_c_, "dp2a with these modifiers takes the operands (a, b, c)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM61_PTX50)
-  }
-#endif
 
-#if NVPTX_MAY(SM61_PTX50)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({SM61_PTX50_, {hi_lo_, s32_, s32_u32_no2_}});
+    syntax_.head_ = "dp2a";
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_, {result_result_, data_a_b32_, data_b_b32_, data_c_}});
+
+    syntax_.line_({SM61_PTX50_, {hi_lo_, u32_, s32_u32_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_, {result_result_no2_, data_a_b32_, data_b_b32_, data_c_no2_}});
   }
-#endif
 };
-NVPTX_DEVICE dp2a_in_integer_ *next_(NVPTX_LAST_dp2a *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_dp2a> { using type_ = in_integer_::of_dp2a_; };
 #undef NVPTX_LAST_dp2a
-#define NVPTX_LAST_dp2a dp2a_in_integer_
+#define NVPTX_LAST_dp2a in_integer_::of_dp2a_
 } // namespace detail
 
 /// Returns `c` plus the dot product of the halves of `a` and the (lower | upper) two bytes of `b`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<dp2a_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, dp2a_in_integer_::with_a_b_c_>::type_ dp2a(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, dp2a_in_integer_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_dp2a_, in_integer_::of_dp2a_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+dp2a(A_ a_, B_ b_, C_ c_) {
+  return call_<in_integer_::of_dp2a_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_dp4a_in_integer_) && !defined(dp4a)
-#define NVPTX_BLOCK_dp4a_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_dp4a_) && !defined(dp4a)
+#define NVPTX_IN_integer_of_dp4a_
 namespace nvptx {
 #ifndef NVPTX_LAST_dp4a
 #define NVPTX_LAST_dp4a dp4a_mnemonic_
@@ -909,73 +869,58 @@ NVPTX_MNEMONIC(dp4a, dp4a_mnemonic_, false)
 #endif
 
 namespace detail {
-struct dp4a_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_dp4a_ {
+  using Mnemonic_ = dp4a_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_c_,
-  };
-
-  using Storage_ = Tables_<6, 4, 6, 2, 2, 12>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(s32_, by_operands_, {"s32", {}, Type_::s32_})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
-    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::void_})
-    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
-    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_c_no2_, data_, second_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_no2_, result_, second_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM61_PTX50), s32_, s32_u32_no2_);
-    builder_.head_ = "dp4a";
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
-
-    builder_.line_(NVPTX_NEED(SM61_PTX50), u32_, s32_u32_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_no2_, data_a_b32_, data_b_b32_, data_c_no2_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(data_a_b32_, "the operand a of dp4a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_b32_, "the operand b of dp4a must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_, "the operand c of dp4a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_no2_, "the operand c of dp4a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of dp4a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_no2_, "the operand result of dp4a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_dp4a_, 6, 4, 6, 0, 2, 2>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(s32_, {"s32", {}, Type_::s32_})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(s32_u32_no2_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_OPEN(u32_, {"u32", {}, Type_::void_})
+    NVPTX_OPERAND(data_a_b32_, "the operand a of dp4a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_OPERAND(data_b_b32_, "the operand b of dp4a must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of dp4a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_c_no2_, "the operand c of dp4a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, second_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of dp4a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(result_result_no2_, "the operand result of dp4a must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, second_type_, 1)
     NVPTX_PARAMETERS(with_a_b_c_, "dp4a with these modifiers takes the operands (a, b, c)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM61_PTX50)
-  }
-#endif
 
-#if NVPTX_MAY(SM61_PTX50)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({SM61_PTX50_, {s32_, s32_u32_no2_}});
+    syntax_.head_ = "dp4a";
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_, {result_result_, data_a_b32_, data_b_b32_, data_c_}});
+
+    syntax_.line_({SM61_PTX50_, {u32_, s32_u32_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_, {result_result_no2_, data_a_b32_, data_b_b32_, data_c_no2_}});
   }
-#endif
 };
-NVPTX_DEVICE dp4a_in_integer_ *next_(NVPTX_LAST_dp4a *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_dp4a> { using type_ = in_integer_::of_dp4a_; };
 #undef NVPTX_LAST_dp4a
-#define NVPTX_LAST_dp4a dp4a_in_integer_
+#define NVPTX_LAST_dp4a in_integer_::of_dp4a_
 } // namespace detail
 
 /// Returns `c` plus the dot product of the four bytes of `a` and of `b`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<dp4a_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, dp4a_in_integer_::with_a_b_c_>::type_ dp4a(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, dp4a_in_integer_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_dp4a_, in_integer_::of_dp4a_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+dp4a(A_ a_, B_ b_, C_ c_) {
+  return call_<in_integer_::of_dp4a_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_fns_in_integer_) && !defined(fns)
-#define NVPTX_BLOCK_fns_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_fns_) && !defined(fns)
+#define NVPTX_IN_integer_of_fns_
 namespace nvptx {
 #ifndef NVPTX_LAST_fns
 #define NVPTX_LAST_fns fns_mnemonic_
@@ -983,64 +928,49 @@ NVPTX_MNEMONIC(fns, fns_mnemonic_, false)
 #endif
 
 namespace detail {
-struct fns_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_fns_ {
+  using Mnemonic_ = fns_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_mask_base_offset_,
   };
-  enum {
-    asm_position_mask_base_offset_,
-  };
-
-  using Storage_ = Tables_<1, 1, 4, 1, 1, 5>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
-    NVPTX_OPERAND(data_base_u32_, data_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(data_mask_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(count_offset_s32_, count_, Type_::s32_, 1, {})
-    NVPTX_OPERAND(result_position_u32_, result_, Type_::u32_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM30_PTX60), b32_);
-    builder_.head_ = "fns";
-    builder_.form_(with_mask_base_offset_, asm_position_mask_base_offset_, result_position_u32_, data_mask_, data_base_u32_, count_offset_s32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(data_base_u32_, "the operand base of fns must be of u32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_mask_, "the operand mask of fns must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(count_offset_s32_, "the operand offset of fns must be an integer")
-    NVPTX_MESSAGE(result_position_u32_, "the operand position of fns must be of u32; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_fns_, 1, 1, 4, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(b32_, {"b32", {}, Type_::b32_})
+    NVPTX_OPERAND(data_base_u32_, "the operand base of fns must be of u32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::u32_, 1)
+    NVPTX_OPERAND(data_mask_, "the operand mask of fns must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(count_offset_s32_, "the operand offset of fns must be an integer",
+      count_, Type_::s32_, 1)
+    NVPTX_OPERAND(result_position_u32_, "the operand position of fns must be of u32; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::u32_, 1)
     NVPTX_PARAMETERS(with_mask_base_offset_, "fns with these modifiers takes the operands (mask, base, offset)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM30_PTX60)
-  }
-#endif
 
-#if NVPTX_MAY(SM30_PTX60)
-  template <class Opcode_, class Position_, class Mask_, class Base_, class Offset_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_position_mask_base_offset_>, Position_ &position_, Mask_ &mask_, Base_ &base_, Offset_ &offset_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(position_.v_[0]) : "r"(mask_.v_[0]), "r"(base_.v_[0]), "r"(offset_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({SM30_PTX60_, {b32_}});
+    syntax_.head_ = "fns";
+    syntax_.form_({with_mask_base_offset_, asm_position_mask_base_offset_, {result_position_u32_, data_mask_, data_base_u32_, count_offset_s32_}});
   }
-#endif
 };
-NVPTX_DEVICE fns_in_integer_ *next_(NVPTX_LAST_fns *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_fns> { using type_ = in_integer_::of_fns_; };
 #undef NVPTX_LAST_fns
-#define NVPTX_LAST_fns fns_in_integer_
+#define NVPTX_LAST_fns in_integer_::of_fns_
 } // namespace detail
 
 /// Returns the position of the `offset`th set bit of `mask` from bit `base`, downward if negative, or all ones if
 /// there is none. An `offset` of 0 looks at bit `base` alone. `base` must be at most 31.
-template <auto... M_, class Mask_, class Base_, class Offset_,
-          class Variant_ = Call_<fns_mnemonic_, Modifiers_<M_...>, Mask_, Base_, Offset_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fns_in_integer_::with_mask_base_offset_>::type_ fns(Mask_ mask_, Base_ base_, Offset_ offset_) {
-  return Chosen_<Variant_, fns_in_integer_::with_mask_base_offset_>::call_(mask_, base_, offset_);
+template <auto... M_, class Mask_, class Base_, class Offset_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_fns_, in_integer_::of_fns_::with_mask_base_offset_, Single_, List_<Mask_, Base_, Offset_>, M_...>::Result_
+fns(Mask_ mask_, Base_ base_, Offset_ offset_) {
+  return call_<in_integer_::of_fns_, Single_, M_...>(mask_, base_, offset_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_lop3_in_integer_) && !defined(lop3)
-#define NVPTX_BLOCK_lop3_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_lop3_) && !defined(lop3)
+#define NVPTX_IN_integer_of_lop3_
 namespace nvptx {
 #ifndef NVPTX_LAST_lop3
 #define NVPTX_LAST_lop3 lop3_mnemonic_
@@ -1048,94 +978,69 @@ NVPTX_MNEMONIC(lop3, lop3_mnemonic_, false)
 #endif
 
 namespace detail {
-struct lop3_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_lop3_ {
+  using Mnemonic_ = lop3_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_c_,
     with_a_b_c_condition_,
   };
-  enum {
-    asm_result_a_b_c_table_,
-    asm_result_holds_a_b_c_condition_table_,
-  };
+  using Room_ = Tables_<of_lop3_, 3, 2, 7, 3, 2, 2>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(and_or_, "lop3 needs one of these modifiers: and or or", {"and", SM70_PTX82_}, {"or", SM70_PTX82_})
+    NVPTX_OPEN(b32_, {"b32", {}, Type_::b32_})
+    NVPTX_OPERAND(data_a_, "the operand a of lop3 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of lop3 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of lop3 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_condition_pred_, "the operand condition of lop3 must be of pred; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::pred_, 1)
+    NVPTX_OPERAND(result_holds_pred_, "the operand holds of lop3 must be of pred; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::pred_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of lop3 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_IMMEDIATE(immediate_table_, "the immediate table of lop3 must be from 0 to 255, as a template argument",
+      immediate_range_, 0, 255, 1)
+    NVPTX_PARAMETERS(with_a_b_c_, "lop3 with these modifiers takes the operands (a, b, c), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_a_b_c_condition_, "lop3 with these modifiers takes the operands (a, b, c, condition), and its immediates as template arguments")
 
-  using Storage_ = Tables_<3, 2, 7, 2, 2, 18>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(and_or_, by_name_, {"and", NVPTX_NEED(SM70_PTX82)}, {"or", NVPTX_NEED(SM70_PTX82)})
-    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_condition_pred_, data_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(result_holds_pred_, result_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_table_, immediate_range_, 0, 255, 1)
+    syntax_.line_({SM50_PTX43_, {and_or_, b32_}});
+    syntax_.head_ = "lop3";
+    syntax_.form_({with_a_b_c_condition_, asm_result_holds_a_b_c_condition_table_, {result_result_, result_holds_pred_, data_a_, data_b_, data_c_, data_condition_pred_, immediate_table_}});
 
-    builder_.line_(NVPTX_NEED(SM50_PTX43), and_or_, b32_);
-    builder_.head_ = "lop3";
-    builder_.form_(with_a_b_c_condition_, asm_result_holds_a_b_c_condition_table_, result_result_, result_holds_pred_, data_a_, data_b_, data_c_, data_condition_pred_, immediate_table_);
-
-    builder_.line_(NVPTX_NEED(SM50_PTX43), b32_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_table_, result_result_, data_a_, data_b_, data_c_, immediate_table_);
+    syntax_.line_({SM50_PTX43_, {b32_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_table_, {result_result_, data_a_, data_b_, data_c_, immediate_table_}});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(and_or_, "lop3 needs one of these modifiers: and or or")
-    NVPTX_MESSAGE(data_a_, "the operand a of lop3 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of lop3 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_, "the operand c of lop3 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_condition_pred_, "the operand condition of lop3 must be of pred; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_holds_pred_, "the operand holds of lop3 must be of pred; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of lop3 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_table_, "the immediate table of lop3 must be from 0 to 255, as a template argument")
-    NVPTX_PARAMETERS(with_a_b_c_, "lop3 with these modifiers takes the operands (a, b, c)")
-    NVPTX_PARAMETERS(with_a_b_c_condition_, "lop3 with these modifiers takes the operands (a, b, c, condition)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM50_PTX43)
-    NVPTX_REFUSE_WITHOUT(SM70_PTX82)
-  }
-#endif
-
-#if NVPTX_MAY(SM50_PTX43)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Table_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_table_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Table_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1, %2, %3, %4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Table_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(SM50_PTX43)
-  template <class Opcode_, class Result_, class Holds_, class A_, class B_, class C_, class Condition_, class Table_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_holds_a_b_c_condition_table_>, Result_ &result_, Holds_ &holds_, A_ &a_, B_ &b_, C_ &c_, Condition_ &condition_, Table_) {
-    asm(NVPTX_TEXT("{ .reg .pred holds_; .reg .pred condition_; setp.ne.b32 condition_, %6, 0; ", 7, " %0|holds_, %2, %3, %4, %5, condition_; selp.b32 %1, 1, 0, holds_; }") : "=r"(result_.v_[0]), "=r"(holds_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Table_::value_), "r"(condition_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE lop3_in_integer_ *next_(NVPTX_LAST_lop3 *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_lop3> { using type_ = in_integer_::of_lop3_; };
 #undef NVPTX_LAST_lop3
-#define NVPTX_LAST_lop3 lop3_in_integer_
+#define NVPTX_LAST_lop3 in_integer_::of_lop3_
 } // namespace detail
 
 /// Returns the bitwise function of `a`, `b` and `c` whose truth `table` is its value for 0xf0, 0xcc and 0xaa.
 /// The immediates follow the modifiers: `table`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<lop3_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, lop3_in_integer_::with_a_b_c_>::type_ lop3(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, lop3_in_integer_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_lop3_, in_integer_::of_lop3_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+lop3(A_ a_, B_ b_, C_ c_) {
+  return call_<in_integer_::of_lop3_, Single_, M_...>(a_, b_, c_);
 }
 
 /// Returns the bitwise function of `a`, `b` and `c` whose truth `table` is its value for 0xf0, 0xcc and 0xaa.
 /// The immediates follow the modifiers: `table`.
-template <auto... M_, class A_, class B_, class C_, class Condition_,
-          class Variant_ = Call_<lop3_mnemonic_, Modifiers_<M_...>, A_, B_, C_, Condition_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, lop3_in_integer_::with_a_b_c_condition_, Returning_<nvptx_result_holds_>>::type_ lop3(A_ a_, B_ b_, C_ c_, Condition_ condition_) {
-  return Chosen_<Variant_, lop3_in_integer_::with_a_b_c_condition_, Returning_<nvptx_result_holds_>>::call_(a_, b_, c_, condition_);
+template <auto... M_, class A_, class B_, class C_, class Condition_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_lop3_, in_integer_::of_lop3_::with_a_b_c_condition_, Returning_<nvptx_result_holds_>, List_<A_, B_, C_, Condition_>, M_...>::Result_
+lop3(A_ a_, B_ b_, C_ c_, Condition_ condition_) {
+  return call_<in_integer_::of_lop3_, Returning_<nvptx_result_holds_>, M_...>(a_, b_, c_, condition_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_mad_in_integer_) && !defined(mad)
-#define NVPTX_BLOCK_mad_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_mad_) && !defined(mad)
+#define NVPTX_IN_integer_of_mad_
 namespace nvptx {
 #ifndef NVPTX_LAST_mad
 #define NVPTX_LAST_mad mad_mnemonic_
@@ -1143,115 +1048,87 @@ NVPTX_MNEMONIC(mad, mad_mnemonic_, false)
 #endif
 
 namespace detail {
-struct mad_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_mad_ {
+  using Mnemonic_ = mad_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_c_,
-  };
-
-  using Storage_ = Tables_<15, 9, 12, 6, 5, 33>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(hi_, by_name_, {"hi"})
-    NVPTX_SLOT(hi_lo_, by_name_, {"hi"}, {"lo"})
-    NVPTX_SLOT(s16_, by_operands_, {"s16", {}, Type_::s16_})
-    NVPTX_SLOT(s16_to_u64_, by_operands_,
+  using Room_ = Tables_<of_mad_, 15, 9, 12, 0, 6, 5>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(hi_, "mad needs the modifier hi", {"hi"})
+    NVPTX_REQUIRED(hi_lo_, "mad needs one of these modifiers: hi, lo or wide", {"hi"}, {"lo"})
+    NVPTX_OPEN(s16_, {"s16", {}, Type_::s16_})
+    NVPTX_OPEN(s16_to_u64_,
       {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
       {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(s32_, by_operands_, {"s32", {}, Type_::s32_})
-    NVPTX_SLOT(sat_, by_name_, {"sat"})
-    NVPTX_SLOT(u16_, by_operands_, {"u16", {}, Type_::u16_})
-    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(wide_, by_name_, {"wide"})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_c_s32_, data_, Type_::s32_, 1, {})
-    NVPTX_OPERAND(data_c_s64_, data_, Type_::s64_, 1, {})
-    NVPTX_OPERAND(data_c_u32_, data_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(data_c_u64_, data_, Type_::u64_, 1, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_s32_, result_, Type_::s32_, 1, {})
-    NVPTX_OPERAND(result_result_s64_, result_, Type_::s64_, 1, {})
-    NVPTX_OPERAND(result_result_u32_, result_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(result_result_u64_, result_, Type_::u64_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), hi_, sat_, s32_);
-    builder_.line_(NVPTX_NEED(ANY), hi_lo_, s16_to_u64_);
-    builder_.head_ = "mad";
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
-
-    builder_.line_(NVPTX_NEED(ANY), wide_, s16_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_s32_, data_a_, data_b_, data_c_s32_);
-
-    builder_.line_(NVPTX_NEED(ANY), wide_, s32_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_s64_, data_a_, data_b_, data_c_s64_);
-
-    builder_.line_(NVPTX_NEED(ANY), wide_, u16_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_u32_, data_a_, data_b_, data_c_u32_);
-
-    builder_.line_(NVPTX_NEED(ANY), wide_, u32_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_u64_, data_a_, data_b_, data_c_u64_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(hi_, "mad needs the modifier hi")
-    NVPTX_MESSAGE(hi_lo_, "mad needs one of these modifiers: hi, lo or wide")
-    NVPTX_MESSAGE(sat_, "mad.hi needs the modifier sat")
-    NVPTX_MESSAGE(wide_, "mad needs one of these modifiers: hi, lo or wide")
-    NVPTX_MESSAGE(data_a_, "the operand a of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_s32_, "the operand c of mad must be of s32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_s64_, "the operand c of mad must be of s64; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_u32_, "the operand c of mad must be of u32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_u64_, "the operand c of mad must be of u64; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_, "the operand c of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_s32_, "the operand result of mad must be of s32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_s64_, "the operand result of mad must be of s64; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_u32_, "the operand result of mad must be of u32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_u64_, "the operand result of mad must be of u64; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPEN(s32_, {"s32", {}, Type_::s32_})
+    NVPTX_REQUIRED(sat_, "mad.hi needs the modifier sat", {"sat"})
+    NVPTX_OPEN(u16_, {"u16", {}, Type_::u16_})
+    NVPTX_OPEN(u32_, {"u32", {}, Type_::u32_})
+    NVPTX_REQUIRED(wide_, "mad needs one of these modifiers: hi, lo or wide", {"wide"})
+    NVPTX_OPERAND(data_a_, "the operand a of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_c_s32_, "the operand c of mad must be of s32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::s32_, 1)
+    NVPTX_OPERAND(data_c_s64_, "the operand c of mad must be of s64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::s64_, 1)
+    NVPTX_OPERAND(data_c_u32_, "the operand c of mad must be of u32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::u32_, 1)
+    NVPTX_OPERAND(data_c_u64_, "the operand c of mad must be of u64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::u64_, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_s32_, "the operand result of mad must be of s32; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::s32_, 1)
+    NVPTX_OPERAND(result_result_s64_, "the operand result of mad must be of s64; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::s64_, 1)
+    NVPTX_OPERAND(result_result_u32_, "the operand result of mad must be of u32; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::u32_, 1)
+    NVPTX_OPERAND(result_result_u64_, "the operand result of mad must be of u64; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::u64_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_c_, "mad with these modifiers takes the operands (a, b, c)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_) && C_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), "h"(c_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_) && C_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_) && C_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_) && C_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=l"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "l"(c_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_) && C_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "l"(c_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {hi_, sat_, s32_}});
+    syntax_.line_({ANY_, {hi_lo_, s16_to_u64_}});
+    syntax_.head_ = "mad";
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_, {result_result_, data_a_, data_b_, data_c_}});
+
+    syntax_.line_({ANY_, {wide_, s16_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_, {result_result_s32_, data_a_, data_b_, data_c_s32_}});
+
+    syntax_.line_({ANY_, {wide_, s32_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_, {result_result_s64_, data_a_, data_b_, data_c_s64_}});
+
+    syntax_.line_({ANY_, {wide_, u16_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_, {result_result_u32_, data_a_, data_b_, data_c_u32_}});
+
+    syntax_.line_({ANY_, {wide_, u32_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_, {result_result_u64_, data_a_, data_b_, data_c_u64_}});
   }
-#endif
 };
-NVPTX_DEVICE mad_in_integer_ *next_(NVPTX_LAST_mad *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_mad> { using type_ = in_integer_::of_mad_; };
 #undef NVPTX_LAST_mad
-#define NVPTX_LAST_mad mad_in_integer_
+#define NVPTX_LAST_mad in_integer_::of_mad_
 } // namespace detail
 
 /// Returns `c` plus the (lower half of | upper half of | whole product) `a` × `b`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<mad_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mad_in_integer_::with_a_b_c_>::type_ mad(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, mad_in_integer_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_mad_, in_integer_::of_mad_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+mad(A_ a_, B_ b_, C_ c_) {
+  return call_<in_integer_::of_mad_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_mad24_in_integer_) && !defined(mad24)
-#define NVPTX_BLOCK_mad24_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_mad24_) && !defined(mad24)
+#define NVPTX_IN_integer_of_mad24_
 namespace nvptx {
 #ifndef NVPTX_LAST_mad24
 #define NVPTX_LAST_mad24 mad24_mnemonic_
@@ -1259,71 +1136,53 @@ NVPTX_MNEMONIC(mad24, mad24_mnemonic_, false)
 #endif
 
 namespace detail {
-struct mad24_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_mad24_ {
+  using Mnemonic_ = mad24_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_c_,
-  };
-
-  using Storage_ = Tables_<7, 5, 4, 2, 1, 9>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(hi_, by_name_, {"hi"})
-    NVPTX_SLOT(hi_lo_, by_name_, {"hi"}, {"lo"})
-    NVPTX_SLOT(s32_, by_operands_, {"s32", {}, Type_::s32_})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(sat_, by_name_, {"sat"})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), hi_, sat_, s32_);
-    builder_.line_(NVPTX_NEED(ANY), hi_lo_, s32_u32_);
-    builder_.head_ = "mad24";
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(hi_, "mad24 needs the modifier hi")
-    NVPTX_MESSAGE(hi_lo_, "mad24 needs one of these modifiers: hi or lo")
-    NVPTX_MESSAGE(sat_, "mad24.hi needs the modifier sat")
-    NVPTX_MESSAGE(data_a_, "the operand a of mad24 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of mad24 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_, "the operand c of mad24 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of mad24 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_mad24_, 7, 5, 4, 0, 2, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(hi_, "mad24 needs the modifier hi", {"hi"})
+    NVPTX_REQUIRED(hi_lo_, "mad24 needs one of these modifiers: hi or lo", {"hi"}, {"lo"})
+    NVPTX_OPEN(s32_, {"s32", {}, Type_::s32_})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_REQUIRED(sat_, "mad24.hi needs the modifier sat", {"sat"})
+    NVPTX_OPERAND(data_a_, "the operand a of mad24 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of mad24 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of mad24 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of mad24 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_c_, "mad24 with these modifiers takes the operands (a, b, c)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {hi_, sat_, s32_}});
+    syntax_.line_({ANY_, {hi_lo_, s32_u32_}});
+    syntax_.head_ = "mad24";
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_, {result_result_, data_a_, data_b_, data_c_}});
   }
-#endif
 };
-NVPTX_DEVICE mad24_in_integer_ *next_(NVPTX_LAST_mad24 *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_mad24> { using type_ = in_integer_::of_mad24_; };
 #undef NVPTX_LAST_mad24
-#define NVPTX_LAST_mad24 mad24_in_integer_
+#define NVPTX_LAST_mad24 in_integer_::of_mad24_
 } // namespace detail
 
 /// Returns `c` plus bits (0 to 31 | 16 to 47) of the product of the low 24 bits of `a` and `b`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<mad24_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mad24_in_integer_::with_a_b_c_>::type_ mad24(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, mad24_in_integer_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_mad24_, in_integer_::of_mad24_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+mad24(A_ a_, B_ b_, C_ c_) {
+  return call_<in_integer_::of_mad24_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_max_in_integer_) && !defined(max)
-#define NVPTX_BLOCK_max_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_max_) && !defined(max)
+#define NVPTX_IN_integer_of_max_
 namespace nvptx {
 #ifndef NVPTX_LAST_max
 #define NVPTX_LAST_max max_mnemonic_
@@ -1331,77 +1190,54 @@ NVPTX_MNEMONIC(max, max_mnemonic_, false)
 #endif
 
 namespace detail {
-struct max_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_max_ {
+  using Mnemonic_ = max_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
   };
-  enum {
-    asm_result_a_b_,
-  };
-
-  using Storage_ = Tables_<14, 3, 3, 2, 1, 6>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(relu_, by_name_, {"relu"})
-    NVPTX_SLOT(s16_to_u8x4_, by_operands_,
-      {"s16", {}, Type_::s16_}, {"s16x2", NVPTX_NEED(SM90_PTX80), Type_::b32_}, {"s32", {}, Type_::s32_},
-      {"s64", {}, Type_::s64_}, {"s8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_}, {"u16", {}, Type_::u16_},
-      {"u16x2", NVPTX_NEED(SM90_PTX80), Type_::b32_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_},
-      {"u8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_})
-    NVPTX_SLOT(s16x2_s32_s8x4_, by_operands_,
-      {"s16x2", NVPTX_NEED(SM90_PTX80), Type_::b32_}, {"s32", {}, Type_::s32_}, {"s8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM90_PTX80), relu_, s16x2_s32_s8x4_);
-    builder_.line_(NVPTX_NEED(ANY), s16_to_u8x4_);
-    builder_.head_ = "max";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(relu_, "max needs the modifier relu")
-    NVPTX_MESSAGE(data_a_, "the operand a of max must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of max must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of max must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_max_, 14, 3, 3, 0, 2, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(relu_, "max needs the modifier relu", {"relu"})
+    NVPTX_OPEN(s16_to_u8x4_,
+      {"s16", {}, Type_::s16_}, {"s16x2", SM90_PTX80_, Type_::b32_}, {"s32", {}, Type_::s32_},
+      {"s64", {}, Type_::s64_}, {"s8x4", SM107F_SM120F_PTX92_, Type_::b32_}, {"u16", {}, Type_::u16_},
+      {"u16x2", SM90_PTX80_, Type_::b32_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_},
+      {"u8x4", SM107F_SM120F_PTX92_, Type_::b32_})
+    NVPTX_OPEN(s16x2_s32_s8x4_,
+      {"s16x2", SM90_PTX80_, Type_::b32_}, {"s32", {}, Type_::s32_}, {"s8x4", SM107F_SM120F_PTX92_, Type_::b32_})
+    NVPTX_OPERAND(data_a_, "the operand a of max must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of max must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of max must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_, "max with these modifiers takes the operands (a, b)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(SM107F_SM120F_PTX92)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX80)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({SM90_PTX80_, {relu_, s16x2_s32_s8x4_}});
+    syntax_.line_({ANY_, {s16_to_u8x4_}});
+    syntax_.head_ = "max";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
   }
-#endif
 };
-NVPTX_DEVICE max_in_integer_ *next_(NVPTX_LAST_max *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_max> { using type_ = in_integer_::of_max_; };
 #undef NVPTX_LAST_max
-#define NVPTX_LAST_max max_in_integer_
+#define NVPTX_LAST_max in_integer_::of_max_
 } // namespace detail
 
 /// Returns the maximum of `a` and `b`.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<max_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, max_in_integer_::with_a_b_>::type_ max(A_ a_, B_ b_) {
-  return Chosen_<Variant_, max_in_integer_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_max_, in_integer_::of_max_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+max(A_ a_, B_ b_) {
+  return call_<in_integer_::of_max_, Single_, M_...>(a_, b_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_min_in_integer_) && !defined(min)
-#define NVPTX_BLOCK_min_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_min_) && !defined(min)
+#define NVPTX_IN_integer_of_min_
 namespace nvptx {
 #ifndef NVPTX_LAST_min
 #define NVPTX_LAST_min min_mnemonic_
@@ -1409,77 +1245,54 @@ NVPTX_MNEMONIC(min, min_mnemonic_, false)
 #endif
 
 namespace detail {
-struct min_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_min_ {
+  using Mnemonic_ = min_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
   };
-  enum {
-    asm_result_a_b_,
-  };
-
-  using Storage_ = Tables_<14, 3, 3, 2, 1, 6>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(relu_, by_name_, {"relu"})
-    NVPTX_SLOT(s16_to_u8x4_, by_operands_,
-      {"s16", {}, Type_::s16_}, {"s16x2", NVPTX_NEED(SM90_PTX80), Type_::b32_}, {"s32", {}, Type_::s32_},
-      {"s64", {}, Type_::s64_}, {"s8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_}, {"u16", {}, Type_::u16_},
-      {"u16x2", NVPTX_NEED(SM90_PTX80), Type_::b32_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_},
-      {"u8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_})
-    NVPTX_SLOT(s16x2_s32_s8x4_, by_operands_,
-      {"s16x2", NVPTX_NEED(SM90_PTX80), Type_::b32_}, {"s32", {}, Type_::s32_}, {"s8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM90_PTX80), relu_, s16x2_s32_s8x4_);
-    builder_.line_(NVPTX_NEED(ANY), s16_to_u8x4_);
-    builder_.head_ = "min";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(relu_, "min needs the modifier relu")
-    NVPTX_MESSAGE(data_a_, "the operand a of min must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of min must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of min must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_min_, 14, 3, 3, 0, 2, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(relu_, "min needs the modifier relu", {"relu"})
+    NVPTX_OPEN(s16_to_u8x4_,
+      {"s16", {}, Type_::s16_}, {"s16x2", SM90_PTX80_, Type_::b32_}, {"s32", {}, Type_::s32_},
+      {"s64", {}, Type_::s64_}, {"s8x4", SM107F_SM120F_PTX92_, Type_::b32_}, {"u16", {}, Type_::u16_},
+      {"u16x2", SM90_PTX80_, Type_::b32_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_},
+      {"u8x4", SM107F_SM120F_PTX92_, Type_::b32_})
+    NVPTX_OPEN(s16x2_s32_s8x4_,
+      {"s16x2", SM90_PTX80_, Type_::b32_}, {"s32", {}, Type_::s32_}, {"s8x4", SM107F_SM120F_PTX92_, Type_::b32_})
+    NVPTX_OPERAND(data_a_, "the operand a of min must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of min must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of min must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_, "min with these modifiers takes the operands (a, b)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(SM107F_SM120F_PTX92)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX80)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({SM90_PTX80_, {relu_, s16x2_s32_s8x4_}});
+    syntax_.line_({ANY_, {s16_to_u8x4_}});
+    syntax_.head_ = "min";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
   }
-#endif
 };
-NVPTX_DEVICE min_in_integer_ *next_(NVPTX_LAST_min *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_min> { using type_ = in_integer_::of_min_; };
 #undef NVPTX_LAST_min
-#define NVPTX_LAST_min min_in_integer_
+#define NVPTX_LAST_min in_integer_::of_min_
 } // namespace detail
 
 /// Returns the minimum of `a` and `b`.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<min_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, min_in_integer_::with_a_b_>::type_ min(A_ a_, B_ b_) {
-  return Chosen_<Variant_, min_in_integer_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_min_, in_integer_::of_min_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+min(A_ a_, B_ b_) {
+  return call_<in_integer_::of_min_, Single_, M_...>(a_, b_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_mul_in_integer_) && !defined(mul)
-#define NVPTX_BLOCK_mul_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_mul_) && !defined(mul)
+#define NVPTX_IN_integer_of_mul_
 namespace nvptx {
 #ifndef NVPTX_LAST_mul
 #define NVPTX_LAST_mul mul_mnemonic_
@@ -1487,100 +1300,74 @@ NVPTX_MNEMONIC(mul, mul_mnemonic_, false)
 #endif
 
 namespace detail {
-struct mul_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_mul_ {
+  using Mnemonic_ = mul_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
   };
-  enum {
-    asm_result_a_b_,
-  };
-
-  using Storage_ = Tables_<13, 7, 7, 5, 5, 25>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(hi_lo_, by_name_, {"hi"}, {"lo"})
-    NVPTX_SLOT(s16_, by_operands_, {"s16", {}, Type_::s16_})
-    NVPTX_SLOT(s16_to_u64_, by_operands_,
+  using Room_ = Tables_<of_mul_, 13, 7, 7, 0, 5, 5>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(hi_lo_, "mul needs one of these modifiers: hi, lo or wide", {"hi"}, {"lo"})
+    NVPTX_OPEN(s16_, {"s16", {}, Type_::s16_})
+    NVPTX_OPEN(s16_to_u64_,
       {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
       {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(s32_, by_operands_, {"s32", {}, Type_::s32_})
-    NVPTX_SLOT(u16_, by_operands_, {"u16", {}, Type_::u16_})
-    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(wide_, by_name_, {"wide"})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_s32_, result_, Type_::s32_, 1, {})
-    NVPTX_OPERAND(result_result_s64_, result_, Type_::s64_, 1, {})
-    NVPTX_OPERAND(result_result_u32_, result_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(result_result_u64_, result_, Type_::u64_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), hi_lo_, s16_to_u64_);
-    builder_.head_ = "mul";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-
-    builder_.line_(NVPTX_NEED(ANY), wide_, s16_);
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_s32_, data_a_, data_b_);
-
-    builder_.line_(NVPTX_NEED(ANY), wide_, s32_);
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_s64_, data_a_, data_b_);
-
-    builder_.line_(NVPTX_NEED(ANY), wide_, u16_);
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_u32_, data_a_, data_b_);
-
-    builder_.line_(NVPTX_NEED(ANY), wide_, u32_);
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_u64_, data_a_, data_b_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(hi_lo_, "mul needs one of these modifiers: hi, lo or wide")
-    NVPTX_MESSAGE(wide_, "mul needs one of these modifiers: hi, lo or wide")
-    NVPTX_MESSAGE(data_a_, "the operand a of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_s32_, "the operand result of mul must be of s32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_s64_, "the operand result of mul must be of s64; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_u32_, "the operand result of mul must be of u32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_u64_, "the operand result of mul must be of u64; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPEN(s32_, {"s32", {}, Type_::s32_})
+    NVPTX_OPEN(u16_, {"u16", {}, Type_::u16_})
+    NVPTX_OPEN(u32_, {"u32", {}, Type_::u32_})
+    NVPTX_REQUIRED(wide_, "mul needs one of these modifiers: hi, lo or wide", {"wide"})
+    NVPTX_OPERAND(data_a_, "the operand a of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_s32_, "the operand result of mul must be of s32; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::s32_, 1)
+    NVPTX_OPERAND(result_result_s64_, "the operand result of mul must be of s64; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::s64_, 1)
+    NVPTX_OPERAND(result_result_u32_, "the operand result of mul must be of u32; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::u32_, 1)
+    NVPTX_OPERAND(result_result_u64_, "the operand result of mul must be of u64; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::u64_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_, "mul with these modifiers takes the operands (a, b)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {hi_lo_, s16_to_u64_}});
+    syntax_.head_ = "mul";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
+
+    syntax_.line_({ANY_, {wide_, s16_}});
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_s32_, data_a_, data_b_}});
+
+    syntax_.line_({ANY_, {wide_, s32_}});
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_s64_, data_a_, data_b_}});
+
+    syntax_.line_({ANY_, {wide_, u16_}});
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_u32_, data_a_, data_b_}});
+
+    syntax_.line_({ANY_, {wide_, u32_}});
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_u64_, data_a_, data_b_}});
   }
-#endif
 };
-NVPTX_DEVICE mul_in_integer_ *next_(NVPTX_LAST_mul *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_mul> { using type_ = in_integer_::of_mul_; };
 #undef NVPTX_LAST_mul
-#define NVPTX_LAST_mul mul_in_integer_
+#define NVPTX_LAST_mul in_integer_::of_mul_
 } // namespace detail
 
 /// Returns the (lower half of | upper half of | whole product) `a` × `b`.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<mul_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mul_in_integer_::with_a_b_>::type_ mul(A_ a_, B_ b_) {
-  return Chosen_<Variant_, mul_in_integer_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_mul_, in_integer_::of_mul_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+mul(A_ a_, B_ b_) {
+  return call_<in_integer_::of_mul_, Single_, M_...>(a_, b_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_mul24_in_integer_) && !defined(mul24)
-#define NVPTX_BLOCK_mul24_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_mul24_) && !defined(mul24)
+#define NVPTX_IN_integer_of_mul24_
 namespace nvptx {
 #ifndef NVPTX_LAST_mul24
 #define NVPTX_LAST_mul24 mul24_mnemonic_
@@ -1588,63 +1375,47 @@ NVPTX_MNEMONIC(mul24, mul24_mnemonic_, false)
 #endif
 
 namespace detail {
-struct mul24_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_mul24_ {
+  using Mnemonic_ = mul24_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
   };
-  enum {
-    asm_result_a_b_,
-  };
-
-  using Storage_ = Tables_<4, 2, 3, 1, 1, 5>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(hi_lo_, by_name_, {"hi"}, {"lo"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), hi_lo_, s32_u32_);
-    builder_.head_ = "mul24";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(hi_lo_, "mul24 needs one of these modifiers: hi or lo")
-    NVPTX_MESSAGE(data_a_, "the operand a of mul24 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of mul24 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of mul24 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_mul24_, 4, 2, 3, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(hi_lo_, "mul24 needs one of these modifiers: hi or lo", {"hi"}, {"lo"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(data_a_, "the operand a of mul24 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of mul24 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of mul24 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_, "mul24 with these modifiers takes the operands (a, b)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {hi_lo_, s32_u32_}});
+    syntax_.head_ = "mul24";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
   }
-#endif
 };
-NVPTX_DEVICE mul24_in_integer_ *next_(NVPTX_LAST_mul24 *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_mul24> { using type_ = in_integer_::of_mul24_; };
 #undef NVPTX_LAST_mul24
-#define NVPTX_LAST_mul24 mul24_in_integer_
+#define NVPTX_LAST_mul24 in_integer_::of_mul24_
 } // namespace detail
 
 /// Returns bits (0 to 31 | 16 to 47) of the product of the low 24 bits of `a` and `b`.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<mul24_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mul24_in_integer_::with_a_b_>::type_ mul24(A_ a_, B_ b_) {
-  return Chosen_<Variant_, mul24_in_integer_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_mul24_, in_integer_::of_mul24_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+mul24(A_ a_, B_ b_) {
+  return call_<in_integer_::of_mul24_, Single_, M_...>(a_, b_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_neg_in_integer_) && !defined(neg)
-#define NVPTX_BLOCK_neg_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_neg_) && !defined(neg)
+#define NVPTX_IN_integer_of_neg_
 namespace nvptx {
 #ifndef NVPTX_LAST_neg
 #define NVPTX_LAST_neg neg_mnemonic_
@@ -1652,67 +1423,46 @@ NVPTX_MNEMONIC(neg, neg_mnemonic_, false)
 #endif
 
 namespace detail {
-struct neg_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_neg_ {
+  using Mnemonic_ = neg_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_,
   };
-  enum {
-    asm_result_a_,
-  };
-
-  using Storage_ = Tables_<4, 1, 2, 1, 1, 3>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(s16_to_s8x4_, by_operands_,
+  using Room_ = Tables_<of_neg_, 4, 1, 2, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(s16_to_s8x4_,
       {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
-      {"s8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), s16_to_s8x4_);
-    builder_.head_ = "neg";
-    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(data_a_, "the operand a of neg must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of neg must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+      {"s8x4", SM107F_SM120F_PTX92_, Type_::b32_})
+    NVPTX_OPERAND(data_a_, "the operand a of neg must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of neg must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_, "neg with these modifiers takes the operands (a)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(SM107F_SM120F_PTX92)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {s16_to_s8x4_}});
+    syntax_.head_ = "neg";
+    syntax_.form_({with_a_, asm_result_a_, {result_result_, data_a_}});
   }
-#endif
 };
-NVPTX_DEVICE neg_in_integer_ *next_(NVPTX_LAST_neg *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_neg> { using type_ = in_integer_::of_neg_; };
 #undef NVPTX_LAST_neg
-#define NVPTX_LAST_neg neg_in_integer_
+#define NVPTX_LAST_neg in_integer_::of_neg_
 } // namespace detail
 
 /// Returns −`a`.
-template <auto... M_, class A_,
-          class Variant_ = Call_<neg_mnemonic_, Modifiers_<M_...>, A_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, neg_in_integer_::with_a_>::type_ neg(A_ a_) {
-  return Chosen_<Variant_, neg_in_integer_::with_a_>::call_(a_);
+template <auto... M_, class A_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_neg_, in_integer_::of_neg_::with_a_, Single_, List_<A_>, M_...>::Result_
+neg(A_ a_) {
+  return call_<in_integer_::of_neg_, Single_, M_...>(a_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_not_in_integer_) && !defined(not_)
-#define NVPTX_BLOCK_not_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_not_) && !defined(not_)
+#define NVPTX_IN_integer_of_not_
 namespace nvptx {
 #ifndef NVPTX_LAST_not
 #define NVPTX_LAST_not not_mnemonic_
@@ -1720,68 +1470,46 @@ NVPTX_MNEMONIC(not_, not_mnemonic_, false)
 #endif
 
 namespace detail {
-struct not_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_not_ {
+  using Mnemonic_ = not_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_,
   };
-  enum {
-    asm_result_a_,
-  };
-
-  using Storage_ = Tables_<4, 1, 2, 1, 1, 3>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(b16_to_pred_, by_operands_,
+  using Room_ = Tables_<of_not_, 4, 1, 2, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(b16_to_pred_,
       {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_},
       {"pred", {}, Type_::pred_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), b16_to_pred_);
-    builder_.head_ = "not";
-    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(data_a_, "the operand a of not must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of not must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPERAND(data_a_, "the operand a of not must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of not must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_, "not with these modifiers takes the operands (a)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::pred_) && A_::is_(Type_::pred_))
-      asm(NVPTX_TEXT("{ .reg .pred result_; .reg .pred a_; setp.ne.b32 a_, %1, 0; ", 2, " result_, a_; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {b16_to_pred_}});
+    syntax_.head_ = "not";
+    syntax_.form_({with_a_, asm_result_a_, {result_result_, data_a_}});
   }
-#endif
 };
-NVPTX_DEVICE not_in_integer_ *next_(NVPTX_LAST_not *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_not> { using type_ = in_integer_::of_not_; };
 #undef NVPTX_LAST_not
-#define NVPTX_LAST_not not_in_integer_
+#define NVPTX_LAST_not in_integer_::of_not_
 } // namespace detail
 
 /// Returns `a` with each bit inverted.
-template <auto... M_, class A_,
-          class Variant_ = Call_<not_mnemonic_, Modifiers_<M_...>, A_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, not_in_integer_::with_a_>::type_ not_(A_ a_) {
-  return Chosen_<Variant_, not_in_integer_::with_a_>::call_(a_);
+template <auto... M_, class A_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_not_, in_integer_::of_not_::with_a_, Single_, List_<A_>, M_...>::Result_
+not_(A_ a_) {
+  return call_<in_integer_::of_not_, Single_, M_...>(a_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_or_in_integer_) && !defined(or_)
-#define NVPTX_BLOCK_or_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_or_) && !defined(or_)
+#define NVPTX_IN_integer_of_or_
 namespace nvptx {
 #ifndef NVPTX_LAST_or
 #define NVPTX_LAST_or or_mnemonic_
@@ -1789,70 +1517,48 @@ NVPTX_MNEMONIC(or_, or_mnemonic_, false)
 #endif
 
 namespace detail {
-struct or_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_or_ {
+  using Mnemonic_ = or_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
   };
-  enum {
-    asm_result_a_b_,
-  };
-
-  using Storage_ = Tables_<4, 1, 3, 1, 1, 4>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(b16_to_pred_, by_operands_,
+  using Room_ = Tables_<of_or_, 4, 1, 3, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(b16_to_pred_,
       {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_},
       {"pred", {}, Type_::pred_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), b16_to_pred_);
-    builder_.head_ = "or";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(data_a_, "the operand a of or must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of or must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of or must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPERAND(data_a_, "the operand a of or must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of or must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of or must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_, "or with these modifiers takes the operands (a, b)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::pred_) && A_::is_(Type_::pred_) && B_::is_(Type_::pred_))
-      asm(NVPTX_TEXT("{ .reg .pred result_; .reg .pred a_; setp.ne.b32 a_, %1, 0; .reg .pred b_; setp.ne.b32 b_, %2, 0; ", 3, " result_, a_, b_; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {b16_to_pred_}});
+    syntax_.head_ = "or";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
   }
-#endif
 };
-NVPTX_DEVICE or_in_integer_ *next_(NVPTX_LAST_or *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_or> { using type_ = in_integer_::of_or_; };
 #undef NVPTX_LAST_or
-#define NVPTX_LAST_or or_in_integer_
+#define NVPTX_LAST_or in_integer_::of_or_
 } // namespace detail
 
 /// Returns the bitwise or of `a` and `b`.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<or_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, or_in_integer_::with_a_b_>::type_ or_(A_ a_, B_ b_) {
-  return Chosen_<Variant_, or_in_integer_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_or_, in_integer_::of_or_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+or_(A_ a_, B_ b_) {
+  return call_<in_integer_::of_or_, Single_, M_...>(a_, b_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_popc_in_integer_) && !defined(popc)
-#define NVPTX_BLOCK_popc_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_popc_) && !defined(popc)
+#define NVPTX_IN_integer_of_popc_
 namespace nvptx {
 #ifndef NVPTX_LAST_popc
 #define NVPTX_LAST_popc popc_mnemonic_
@@ -1860,62 +1566,44 @@ NVPTX_MNEMONIC(popc, popc_mnemonic_, false)
 #endif
 
 namespace detail {
-struct popc_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_popc_ {
+  using Mnemonic_ = popc_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_value_,
   };
-  enum {
-    asm_result_value_,
-  };
-
-  using Storage_ = Tables_<2, 1, 2, 1, 1, 3>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(b32_b64_, by_operands_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
-    NVPTX_OPERAND(result_result_u32_, result_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), b32_b64_);
-    builder_.head_ = "popc";
-    builder_.form_(with_value_, asm_result_value_, result_result_u32_, data_value_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(result_result_u32_, "the operand result of popc must be of u32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_value_, "the operand value of popc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_popc_, 2, 1, 2, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(b32_b64_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_OPERAND(result_result_u32_, "the operand result of popc must be of u32; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::u32_, 1)
+    NVPTX_OPERAND(data_value_, "the operand value of popc must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
     NVPTX_PARAMETERS(with_value_, "popc with these modifiers takes the operands (value)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_>, Result_ &result_, Value_ &value_) {
-    if constexpr (Value_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "l"(value_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {b32_b64_}});
+    syntax_.head_ = "popc";
+    syntax_.form_({with_value_, asm_result_value_, {result_result_u32_, data_value_}});
   }
-#endif
 };
-NVPTX_DEVICE popc_in_integer_ *next_(NVPTX_LAST_popc *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_popc> { using type_ = in_integer_::of_popc_; };
 #undef NVPTX_LAST_popc
-#define NVPTX_LAST_popc popc_in_integer_
+#define NVPTX_LAST_popc in_integer_::of_popc_
 } // namespace detail
 
 /// Returns the population count of `value`: the number of its set bits.
-template <auto... M_, class Value_,
-          class Variant_ = Call_<popc_mnemonic_, Modifiers_<M_...>, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, popc_in_integer_::with_value_>::type_ popc(Value_ value_) {
-  return Chosen_<Variant_, popc_in_integer_::with_value_>::call_(value_);
+template <auto... M_, class Value_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_popc_, in_integer_::of_popc_::with_value_, Single_, List_<Value_>, M_...>::Result_
+popc(Value_ value_) {
+  return call_<in_integer_::of_popc_, Single_, M_...>(value_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_prmt_in_integer_) && !defined(prmt)
-#define NVPTX_BLOCK_prmt_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_prmt_) && !defined(prmt)
+#define NVPTX_IN_integer_of_prmt_
 namespace nvptx {
 #ifndef NVPTX_LAST_prmt
 #define NVPTX_LAST_prmt prmt_mnemonic_
@@ -1923,97 +1611,72 @@ NVPTX_MNEMONIC(prmt, prmt_mnemonic_, false)
 #endif
 
 namespace detail {
-struct prmt_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_prmt_ {
+  using Mnemonic_ = prmt_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_low_high_selector_,
     with_low_selector_,
   };
-  enum {
-    asm_result_low_high_selector_,
-    asm_result_low_selector_,
-  };
-
-  using Storage_ = Tables_<13, 4, 4, 2, 2, 12>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(b4e_to_rc8_or_none_, by_name_,
+  using Room_ = Tables_<of_prmt_, 13, 4, 4, 0, 2, 2>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(b4e_to_rc8_or_none_,
       {""}, {"b4e"}, {"ecl"},
       {"ecr"}, {"f4e"}, {"rc16"},
       {"rc8"})
-    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
-    NVPTX_SLOT(ecl_to_rc8_, by_name_,
+    NVPTX_OPEN(b32_, {"b32", {}, Type_::b32_})
+    NVPTX_REQUIRED(ecl_to_rc8_, "prmt needs one of these modifiers: ecl, ecr, rc16 or rc8",
       {"ecl"}, {"ecr"}, {"rc16"},
       {"rc8"})
-    NVPTX_SLOT(low_, by_name_, {"low"})
-    NVPTX_OPERAND(data_high_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_low_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(count_selector_u32_, count_, Type_::u32_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), b32_, b4e_to_rc8_or_none_);
-    builder_.head_ = "prmt";
-    builder_.form_(with_low_high_selector_, asm_result_low_high_selector_, result_result_, data_low_, data_high_, count_selector_u32_);
-
-    builder_.line_(NVPTX_NEED(ANY), b32_, ecl_to_rc8_);
-    builder_.suffix_(low_);
-    builder_.form_(with_low_selector_, asm_result_low_selector_, result_result_, data_low_, count_selector_u32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(ecl_to_rc8_, "prmt needs one of these modifiers: ecl, ecr, rc16 or rc8")
-    NVPTX_MESSAGE(data_high_, "the operand high of prmt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_low_, "the operand low of prmt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of prmt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(count_selector_u32_, "the operand selector of prmt must be an integer")
+    NVPTX_OPTIONAL(low_, {"low"})
+    NVPTX_OPERAND(data_high_, "the operand high of prmt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_low_, "the operand low of prmt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of prmt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(count_selector_u32_, "the operand selector of prmt must be an integer",
+      count_, Type_::u32_, 1)
     NVPTX_PARAMETERS(with_low_high_selector_, "prmt with these modifiers takes the operands (low, high, selector)")
     NVPTX_PARAMETERS(with_low_selector_, "prmt with these modifiers takes the operands (low, selector)")
-    NVPTX_MESSAGE(suffixes_, "prmt has several variants for this call; choose one with the modifiers low")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "prmt has several variants for this call; choose one with the modifiers low")
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class Low_, class High_, class Selector_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_low_high_selector_>, Result_ &result_, Low_ &low_, High_ &high_, Selector_ &selector_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(low_.v_[0]), "r"(high_.v_[0]), "r"(selector_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({ANY_, {b32_, b4e_to_rc8_or_none_}});
+    syntax_.head_ = "prmt";
+    syntax_.form_({with_low_high_selector_, asm_result_low_high_selector_, {result_result_, data_low_, data_high_, count_selector_u32_}});
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class Low_, class Selector_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_low_selector_>, Result_ &result_, Low_ &low_, Selector_ &selector_) {
-    asm(NVPTX_TEXT("", 3, " %0, %1, 0, %2;") : "=r"(result_.v_[0]) : "r"(low_.v_[0]), "r"(selector_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {b32_, ecl_to_rc8_}});
+    syntax_.form_({with_low_selector_, asm_result_low_selector_, {result_result_, data_low_, count_selector_u32_}, low_});
   }
-#endif
 };
-NVPTX_DEVICE prmt_in_integer_ *next_(NVPTX_LAST_prmt *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_prmt> { using type_ = in_integer_::of_prmt_; };
 #undef NVPTX_LAST_prmt
-#define NVPTX_LAST_prmt prmt_in_integer_
+#define NVPTX_LAST_prmt in_integer_::of_prmt_
 } // namespace detail
 
 /// Picks four bytes out of `low` and `high`: (each as one of the four low hexadecimal digits of `selector` says |
 /// each in its place, with the one that the two low bits of `selector` number also in all higher places | ...).
-template <auto... M_, class Low_, class High_, class Selector_,
-          class Variant_ = Call_<prmt_mnemonic_, Modifiers_<M_...>, Low_, High_, Selector_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, prmt_in_integer_::with_low_high_selector_>::type_ prmt(Low_ low_, High_ high_, Selector_ selector_) {
-  return Chosen_<Variant_, prmt_in_integer_::with_low_high_selector_>::call_(low_, high_, selector_);
+template <auto... M_, class Low_, class High_, class Selector_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_prmt_, in_integer_::of_prmt_::with_low_high_selector_, Single_, List_<Low_, High_, Selector_>, M_...>::Result_
+prmt(Low_ low_, High_ high_, Selector_ selector_) {
+  return call_<in_integer_::of_prmt_, Single_, M_...>(low_, high_, selector_);
 }
 
 /// Picks four bytes out of `low`: (each in its place, with the one that the two low bits of `selector` number also
 /// in all higher places | each in its place, with the one that the two low bits of `selector` number also in all
 /// lower places | ...).
-template <auto... M_, class Low_, class Selector_,
-          class Variant_ = Call_<prmt_mnemonic_, Modifiers_<M_...>, Low_, Selector_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, prmt_in_integer_::with_low_selector_>::type_ prmt(Low_ low_, Selector_ selector_) {
-  return Chosen_<Variant_, prmt_in_integer_::with_low_selector_>::call_(low_, selector_);
+template <auto... M_, class Low_, class Selector_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_prmt_, in_integer_::of_prmt_::with_low_selector_, Single_, List_<Low_, Selector_>, M_...>::Result_
+prmt(Low_ low_, Selector_ selector_) {
+  return call_<in_integer_::of_prmt_, Single_, M_...>(low_, selector_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_rem_in_integer_) && !defined(rem)
-#define NVPTX_BLOCK_rem_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_rem_) && !defined(rem)
+#define NVPTX_IN_integer_of_rem_
 namespace nvptx {
 #ifndef NVPTX_LAST_rem
 #define NVPTX_LAST_rem rem_mnemonic_
@@ -2021,68 +1684,48 @@ NVPTX_MNEMONIC(rem, rem_mnemonic_, false)
 #endif
 
 namespace detail {
-struct rem_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_rem_ {
+  using Mnemonic_ = rem_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
   };
-  enum {
-    asm_result_a_b_,
-  };
-
-  using Storage_ = Tables_<6, 1, 3, 1, 1, 4>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(s16_to_u64_, by_operands_,
+  using Room_ = Tables_<of_rem_, 6, 1, 3, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(s16_to_u64_,
       {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
       {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), s16_to_u64_);
-    builder_.head_ = "rem";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(data_a_, "the operand a of rem must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of rem must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of rem must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPERAND(data_a_, "the operand a of rem must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of rem must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of rem must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_, "rem with these modifiers takes the operands (a, b)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {s16_to_u64_}});
+    syntax_.head_ = "rem";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
   }
-#endif
 };
-NVPTX_DEVICE rem_in_integer_ *next_(NVPTX_LAST_rem *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_rem> { using type_ = in_integer_::of_rem_; };
 #undef NVPTX_LAST_rem
-#define NVPTX_LAST_rem rem_in_integer_
+#define NVPTX_LAST_rem in_integer_::of_rem_
 } // namespace detail
 
 /// Returns the remainder of `a` / `b`. Division by zero gives an unspecified value.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<rem_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, rem_in_integer_::with_a_b_>::type_ rem(A_ a_, B_ b_) {
-  return Chosen_<Variant_, rem_in_integer_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_rem_, in_integer_::of_rem_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+rem(A_ a_, B_ b_) {
+  return call_<in_integer_::of_rem_, Single_, M_...>(a_, b_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_sad_in_integer_) && !defined(sad)
-#define NVPTX_BLOCK_sad_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_sad_) && !defined(sad)
+#define NVPTX_IN_integer_of_sad_
 namespace nvptx {
 #ifndef NVPTX_LAST_sad
 #define NVPTX_LAST_sad sad_mnemonic_
@@ -2090,70 +1733,50 @@ NVPTX_MNEMONIC(sad, sad_mnemonic_, false)
 #endif
 
 namespace detail {
-struct sad_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_sad_ {
+  using Mnemonic_ = sad_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_c_,
-  };
-
-  using Storage_ = Tables_<6, 1, 4, 1, 1, 5>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(s16_to_u64_, by_operands_,
+  using Room_ = Tables_<of_sad_, 6, 1, 4, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(s16_to_u64_,
       {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
       {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), s16_to_u64_);
-    builder_.head_ = "sad";
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(data_a_, "the operand a of sad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of sad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_, "the operand c of sad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of sad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPERAND(data_a_, "the operand a of sad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of sad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of sad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of sad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_c_, "sad with these modifiers takes the operands (a, b, c)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_) && C_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), "h"(c_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_) && C_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_) && C_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), "l"(c_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {s16_to_u64_}});
+    syntax_.head_ = "sad";
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_, {result_result_, data_a_, data_b_, data_c_}});
   }
-#endif
 };
-NVPTX_DEVICE sad_in_integer_ *next_(NVPTX_LAST_sad *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_sad> { using type_ = in_integer_::of_sad_; };
 #undef NVPTX_LAST_sad
-#define NVPTX_LAST_sad sad_in_integer_
+#define NVPTX_LAST_sad in_integer_::of_sad_
 } // namespace detail
 
 /// Returns `c` plus the distance between `a` and `b`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<sad_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, sad_in_integer_::with_a_b_c_>::type_ sad(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, sad_in_integer_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_sad_, in_integer_::of_sad_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+sad(A_ a_, B_ b_, C_ c_) {
+  return call_<in_integer_::of_sad_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_shf_in_integer_) && !defined(shf)
-#define NVPTX_BLOCK_shf_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_shf_) && !defined(shf)
+#define NVPTX_IN_integer_of_shf_
 namespace nvptx {
 #ifndef NVPTX_LAST_shf
 #define NVPTX_LAST_shf shf_mnemonic_
@@ -2161,67 +1784,50 @@ NVPTX_MNEMONIC(shf, shf_mnemonic_, false)
 #endif
 
 namespace detail {
-struct shf_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_shf_ {
+  using Mnemonic_ = shf_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_low_high_bits_,
   };
-  enum {
-    asm_result_low_high_bits_,
-  };
-
-  using Storage_ = Tables_<5, 3, 4, 1, 1, 7>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
-    NVPTX_SLOT(clamp_wrap_, by_name_, {"clamp"}, {"wrap"})
-    NVPTX_SLOT(l_r_, by_name_, {"l"}, {"r"})
-    NVPTX_OPERAND(count_bits_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(data_high_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_low_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM32), l_r_, clamp_wrap_, b32_);
-    builder_.head_ = "shf";
-    builder_.form_(with_low_high_bits_, asm_result_low_high_bits_, result_result_, data_low_, data_high_, count_bits_u32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(clamp_wrap_, "shf.l or shf.r needs one of these modifiers: clamp or wrap")
-    NVPTX_MESSAGE(l_r_, "shf needs one of these modifiers: l or r")
-    NVPTX_MESSAGE(count_bits_u32_, "the operand bits of shf must be an integer")
-    NVPTX_MESSAGE(data_high_, "the operand high of shf must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_low_, "the operand low of shf must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of shf must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_shf_, 5, 3, 4, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(b32_, {"b32", {}, Type_::b32_})
+    NVPTX_REQUIRED(clamp_wrap_, "shf.l or shf.r needs one of these modifiers: clamp or wrap", {"clamp"}, {"wrap"})
+    NVPTX_REQUIRED(l_r_, "shf needs one of these modifiers: l or r", {"l"}, {"r"})
+    NVPTX_OPERAND(count_bits_u32_, "the operand bits of shf must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(data_high_, "the operand high of shf must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_low_, "the operand low of shf must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of shf must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_low_high_bits_, "shf with these modifiers takes the operands (low, high, bits)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM32)
-  }
-#endif
 
-#if NVPTX_MAY(SM32)
-  template <class Opcode_, class Result_, class Low_, class High_, class Bits_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_low_high_bits_>, Result_ &result_, Low_ &low_, High_ &high_, Bits_ &bits_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(low_.v_[0]), "r"(high_.v_[0]), "r"(bits_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({SM32_, {l_r_, clamp_wrap_, b32_}});
+    syntax_.head_ = "shf";
+    syntax_.form_({with_low_high_bits_, asm_result_low_high_bits_, {result_result_, data_low_, data_high_, count_bits_u32_}});
   }
-#endif
 };
-NVPTX_DEVICE shf_in_integer_ *next_(NVPTX_LAST_shf *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_shf> { using type_ = in_integer_::of_shf_; };
 #undef NVPTX_LAST_shf
-#define NVPTX_LAST_shf shf_in_integer_
+#define NVPTX_LAST_shf in_integer_::of_shf_
 } // namespace detail
 
 /// Shifts the 64 bits of `high` and `low` (left, and returns the upper | right, and returns the lower) half.
-template <auto... M_, class Low_, class High_, class Bits_,
-          class Variant_ = Call_<shf_mnemonic_, Modifiers_<M_...>, Low_, High_, Bits_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, shf_in_integer_::with_low_high_bits_>::type_ shf(Low_ low_, High_ high_, Bits_ bits_) {
-  return Chosen_<Variant_, shf_in_integer_::with_low_high_bits_>::call_(low_, high_, bits_);
+template <auto... M_, class Low_, class High_, class Bits_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_shf_, in_integer_::of_shf_::with_low_high_bits_, Single_, List_<Low_, High_, Bits_>, M_...>::Result_
+shf(Low_ low_, High_ high_, Bits_ bits_) {
+  return call_<in_integer_::of_shf_, Single_, M_...>(low_, high_, bits_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_shl_in_integer_) && !defined(shl)
-#define NVPTX_BLOCK_shl_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_shl_) && !defined(shl)
+#define NVPTX_IN_integer_of_shl_
 namespace nvptx {
 #ifndef NVPTX_LAST_shl
 #define NVPTX_LAST_shl shl_mnemonic_
@@ -2229,67 +1835,47 @@ NVPTX_MNEMONIC(shl, shl_mnemonic_, false)
 #endif
 
 namespace detail {
-struct shl_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_shl_ {
+  using Mnemonic_ = shl_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_value_bits_,
   };
-  enum {
-    asm_result_value_bits_,
-  };
-
-  using Storage_ = Tables_<3, 1, 3, 1, 1, 4>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(b16_b32_b64_, by_operands_,
+  using Room_ = Tables_<of_shl_, 3, 1, 3, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(b16_b32_b64_,
       {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
-    NVPTX_OPERAND(count_bits_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), b16_b32_b64_);
-    builder_.head_ = "shl";
-    builder_.form_(with_value_bits_, asm_result_value_bits_, result_result_, data_value_, count_bits_u32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(count_bits_u32_, "the operand bits of shl must be an integer")
-    NVPTX_MESSAGE(result_result_, "the operand result of shl must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_value_, "the operand value of shl must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPERAND(count_bits_u32_, "the operand bits of shl must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of shl must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(data_value_, "the operand value of shl must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
     NVPTX_PARAMETERS(with_value_bits_, "shl with these modifiers takes the operands (value, bits)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class Value_, class Bits_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_bits_>, Result_ &result_, Value_ &value_, Bits_ &bits_) {
-    if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(value_.v_[0]), "r"(bits_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), "r"(bits_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(value_.v_[0]), "r"(bits_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {b16_b32_b64_}});
+    syntax_.head_ = "shl";
+    syntax_.form_({with_value_bits_, asm_result_value_bits_, {result_result_, data_value_, count_bits_u32_}});
   }
-#endif
 };
-NVPTX_DEVICE shl_in_integer_ *next_(NVPTX_LAST_shl *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_shl> { using type_ = in_integer_::of_shl_; };
 #undef NVPTX_LAST_shl
-#define NVPTX_LAST_shl shl_in_integer_
+#define NVPTX_LAST_shl in_integer_::of_shl_
 } // namespace detail
 
 /// Shifts `value` left. A count of `bits` above its width counts as that width.
-template <auto... M_, class Value_, class Bits_,
-          class Variant_ = Call_<shl_mnemonic_, Modifiers_<M_...>, Value_, Bits_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, shl_in_integer_::with_value_bits_>::type_ shl(Value_ value_, Bits_ bits_) {
-  return Chosen_<Variant_, shl_in_integer_::with_value_bits_>::call_(value_, bits_);
+template <auto... M_, class Value_, class Bits_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_shl_, in_integer_::of_shl_::with_value_bits_, Single_, List_<Value_, Bits_>, M_...>::Result_
+shl(Value_ value_, Bits_ bits_) {
+  return call_<in_integer_::of_shl_, Single_, M_...>(value_, bits_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_shr_in_integer_) && !defined(shr)
-#define NVPTX_BLOCK_shr_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_shr_) && !defined(shr)
+#define NVPTX_IN_integer_of_shr_
 namespace nvptx {
 #ifndef NVPTX_LAST_shr
 #define NVPTX_LAST_shr shr_mnemonic_
@@ -2297,69 +1883,49 @@ NVPTX_MNEMONIC(shr, shr_mnemonic_, false)
 #endif
 
 namespace detail {
-struct shr_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_shr_ {
+  using Mnemonic_ = shr_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_value_bits_,
   };
-  enum {
-    asm_result_value_bits_,
-  };
-
-  using Storage_ = Tables_<9, 1, 3, 1, 1, 4>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(b16_to_u64_, by_operands_,
+  using Room_ = Tables_<of_shr_, 9, 1, 3, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(b16_to_u64_,
       {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_},
       {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
       {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
-    NVPTX_OPERAND(count_bits_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), b16_to_u64_);
-    builder_.head_ = "shr";
-    builder_.form_(with_value_bits_, asm_result_value_bits_, result_result_, data_value_, count_bits_u32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(count_bits_u32_, "the operand bits of shr must be an integer")
-    NVPTX_MESSAGE(result_result_, "the operand result of shr must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_value_, "the operand value of shr must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPERAND(count_bits_u32_, "the operand bits of shr must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of shr must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(data_value_, "the operand value of shr must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
     NVPTX_PARAMETERS(with_value_bits_, "shr with these modifiers takes the operands (value, bits)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class Value_, class Bits_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_bits_>, Result_ &result_, Value_ &value_, Bits_ &bits_) {
-    if constexpr (Result_::is_(Type_::b16_) && Value_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(value_.v_[0]), "r"(bits_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), "r"(bits_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(value_.v_[0]), "r"(bits_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {b16_to_u64_}});
+    syntax_.head_ = "shr";
+    syntax_.form_({with_value_bits_, asm_result_value_bits_, {result_result_, data_value_, count_bits_u32_}});
   }
-#endif
 };
-NVPTX_DEVICE shr_in_integer_ *next_(NVPTX_LAST_shr *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_shr> { using type_ = in_integer_::of_shr_; };
 #undef NVPTX_LAST_shr
-#define NVPTX_LAST_shr shr_in_integer_
+#define NVPTX_LAST_shr in_integer_::of_shr_
 } // namespace detail
 
 /// Shifts `value` right, filling with (its sign | zeros). A count of `bits` above its width counts as that width.
-template <auto... M_, class Value_, class Bits_,
-          class Variant_ = Call_<shr_mnemonic_, Modifiers_<M_...>, Value_, Bits_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, shr_in_integer_::with_value_bits_>::type_ shr(Value_ value_, Bits_ bits_) {
-  return Chosen_<Variant_, shr_in_integer_::with_value_bits_>::call_(value_, bits_);
+template <auto... M_, class Value_, class Bits_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_shr_, in_integer_::of_shr_::with_value_bits_, Single_, List_<Value_, Bits_>, M_...>::Result_
+shr(Value_ value_, Bits_ bits_) {
+  return call_<in_integer_::of_shr_, Single_, M_...>(value_, bits_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_sub_in_integer_) && !defined(sub)
-#define NVPTX_BLOCK_sub_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_sub_) && !defined(sub)
+#define NVPTX_IN_integer_of_sub_
 namespace nvptx {
 #ifndef NVPTX_LAST_sub
 #define NVPTX_LAST_sub sub_mnemonic_
@@ -2367,73 +1933,52 @@ NVPTX_MNEMONIC(sub, sub_mnemonic_, false)
 #endif
 
 namespace detail {
-struct sub_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_sub_ {
+  using Mnemonic_ = sub_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
   };
-  enum {
-    asm_result_a_b_,
-  };
-
-  using Storage_ = Tables_<10, 3, 3, 2, 1, 6>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(s16_to_u64_, by_operands_,
+  using Room_ = Tables_<of_sub_, 10, 3, 3, 0, 2, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_OPEN(s16_to_u64_,
       {"s16", {}, Type_::s16_}, {"s64", {}, Type_::s64_}, {"u16", {}, Type_::u16_},
       {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(s32_s8x4_u8x4_, by_operands_,
-      {"s32", {}, Type_::s32_}, {"s8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_}, {"u8x4", NVPTX_NEED(SM107F_SM120F_PTX92), Type_::b32_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), sat_or_none_, s32_s8x4_u8x4_);
-    builder_.line_(NVPTX_NEED(ANY), s16_to_u64_);
-    builder_.head_ = "sub";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(data_a_, "the operand a of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPEN(s32_s8x4_u8x4_,
+      {"s32", {}, Type_::s32_}, {"s8x4", SM107F_SM120F_PTX92_, Type_::b32_}, {"u8x4", SM107F_SM120F_PTX92_, Type_::b32_})
+    NVPTX_OPERAND(data_a_, "the operand a of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_, "sub with these modifiers takes the operands (a, b)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(SM107F_SM120F_PTX92)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {sat_or_none_, s32_s8x4_u8x4_}});
+    syntax_.line_({ANY_, {s16_to_u64_}});
+    syntax_.head_ = "sub";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
   }
-#endif
 };
-NVPTX_DEVICE sub_in_integer_ *next_(NVPTX_LAST_sub *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_sub> { using type_ = in_integer_::of_sub_; };
 #undef NVPTX_LAST_sub
-#define NVPTX_LAST_sub sub_in_integer_
+#define NVPTX_LAST_sub in_integer_::of_sub_
 } // namespace detail
 
 /// Returns `a` − `b`.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<sub_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, sub_in_integer_::with_a_b_>::type_ sub(A_ a_, B_ b_) {
-  return Chosen_<Variant_, sub_in_integer_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_sub_, in_integer_::of_sub_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+sub(A_ a_, B_ b_) {
+  return call_<in_integer_::of_sub_, Single_, M_...>(a_, b_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_szext_in_integer_) && !defined(szext)
-#define NVPTX_BLOCK_szext_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_szext_) && !defined(szext)
+#define NVPTX_IN_integer_of_szext_
 namespace nvptx {
 #ifndef NVPTX_LAST_szext
 #define NVPTX_LAST_szext szext_mnemonic_
@@ -2441,63 +1986,47 @@ NVPTX_MNEMONIC(szext, szext_mnemonic_, false)
 #endif
 
 namespace detail {
-struct szext_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_szext_ {
+  using Mnemonic_ = szext_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_value_bits_,
   };
-  enum {
-    asm_result_value_bits_,
-  };
-
-  using Storage_ = Tables_<4, 2, 3, 1, 1, 5>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(clamp_wrap_, by_name_, {"clamp"}, {"wrap"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_OPERAND(count_bits_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM70_PTX76), clamp_wrap_, s32_u32_);
-    builder_.head_ = "szext";
-    builder_.form_(with_value_bits_, asm_result_value_bits_, result_result_, data_value_, count_bits_u32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(clamp_wrap_, "szext needs one of these modifiers: clamp or wrap")
-    NVPTX_MESSAGE(count_bits_u32_, "the operand bits of szext must be an integer")
-    NVPTX_MESSAGE(result_result_, "the operand result of szext must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_value_, "the operand value of szext must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_szext_, 4, 2, 3, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(clamp_wrap_, "szext needs one of these modifiers: clamp or wrap", {"clamp"}, {"wrap"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(count_bits_u32_, "the operand bits of szext must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of szext must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(data_value_, "the operand value of szext must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
     NVPTX_PARAMETERS(with_value_bits_, "szext with these modifiers takes the operands (value, bits)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM70_PTX76)
-  }
-#endif
 
-#if NVPTX_MAY(SM70_PTX76)
-  template <class Opcode_, class Result_, class Value_, class Bits_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_bits_>, Result_ &result_, Value_ &value_, Bits_ &bits_) {
-    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), "r"(bits_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({SM70_PTX76_, {clamp_wrap_, s32_u32_}});
+    syntax_.head_ = "szext";
+    syntax_.form_({with_value_bits_, asm_result_value_bits_, {result_result_, data_value_, count_bits_u32_}});
   }
-#endif
 };
-NVPTX_DEVICE szext_in_integer_ *next_(NVPTX_LAST_szext *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_szext> { using type_ = in_integer_::of_szext_; };
 #undef NVPTX_LAST_szext
-#define NVPTX_LAST_szext szext_in_integer_
+#define NVPTX_LAST_szext in_integer_::of_szext_
 } // namespace detail
 
 /// Extends the low `bits` bits of `value` with (their sign | zeros).
-template <auto... M_, class Value_, class Bits_,
-          class Variant_ = Call_<szext_mnemonic_, Modifiers_<M_...>, Value_, Bits_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, szext_in_integer_::with_value_bits_>::type_ szext(Value_ value_, Bits_ bits_) {
-  return Chosen_<Variant_, szext_in_integer_::with_value_bits_>::call_(value_, bits_);
+template <auto... M_, class Value_, class Bits_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_szext_, in_integer_::of_szext_::with_value_bits_, Single_, List_<Value_, Bits_>, M_...>::Result_
+szext(Value_ value_, Bits_ bits_) {
+  return call_<in_integer_::of_szext_, Single_, M_...>(value_, bits_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_xor_in_integer_) && !defined(xor_)
-#define NVPTX_BLOCK_xor_in_integer_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_integer_of_xor_) && !defined(xor_)
+#define NVPTX_IN_integer_of_xor_
 namespace nvptx {
 #ifndef NVPTX_LAST_xor
 #define NVPTX_LAST_xor xor_mnemonic_
@@ -2505,64 +2034,42 @@ NVPTX_MNEMONIC(xor_, xor_mnemonic_, false)
 #endif
 
 namespace detail {
-struct xor_in_integer_ {
-  enum Function_ : int {
+namespace in_integer_ {
+struct of_xor_ {
+  using Mnemonic_ = xor_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
   };
-  enum {
-    asm_result_a_b_,
-  };
-
-  using Storage_ = Tables_<4, 1, 3, 1, 1, 4>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(b16_to_pred_, by_operands_,
+  using Room_ = Tables_<of_xor_, 4, 1, 3, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(b16_to_pred_,
       {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_},
       {"pred", {}, Type_::pred_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), b16_to_pred_);
-    builder_.head_ = "xor";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(data_a_, "the operand a of xor must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of xor must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of xor must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPERAND(data_a_, "the operand a of xor must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of xor must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of xor must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_, "xor with these modifiers takes the operands (a, b)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b64_) && A_::is_(Type_::b64_) && B_::is_(Type_::b64_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(result_.v_[0]) : "l"(a_.v_[0]), "l"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::pred_) && A_::is_(Type_::pred_) && B_::is_(Type_::pred_))
-      asm(NVPTX_TEXT("{ .reg .pred result_; .reg .pred a_; setp.ne.b32 a_, %1, 0; .reg .pred b_; setp.ne.b32 b_, %2, 0; ", 3, " result_, a_, b_; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {b16_to_pred_}});
+    syntax_.head_ = "xor";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
   }
-#endif
 };
-NVPTX_DEVICE xor_in_integer_ *next_(NVPTX_LAST_xor *);
+} // namespace in_integer_
+template <> struct Next_<NVPTX_LAST_xor> { using type_ = in_integer_::of_xor_; };
 #undef NVPTX_LAST_xor
-#define NVPTX_LAST_xor xor_in_integer_
+#define NVPTX_LAST_xor in_integer_::of_xor_
 } // namespace detail
 
 /// Returns the bitwise exclusive or of `a` and `b`.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<xor_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, xor_in_integer_::with_a_b_>::type_ xor_(A_ a_, B_ b_) {
-  return Chosen_<Variant_, xor_in_integer_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_integer_::of_xor_, in_integer_::of_xor_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+xor_(A_ a_, B_ b_) {
+  return call_<in_integer_::of_xor_, Single_, M_...>(a_, b_);
 }
 } // namespace nvptx
 #endif

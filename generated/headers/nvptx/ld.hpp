@@ -3,13 +3,655 @@
 // Loads. One that is not `volatile`, `relaxed` or `acquire` is weak: ptxas may merge it with another or delete it,
 // even with `cg` or `cv`, so it cannot wait for another thread's store. Eviction priorities and prefetch sizes are
 // only hints.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_LD_HPP
 #define NVPTX_FAMILY_LD_HPP
 #include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_ld_in_ld_) && !defined(ld)
-#define NVPTX_BLOCK_ld_in_ld_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_ld_ {
+#ifndef NVPTX_IN_ld_
+#define NVPTX_IN_ld_
+enum {
+  NVPTX_NEED(ANY),
+  NVPTX_NEED(PTX78),
+  NVPTX_NEED(PTX83),
+  NVPTX_NEED(PTX84),
+  NVPTX_NEED(PTX91),
+  NVPTX_NEED(SM100_PTX88),
+  NVPTX_NEED(SM70_PTX60),
+  NVPTX_NEED(SM70_PTX74),
+  NVPTX_NEED(SM70_PTX82),
+  NVPTX_NEED(SM70_PTX83),
+  NVPTX_NEED(SM70_PTX84),
+  NVPTX_NEED(SM75_PTX74),
+  NVPTX_NEED(SM75_PTX93),
+  NVPTX_NEED(SM80_PTX74),
+  NVPTX_NEED(SM80_PTX83),
+  NVPTX_NEED(SM90_PTX78),
+  NVPTX_NEED(SM90_PTX80),
+  NVPTX_NEED(SM90_PTX83),
+  NVPTX_NEED(SM90_PTX94),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(ANY)
+  NVPTX_REFUSE_WITHOUT(PTX78)
+  NVPTX_REFUSE_WITHOUT(PTX83)
+  NVPTX_REFUSE_WITHOUT(PTX84)
+  NVPTX_REFUSE_WITHOUT(PTX91)
+  NVPTX_REFUSE_WITHOUT(SM100_PTX88)
+  NVPTX_REFUSE_WITHOUT(SM70_PTX60)
+  NVPTX_REFUSE_WITHOUT(SM70_PTX74)
+  NVPTX_REFUSE_WITHOUT(SM70_PTX82)
+  NVPTX_REFUSE_WITHOUT(SM70_PTX83)
+  NVPTX_REFUSE_WITHOUT(SM70_PTX84)
+  NVPTX_REFUSE_WITHOUT(SM75_PTX74)
+  NVPTX_REFUSE_WITHOUT(SM75_PTX93)
+  NVPTX_REFUSE_WITHOUT(SM80_PTX74)
+  NVPTX_REFUSE_WITHOUT(SM80_PTX83)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX80)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX83)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX94)
+}
+enum {
+  asm_guard_value_addr_,
+  asm_guard_value_addr_no2_,
+  asm_guard_value_addr_no3_,
+  asm_guard_value_addr_policy_,
+  asm_guard_value_addr_policy_no2_,
+  asm_guard_value_addr_no4_,
+  asm_guard_value_addr_no5_,
+  asm_guard_value_addr_policy_no3_,
+  asm_guard_value_addr_policy_no4_,
+  asm_value_addr_,
+  asm_value_addr_no2_,
+  asm_value_addr_no3_,
+  asm_value_addr_policy_,
+  asm_value_addr_policy_no2_,
+  asm_value_addr_no4_,
+  asm_value_addr_no5_,
+  asm_value_addr_policy_no3_,
+  asm_value_addr_policy_no4_,
+};
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_ld_asm_guard_value_addr_)
+#define NVPTX_IN_ld_asm_guard_value_addr_
+template <class Call_, class Guard_, class Value_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_>, Call_, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
+  if constexpr (Value_::is_(Type_::b128_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " value_, [%3].unified; mov.b128 {%0, %1}, value_; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2].unified; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3].unified; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5].unified; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2].unified; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3].unified; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5].unified; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9].unified; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2].unified; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3].unified; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5].unified; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2].unified; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3].unified; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5].unified; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9].unified; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2].unified; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3].unified; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5].unified; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX94)) && !defined(NVPTX_IN_ld_asm_guard_value_addr_no2_)
+#define NVPTX_IN_ld_asm_guard_value_addr_no2_
+template <class Call_, class Guard_, class Value_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_no2_>, Call_, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
+  if constexpr (Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_ld_asm_guard_value_addr_no3_)
+#define NVPTX_IN_ld_asm_guard_value_addr_no3_
+template <class Call_, class Guard_, class Value_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_no3_>, Call_, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
+  if constexpr (Value_::is_(Type_::b128_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " value_, [%3]; mov.b128 {%0, %1}, value_; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b128_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " value_, [%3]; mov.b128 {%0, %1}, value_; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 2) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 2) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 4) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 4) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 2) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 2) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 4) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 4) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 8) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 2) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 2) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 4) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 2) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 2) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 4) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 4) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 8) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 2) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 2) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 4) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX74)) && !defined(NVPTX_IN_ld_asm_guard_value_addr_policy_)
+#define NVPTX_IN_ld_asm_guard_value_addr_policy_
+template <class Call_, class Guard_, class Value_, class Addr_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_policy_>, Call_, Guard_ &guard_, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
+  if constexpr (Value_::is_(Type_::b128_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " value_, [%3], %4; mov.b128 {%0, %1}, value_; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_ld_asm_guard_value_addr_policy_no2_)
+#define NVPTX_IN_ld_asm_guard_value_addr_policy_no2_
+template <class Call_, class Guard_, class Value_, class Addr_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_policy_no2_>, Call_, Guard_ &guard_, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
+  if constexpr (Value_::is_(Type_::b128_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " value_, [%3].unified, %4; mov.b128 {%0, %1}, value_; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2].unified, %3; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3].unified, %4; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5].unified, %6; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2].unified, %3; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3].unified, %4; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5].unified, %6; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9].unified, %10; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2].unified, %3; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3].unified, %4; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5].unified, %6; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2].unified, %3; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3].unified, %4; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5].unified, %6; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9].unified, %10; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2].unified, %3; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3].unified, %4; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5].unified, %6; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX88)) && !defined(NVPTX_IN_ld_asm_guard_value_addr_no4_)
+#define NVPTX_IN_ld_asm_guard_value_addr_no4_
+template <class Call_, class Guard_, class Value_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_no4_>, Call_, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9].unified; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5].unified; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9].unified; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5].unified; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX88)) && !defined(NVPTX_IN_ld_asm_guard_value_addr_no5_)
+#define NVPTX_IN_ld_asm_guard_value_addr_no5_
+template <class Call_, class Guard_, class Value_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_no5_>, Call_, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX88)) && !defined(NVPTX_IN_ld_asm_guard_value_addr_policy_no3_)
+#define NVPTX_IN_ld_asm_guard_value_addr_policy_no3_
+template <class Call_, class Guard_, class Value_, class Addr_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_policy_no3_>, Call_, Guard_ &guard_, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX88)) && !defined(NVPTX_IN_ld_asm_guard_value_addr_policy_no4_)
+#define NVPTX_IN_ld_asm_guard_value_addr_policy_no4_
+template <class Call_, class Guard_, class Value_, class Addr_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_policy_no4_>, Call_, Guard_ &guard_, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9].unified, %10; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5].unified, %6; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9].unified, %10; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5].unified, %6; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_ld_asm_value_addr_)
+#define NVPTX_IN_ld_asm_value_addr_
+template <class Call_, class Value_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_value_addr_>, Call_, Value_ &value_, Addr_ &addr_) {
+  if constexpr (Value_::is_(Type_::b128_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 3, " value_, [%2].unified; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1].unified;") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2].unified;") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4].unified;") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1].unified;") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2].unified;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4].unified;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8].unified;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1].unified;") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2].unified;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4].unified;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1].unified;") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2].unified;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4].unified;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8].unified;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1].unified;") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2].unified;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4].unified;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_ld_asm_value_addr_no2_)
+#define NVPTX_IN_ld_asm_value_addr_no2_
+template <class Call_, class Value_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_value_addr_no2_>, Call_, Value_ &value_, Addr_ &addr_) {
+  if constexpr (Value_::is_(Type_::b128_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 3, " value_, [%2]; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_ld_asm_value_addr_no3_)
+#define NVPTX_IN_ld_asm_value_addr_no3_
+template <class Call_, class Value_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_value_addr_no3_>, Call_, Value_ &value_, Addr_ &addr_) {
+  if constexpr (Value_::is_(Type_::b128_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 3, " value_, [%2]; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b128_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 3, " value_, [%2]; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=h"(value_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 2) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 2) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 4) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 4) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=r"(value_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 2) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 2) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 4) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 4) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 8) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(value_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 2) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 2) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 4) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=f"(value_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 2) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 2) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 4) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 4) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 8) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=d"(value_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 2) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 2) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 4) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX74)) && !defined(NVPTX_IN_ld_asm_value_addr_policy_)
+#define NVPTX_IN_ld_asm_value_addr_policy_
+template <class Call_, class Value_, class Addr_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_value_addr_policy_>, Call_, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
+  if constexpr (Value_::is_(Type_::b128_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 4, " value_, [%2], %3; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_ld_asm_value_addr_policy_no2_)
+#define NVPTX_IN_ld_asm_value_addr_policy_no2_
+template <class Call_, class Value_, class Addr_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_value_addr_policy_no2_>, Call_, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
+  if constexpr (Value_::is_(Type_::b128_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 4, " value_, [%2].unified, %3; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1].unified, %2;") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2].unified, %3;") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4].unified, %5;") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1].unified, %2;") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2].unified, %3;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4].unified, %5;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8].unified, %9;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1].unified, %2;") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2].unified, %3;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4].unified, %5;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1].unified, %2;") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2].unified, %3;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4].unified, %5;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8].unified, %9;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1].unified, %2;") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2].unified, %3;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4].unified, %5;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX88)) && !defined(NVPTX_IN_ld_asm_value_addr_no4_)
+#define NVPTX_IN_ld_asm_value_addr_no4_
+template <class Call_, class Value_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_value_addr_no4_>, Call_, Value_ &value_, Addr_ &addr_) {
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8].unified;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4].unified;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8].unified;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4].unified;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX88)) && !defined(NVPTX_IN_ld_asm_value_addr_no5_)
+#define NVPTX_IN_ld_asm_value_addr_no5_
+template <class Call_, class Value_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_value_addr_no5_>, Call_, Value_ &value_, Addr_ &addr_) {
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX88)) && !defined(NVPTX_IN_ld_asm_value_addr_policy_no3_)
+#define NVPTX_IN_ld_asm_value_addr_policy_no3_
+template <class Call_, class Value_, class Addr_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_value_addr_policy_no3_>, Call_, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX88)) && !defined(NVPTX_IN_ld_asm_value_addr_policy_no4_)
+#define NVPTX_IN_ld_asm_value_addr_policy_no4_
+template <class Call_, class Value_, class Addr_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_value_addr_policy_no4_>, Call_, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8].unified, %9;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4].unified, %5;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8].unified, %9;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4].unified, %5;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+} // namespace nvptx::detail::in_ld_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_ld_of_ld_) && !defined(ld)
+#define NVPTX_IN_ld_of_ld_
 namespace nvptx {
 #ifndef NVPTX_LAST_ld
 #define NVPTX_LAST_ld ld_mnemonic_
@@ -17,947 +659,404 @@ NVPTX_MNEMONIC(ld, ld_mnemonic_, false)
 #endif
 
 namespace detail {
-struct ld_in_ld_ {
-  enum Function_ : int {
-    with_addr_,
-    with_addr_policy_,
-    with_guard_value_addr_,
-    with_guard_value_addr_policy_,
-    with_value_addr_,
-    with_value_addr_policy_,
-  };
+namespace in_ld_ {
+struct of_ld_ {
+  using Mnemonic_ = ld_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
   enum {
-    asm_guard_value_addr_,
-    asm_guard_value_addr_no2_,
-    asm_guard_value_addr_no3_,
-    asm_guard_value_addr_policy_,
-    asm_guard_value_addr_policy_no2_,
-    asm_guard_value_addr_no4_,
-    asm_guard_value_addr_no5_,
-    asm_guard_value_addr_policy_no3_,
-    asm_guard_value_addr_policy_no4_,
-    asm_value_addr_,
-    asm_value_addr_no2_,
-    asm_value_addr_no3_,
-    asm_value_addr_policy_,
-    asm_value_addr_policy_no2_,
-    asm_value_addr_no4_,
-    asm_value_addr_no5_,
-    asm_value_addr_policy_no3_,
-    asm_value_addr_policy_no4_,
+    with_addr_,
+    with_guard_value_addr_,
+    with_value_addr_,
   };
-
-  using Storage_ = Tables_<128, 34, 12, 70, 42, 563>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(L1_evict_first_to_L1_no_allocate_or_none_, by_name_,
-      {""}, {"L1::evict_first", NVPTX_NEED(SM70_PTX74)}, {"L1::evict_last", NVPTX_NEED(SM70_PTX74)},
-      {"L1::evict_normal", NVPTX_NEED(SM70_PTX74)}, {"L1::evict_unchanged", NVPTX_NEED(SM70_PTX74)}, {"L1::no_allocate", NVPTX_NEED(SM70_PTX74)})
-    NVPTX_SLOT(L2_128B_L2_256B_L2_64B_or_none_, by_name_,
-      {""}, {"L2::128B", NVPTX_NEED(SM75_PTX74)}, {"L2::256B", NVPTX_NEED(SM80_PTX74)},
-      {"L2::64B", NVPTX_NEED(SM75_PTX74)})
-    NVPTX_SLOT(ca_to_lu_or_none_, by_name_,
+  using Room_ = Tables_<of_ld_, 127, 33, 11, 0, 44, 26>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(L1_evict_first_to_L1_no_allocate_or_none_,
+      {""}, {"L1::evict_first", SM70_PTX74_}, {"L1::evict_last", SM70_PTX74_},
+      {"L1::evict_normal", SM70_PTX74_}, {"L1::evict_unchanged", SM70_PTX74_}, {"L1::no_allocate", SM70_PTX74_})
+    NVPTX_OPTIONAL(L2_128B_L2_256B_L2_64B_or_none_,
+      {""}, {"L2::128B", SM75_PTX74_}, {"L2::256B", SM80_PTX74_},
+      {"L2::64B", SM75_PTX74_})
+    NVPTX_OPTIONAL(ca_to_lu_or_none_,
       {""}, {"ca"}, {"cg"},
       {"cs"}, {"cv"}, {"lu"})
-    NVPTX_SLOT(weak_or_none_, by_name_, {""}, {"weak", NVPTX_NEED(SM70_PTX60)})
-    NVPTX_SLOT(global_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
-    NVPTX_SLOT(v2_or_none_, by_operands_, {"", {}, {}, 1}, {"v2", {}, {}, 2})
-    NVPTX_SLOT(v2_v4_or_none_, by_operands_,
+    NVPTX_OPTIONAL(weak_or_none_, {""}, {"weak", SM70_PTX60_})
+    NVPTX_OPTIONAL(global_or_none_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_OPEN(v2_or_none_, {"", {}, {}, 1}, {"v2", {}, {}, 2})
+    NVPTX_OPEN(v2_v4_or_none_,
       {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
-    NVPTX_SLOT(v2_v4_v8_or_none_, by_operands_,
+    NVPTX_OPEN(v2_v4_v8_or_none_,
       {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4},
-      {"v8", NVPTX_NEED(SM100_PTX88), {}, 8})
-    NVPTX_SLOT(v2_v4_or_none_no2_, by_operands_,
-      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", NVPTX_NEED(SM100_PTX88), {}, 4})
-    NVPTX_SLOT(L2_cache_hint_, by_name_, {"L2::cache_hint"})
-    NVPTX_SLOT(L2_evict_first_L2_evict_last_L2_evict_normal_, by_name_,
-      {"L2::evict_first", NVPTX_NEED(SM100_PTX88)}, {"L2::evict_last", NVPTX_NEED(SM100_PTX88)}, {"L2::evict_normal", NVPTX_NEED(SM100_PTX88)})
-    NVPTX_SLOT(acquire_relaxed_, by_name_, {"acquire", NVPTX_NEED(SM70_PTX60)}, {"relaxed", NVPTX_NEED(SM70_PTX60)})
-    NVPTX_SLOT(acquire_relaxed_no2_, by_name_, {"acquire", NVPTX_NEED(SM75_PTX93)}, {"relaxed", NVPTX_NEED(SM70_PTX60)})
-    NVPTX_SLOT(b128_, by_operands_, {"b128", {}, Type_::b128_})
-    NVPTX_SLOT(b128_to_u8_, by_operands_,
-      {"b128", NVPTX_NEED(SM70_PTX84), Type_::b128_}, {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_},
+      {"v8", SM100_PTX88_, {}, 8})
+    NVPTX_OPEN(v2_v4_or_none_no2_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", SM100_PTX88_, {}, 4})
+    NVPTX_REQUIRED(L2_evict_first_L2_evict_last_L2_evict_normal_, "ld needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, ca, cg, const, cs, cv, local, lu, param, param::entry, proxy::readonly, shared, shared::cluster, shared::cta or volatile",
+      {"L2::evict_first", SM100_PTX88_}, {"L2::evict_last", SM100_PTX88_}, {"L2::evict_normal", SM100_PTX88_})
+    NVPTX_REQUIRED(acquire_relaxed_, "ld needs one of these modifiers: relaxed or acquire", {"acquire", SM70_PTX60_}, {"relaxed", SM70_PTX60_})
+    NVPTX_REQUIRED(acquire_relaxed_no2_, "ld needs one of these modifiers: relaxed or acquire", {"acquire", SM75_PTX93_}, {"relaxed", SM70_PTX60_})
+    NVPTX_OPEN(b128_, {"b128", {}, Type_::b128_})
+    NVPTX_OPEN(b128_to_u8_,
+      {"b128", SM70_PTX84_, Type_::b128_}, {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_},
       {"b64", {}, Type_::b64_}, {"b8", {}, Type_::b8_}, {"f32", {}, Type_::f32_},
       {"f64", {}, Type_::f64_}, {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_},
       {"s64", {}, Type_::s64_}, {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_},
       {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_}, {"u8", {}, Type_::u8_})
-    NVPTX_SLOT(b16_to_u8_, by_operands_,
+    NVPTX_OPEN(b16_to_u8_,
       {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_},
       {"b8", {}, Type_::b8_}, {"f32", {}, Type_::f32_}, {"f64", {}, Type_::f64_},
       {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_},
       {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_},
       {"u64", {}, Type_::u64_}, {"u8", {}, Type_::u8_})
-    NVPTX_SLOT(b16_to_u8_no2_, by_operands_,
+    NVPTX_OPEN(b16_to_u8_no2_,
       {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b8", {}, Type_::b8_},
       {"f32", {}, Type_::f32_}, {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_},
       {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_},
       {"u8", {}, Type_::u8_})
-    NVPTX_SLOT(b16_to_u8_no3_, by_operands_,
+    NVPTX_OPEN(b16_to_u8_no3_,
       {"b16", {}, Type_::b16_}, {"b8", {}, Type_::b8_}, {"s16", {}, Type_::s16_},
       {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u8", {}, Type_::u8_})
-    NVPTX_SLOT(b32_to_u32_, by_operands_,
+    NVPTX_OPEN(b32_to_u32_,
       {"b32", {}, Type_::b32_}, {"f32", {}, Type_::f32_}, {"s32", {}, Type_::s32_},
       {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(b64_to_u64_, by_operands_,
+    NVPTX_OPEN(b64_to_u64_,
       {"b64", {}, Type_::b64_}, {"f64", {}, Type_::f64_}, {"s64", {}, Type_::s64_},
       {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(ca_to_lu_, by_name_,
+    NVPTX_REQUIRED(ca_to_lu_, "ld needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, ca, cg, const, cs, cv, local, lu, param, param::entry, proxy::readonly, shared, shared::cluster, shared::cta or volatile",
       {"ca"}, {"cg"}, {"cs"},
       {"cv"}, {"lu"})
-    NVPTX_SLOT(cluster_to_sys_, by_name_,
-      {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta"}, {"gpu"},
+    NVPTX_REQUIRED(cluster_to_sys_, "ld.acquire or ld.relaxed needs a scope: cta, cluster, gpu or sys",
+      {"cluster", SM90_PTX78_}, {"cta"}, {"gpu"},
       {"sys"})
-    NVPTX_SLOT(cluster_to_sys_no2_, by_name_,
-      {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta"}, {"gpu"},
-      {"sys", NVPTX_NEED(PTX84)})
-    NVPTX_SLOT(const_to_shared_cta_, by_name_,
+    NVPTX_REQUIRED(cluster_to_sys_no2_, "ld.acquire or ld.relaxed needs a scope: cta, cluster, gpu or sys",
+      {"cluster", SM90_PTX78_}, {"cta"}, {"gpu"},
+      {"sys", PTX84_})
+    NVPTX_REQUIRED(const_to_shared_cta_, "ld needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, ca, cg, const, cs, cv, local, lu, param, param::entry, proxy::readonly, shared, shared::cluster, shared::cta or volatile",
       {"const", {}, {}, {}, Window_::const_}, {"local", {}, {}, {}, Window_::local_}, {"shared", {}, {}, {}, Window_::shared_},
-      {"shared::cluster", NVPTX_NEED(SM90_PTX78), {}, {}, Window_::shared_}, {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
-    NVPTX_SLOT(local_to_shared_cta_, by_name_,
-      {"local", NVPTX_NEED(PTX91), {}, {}, Window_::local_}, {"shared", {}, {}, {}, Window_::shared_}, {"shared::cluster", NVPTX_NEED(SM90_PTX78), {}, {}, Window_::shared_},
-      {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
-    NVPTX_SLOT(mmio_, by_name_, {"mmio"})
-    NVPTX_SLOT(param_param_entry_, by_name_, {"param"}, {"param::entry", NVPTX_NEED(PTX83)})
-    NVPTX_SLOT(proxy_readonly_, by_name_, {"proxy::readonly"})
-    NVPTX_SLOT(shared_shared_cluster_shared_cta_, by_name_,
-      {"shared"}, {"shared::cluster", NVPTX_NEED(SM90_PTX78)}, {"shared::cta", NVPTX_NEED(PTX78)})
-    NVPTX_SLOT(sys_, by_name_, {"sys"})
-    NVPTX_SLOT(unified_, by_name_, {"unified"})
-    NVPTX_SLOT(v4_, by_operands_, {"v4", {}, {}, 4})
-    NVPTX_SLOT(v8_, by_operands_, {"v8", {}, {}, 8})
-    NVPTX_SLOT(volatile_, by_name_, {"volatile"})
-    NVPTX_OPERAND(count_addr_u64_, count_, Type_::u64_, 1, {})
-    NVPTX_OPERAND(address_addr_shared_, address_, first_type_, 1, Window_::shared_)
-    NVPTX_OPERAND(address_addr_, address_, first_type_, 1, first_window_)
-    NVPTX_OPERAND(address_addr_shared_no2_, address_, first_type_, first_length_, Window_::shared_)
-    NVPTX_OPERAND(address_addr_no2_, address_, first_type_, first_length_, first_window_)
-    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(data_policy_b64_, data_, Type_::b64_, 1, {})
-    NVPTX_OPERAND(loaded_value_, loaded_, first_type_, 1, {})
-    NVPTX_OPERAND(loaded_value_no2_, loaded_, first_type_, first_length_, {})
-    NVPTX_OPERAND(output_value_, output_, first_type_, first_length_, {})
-    NVPTX_OPERAND(updated_value_, updated_, first_type_, 1, {})
-    NVPTX_OPERAND(updated_value_no2_, updated_, first_type_, first_length_, {})
-
-    builder_.line_(NVPTX_NEED(ANY), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_);
-    builder_.line_(NVPTX_NEED(ANY), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(ANY), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(ANY), weak_or_none_, global_or_none_, ca_to_lu_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_);
-    builder_.line_(NVPTX_NEED(ANY), weak_or_none_, global_or_none_, ca_to_lu_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(ANY), weak_or_none_, global_or_none_, ca_to_lu_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(ANY), weak_or_none_, const_to_shared_cta_, ca_to_lu_or_none_, v2_or_none_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(ANY), weak_or_none_, const_to_shared_cta_, ca_to_lu_or_none_, v2_v4_or_none_, b16_to_u8_no2_);
-    builder_.line_(NVPTX_NEED(ANY), acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_);
-    builder_.line_(NVPTX_NEED(ANY), acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(ANY), acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(ANY), volatile_, global_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_);
-    builder_.line_(NVPTX_NEED(ANY), volatile_, global_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(ANY), volatile_, global_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(ANY), volatile_, local_to_shared_cta_, v2_or_none_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(ANY), volatile_, local_to_shared_cta_, v2_v4_or_none_, b16_to_u8_no2_);
-    builder_.head_ = "ld";
-    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_no3_, guard_guard_pred_, updated_value_no2_, address_addr_no2_);
-    builder_.form_(with_addr_, asm_value_addr_no3_, loaded_value_no2_, address_addr_no2_);
-    builder_.form_(with_value_addr_, asm_value_addr_no3_, output_value_, address_addr_no2_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX80), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), weak_or_none_, global_or_none_, ca_to_lu_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), weak_or_none_, global_or_none_, ca_to_lu_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), weak_or_none_, global_or_none_, ca_to_lu_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
-    builder_.suffix_(unified_);
-    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_, guard_guard_pred_, updated_value_no2_, address_addr_no2_);
-    builder_.suffix_(unified_);
-    builder_.form_(with_addr_, asm_value_addr_, loaded_value_no2_, address_addr_no2_);
-    builder_.suffix_(unified_);
-    builder_.form_(with_value_addr_, asm_value_addr_, output_value_, address_addr_no2_);
-
-    builder_.line_(NVPTX_NEED(SM70_PTX83), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
-    builder_.line_(NVPTX_NEED(SM70_PTX83), weak_or_none_, global_or_none_, ca_to_lu_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
-    builder_.line_(NVPTX_NEED(SM70_PTX83), weak_or_none_, const_to_shared_cta_, ca_to_lu_or_none_, b128_);
-    builder_.line_(NVPTX_NEED(SM70_PTX83), acquire_relaxed_, cluster_to_sys_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
-    builder_.line_(NVPTX_NEED(SM70_PTX82), mmio_, acquire_relaxed_no2_, sys_, global_or_none_, b128_to_u8_);
-    builder_.line_(NVPTX_NEED(SM70_PTX83), volatile_, global_or_none_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
-    builder_.line_(NVPTX_NEED(SM70_PTX83), volatile_, local_to_shared_cta_, b128_);
-    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_no3_, guard_guard_pred_, updated_value_, address_addr_);
-    builder_.form_(with_addr_, asm_value_addr_no3_, loaded_value_, address_addr_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX83), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
-    builder_.line_(NVPTX_NEED(SM90_PTX83), weak_or_none_, global_or_none_, ca_to_lu_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
-    builder_.suffix_(unified_);
-    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_, guard_guard_pred_, updated_value_, address_addr_);
-    builder_.suffix_(unified_);
-    builder_.form_(with_addr_, asm_value_addr_, loaded_value_, address_addr_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX74), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), weak_or_none_, global_or_none_, ca_to_lu_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), weak_or_none_, global_or_none_, ca_to_lu_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), weak_or_none_, global_or_none_, ca_to_lu_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
-    builder_.form_(with_guard_value_addr_policy_, asm_guard_value_addr_policy_, guard_guard_pred_, updated_value_no2_, address_addr_no2_, data_policy_b64_);
-    builder_.form_(with_addr_policy_, asm_value_addr_policy_, loaded_value_no2_, address_addr_no2_, data_policy_b64_);
-    builder_.form_(with_value_addr_policy_, asm_value_addr_policy_, output_value_, address_addr_no2_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX80), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), weak_or_none_, global_or_none_, ca_to_lu_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), weak_or_none_, global_or_none_, ca_to_lu_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), weak_or_none_, global_or_none_, ca_to_lu_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
-    builder_.suffix_(unified_);
-    builder_.form_(with_guard_value_addr_policy_, asm_guard_value_addr_policy_no2_, guard_guard_pred_, updated_value_no2_, address_addr_no2_, data_policy_b64_);
-    builder_.suffix_(unified_);
-    builder_.form_(with_addr_policy_, asm_value_addr_policy_no2_, loaded_value_no2_, address_addr_no2_, data_policy_b64_);
-    builder_.suffix_(unified_);
-    builder_.form_(with_value_addr_policy_, asm_value_addr_policy_no2_, output_value_, address_addr_no2_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX83), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
-    builder_.line_(NVPTX_NEED(SM80_PTX83), weak_or_none_, global_or_none_, ca_to_lu_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
-    builder_.line_(NVPTX_NEED(SM80_PTX83), acquire_relaxed_, cluster_to_sys_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
-    builder_.form_(with_guard_value_addr_policy_, asm_guard_value_addr_policy_, guard_guard_pred_, updated_value_, address_addr_, data_policy_b64_);
-    builder_.form_(with_addr_policy_, asm_value_addr_policy_, loaded_value_, address_addr_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX83), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
-    builder_.line_(NVPTX_NEED(SM90_PTX83), weak_or_none_, global_or_none_, ca_to_lu_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
-    builder_.suffix_(unified_);
-    builder_.form_(with_guard_value_addr_policy_, asm_guard_value_addr_policy_no2_, guard_guard_pred_, updated_value_, address_addr_, data_policy_b64_);
-    builder_.suffix_(unified_);
-    builder_.form_(with_addr_policy_, asm_value_addr_policy_no2_, loaded_value_, address_addr_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX88), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_128B_L2_256B_L2_64B_or_none_, v4_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM100_PTX88), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_128B_L2_256B_L2_64B_or_none_, v8_, b32_to_u32_);
-    builder_.suffix_(unified_);
-    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_no4_, guard_guard_pred_, updated_value_no2_, address_addr_no2_);
-    builder_.suffix_(unified_);
-    builder_.form_(with_addr_, asm_value_addr_no4_, loaded_value_no2_, address_addr_no2_);
-    builder_.suffix_(unified_);
-    builder_.form_(with_value_addr_, asm_value_addr_no4_, output_value_, address_addr_no2_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX88), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_128B_L2_256B_L2_64B_or_none_, v4_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM100_PTX88), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_128B_L2_256B_L2_64B_or_none_, v8_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(SM100_PTX88), acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_128B_L2_256B_L2_64B_or_none_, v4_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM100_PTX88), acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_128B_L2_256B_L2_64B_or_none_, v8_, b32_to_u32_);
-    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_no5_, guard_guard_pred_, updated_value_no2_, address_addr_no2_);
-    builder_.form_(with_addr_, asm_value_addr_no5_, loaded_value_no2_, address_addr_no2_);
-    builder_.form_(with_value_addr_, asm_value_addr_no5_, output_value_, address_addr_no2_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX88), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v4_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM100_PTX88), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v8_, b32_to_u32_);
-    builder_.suffix_(unified_);
-    builder_.form_(with_guard_value_addr_policy_, asm_guard_value_addr_policy_no4_, guard_guard_pred_, updated_value_no2_, address_addr_no2_, data_policy_b64_);
-    builder_.suffix_(unified_);
-    builder_.form_(with_addr_policy_, asm_value_addr_policy_no4_, loaded_value_no2_, address_addr_no2_, data_policy_b64_);
-    builder_.suffix_(unified_);
-    builder_.form_(with_value_addr_policy_, asm_value_addr_policy_no4_, output_value_, address_addr_no2_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX88), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v4_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM100_PTX88), weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v8_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(SM100_PTX88), acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v4_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM100_PTX88), acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v8_, b32_to_u32_);
-    builder_.form_(with_guard_value_addr_policy_, asm_guard_value_addr_policy_no3_, guard_guard_pred_, updated_value_no2_, address_addr_no2_, data_policy_b64_);
-    builder_.form_(with_addr_policy_, asm_value_addr_policy_no3_, loaded_value_no2_, address_addr_no2_, data_policy_b64_);
-    builder_.form_(with_value_addr_policy_, asm_value_addr_policy_no3_, output_value_, address_addr_no2_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(ANY), weak_or_none_, param_param_entry_, ca_to_lu_or_none_, v2_or_none_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(ANY), weak_or_none_, param_param_entry_, ca_to_lu_or_none_, v2_v4_or_none_, b16_to_u8_no2_);
-    builder_.form_(with_addr_, asm_value_addr_no2_, loaded_value_no2_, count_addr_u64_);
-    builder_.form_(with_value_addr_, asm_value_addr_no2_, output_value_, count_addr_u64_);
-
-    builder_.line_(NVPTX_NEED(SM70_PTX83), weak_or_none_, param_param_entry_, ca_to_lu_or_none_, b128_);
-    builder_.form_(with_addr_, asm_value_addr_no2_, loaded_value_, count_addr_u64_);
-
-    builder_.line_(NVPTX_NEED(ANY), acquire_relaxed_, cluster_to_sys_, shared_shared_cluster_shared_cta_, v2_or_none_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(ANY), acquire_relaxed_, cluster_to_sys_, shared_shared_cluster_shared_cta_, v2_v4_or_none_, b16_to_u8_no2_);
-    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_no3_, guard_guard_pred_, updated_value_no2_, address_addr_shared_no2_);
-    builder_.form_(with_addr_, asm_value_addr_no3_, loaded_value_no2_, address_addr_shared_no2_);
-    builder_.form_(with_value_addr_, asm_value_addr_no3_, output_value_, address_addr_shared_no2_);
-
-    builder_.line_(NVPTX_NEED(SM70_PTX83), acquire_relaxed_, cluster_to_sys_no2_, shared_shared_cluster_shared_cta_, b128_);
-    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_no3_, guard_guard_pred_, updated_value_, address_addr_shared_);
-    builder_.form_(with_addr_, asm_value_addr_no3_, loaded_value_, address_addr_shared_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX94), proxy_readonly_, global_or_none_, b16_to_u8_);
-    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_no2_, guard_guard_pred_, updated_value_, address_addr_);
-    builder_.form_(with_addr_, asm_value_addr_no2_, loaded_value_, address_addr_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(L2_cache_hint_, "ld needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, ca, cg, const, cs, cv, local, lu, param, param::entry, proxy::readonly, shared, shared::cluster, shared::cta or volatile")
-    NVPTX_MESSAGE(L2_evict_first_L2_evict_last_L2_evict_normal_, "ld needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, ca, cg, const, cs, cv, local, lu, param, param::entry, proxy::readonly, shared, shared::cluster, shared::cta or volatile")
-    NVPTX_MESSAGE(acquire_relaxed_, "ld needs one of these modifiers: relaxed or acquire")
-    NVPTX_MESSAGE(acquire_relaxed_no2_, "ld needs one of these modifiers: relaxed or acquire")
-    NVPTX_MESSAGE(ca_to_lu_, "ld needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, ca, cg, const, cs, cv, local, lu, param, param::entry, proxy::readonly, shared, shared::cluster, shared::cta or volatile")
-    NVPTX_MESSAGE(cluster_to_sys_, "ld.acquire or ld.relaxed needs a scope: cta, cluster, gpu or sys")
-    NVPTX_MESSAGE(cluster_to_sys_no2_, "ld.acquire or ld.relaxed needs a scope: cta, cluster, gpu or sys")
-    NVPTX_MESSAGE(const_to_shared_cta_, "ld needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, ca, cg, const, cs, cv, local, lu, param, param::entry, proxy::readonly, shared, shared::cluster, shared::cta or volatile")
-    NVPTX_MESSAGE(local_to_shared_cta_, "ld.volatile needs a state space: local, shared, shared::cluster or shared::cta")
-    NVPTX_MESSAGE(mmio_, "ld needs the modifier mmio")
-    NVPTX_MESSAGE(param_param_entry_, "ld needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, ca, cg, const, cs, cv, local, lu, param, param::entry, proxy::readonly, shared, shared::cluster, shared::cta or volatile")
-    NVPTX_MESSAGE(proxy_readonly_, "ld needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, ca, cg, const, cs, cv, local, lu, param, param::entry, proxy::readonly, shared, shared::cluster, shared::cta or volatile")
-    NVPTX_MESSAGE(shared_shared_cluster_shared_cta_, "ld.acquire or ld.relaxed needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, shared, shared::cluster or shared::cta")
-    NVPTX_MESSAGE(sys_, "ld.mmio.acquire or ld.mmio.relaxed needs the modifier sys")
-    NVPTX_MESSAGE(volatile_, "ld needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, ca, cg, const, cs, cv, local, lu, param, param::entry, proxy::readonly, shared, shared::cluster, shared::cta or volatile")
-    NVPTX_MESSAGE(count_addr_u64_, "the operand addr of ld must be an integer")
-    NVPTX_MESSAGE(address_addr_shared_, "the operand addr of ld must be a pointer, aligned and with data of the type in the opcode; or a 32-bit address")
-    NVPTX_MESSAGE(address_addr_, "the operand addr of ld must be a pointer, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(address_addr_shared_no2_, "the operand addr of ld must be a pointer, aligned and with data of the type in the opcode; or a 32-bit address")
-    NVPTX_MESSAGE(address_addr_no2_, "the operand addr of ld must be a pointer, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of ld must be a bool")
-    NVPTX_MESSAGE(data_policy_b64_, "the operand policy of ld must be of b64; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_value_, "the operand value of ld must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_value_no2_, "the operand value of ld must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(output_value_, "the operand value of ld must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(updated_value_, "the operand value of ld must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(updated_value_no2_, "the operand value of ld must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+      {"shared::cluster", SM90_PTX78_, {}, {}, Window_::shared_}, {"shared::cta", PTX78_, {}, {}, Window_::shared_})
+    NVPTX_REQUIRED(local_to_shared_cta_, "ld.volatile needs a state space: local, shared, shared::cluster or shared::cta",
+      {"local", PTX91_, {}, {}, Window_::local_}, {"shared", {}, {}, {}, Window_::shared_}, {"shared::cluster", SM90_PTX78_, {}, {}, Window_::shared_},
+      {"shared::cta", PTX78_, {}, {}, Window_::shared_})
+    NVPTX_REQUIRED(mmio_, "ld needs the modifier mmio", {"mmio"})
+    NVPTX_REQUIRED(param_param_entry_, "ld needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, ca, cg, const, cs, cv, local, lu, param, param::entry, proxy::readonly, shared, shared::cluster, shared::cta or volatile", {"param"}, {"param::entry", PTX83_})
+    NVPTX_REQUIRED(proxy_readonly_, "ld needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, ca, cg, const, cs, cv, local, lu, param, param::entry, proxy::readonly, shared, shared::cluster, shared::cta or volatile", {"proxy::readonly"})
+    NVPTX_REQUIRED(shared_shared_cluster_shared_cta_, "ld.acquire or ld.relaxed needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, shared, shared::cluster or shared::cta",
+      {"shared"}, {"shared::cluster", SM90_PTX78_}, {"shared::cta", PTX78_})
+    NVPTX_REQUIRED(sys_, "ld.mmio.acquire or ld.mmio.relaxed needs the modifier sys", {"sys"})
+    NVPTX_OPTIONAL(unified_, {"unified"})
+    NVPTX_OPEN(v4_, {"v4", {}, {}, 4})
+    NVPTX_OPEN(v8_, {"v8", {}, {}, 8})
+    NVPTX_REQUIRED(volatile_, "ld needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, ca, cg, const, cs, cv, local, lu, param, param::entry, proxy::readonly, shared, shared::cluster, shared::cta or volatile", {"volatile"})
+    NVPTX_OPERAND(count_addr_u64_, "the operand addr of ld must be an integer",
+      count_, Type_::u64_, 1)
+    NVPTX_OPERAND(address_addr_shared_, "the operand addr of ld must be a pointer, aligned and with data of the type in the opcode; or a 32-bit address",
+      address_, first_type_, 1, Window_::shared_)
+    NVPTX_OPERAND(address_addr_, "the operand addr of ld must be a pointer, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(address_addr_shared_no2_, "the operand addr of ld must be a pointer, aligned and with data of the type in the opcode; or a 32-bit address",
+      address_, first_type_, first_length_, Window_::shared_)
+    NVPTX_OPERAND(address_addr_no2_, "the operand addr of ld must be a pointer, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      address_, first_type_, first_length_, first_window_)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of ld must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(loaded_value_, "the operand value of ld must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, 1)
+    NVPTX_OPERAND(loaded_value_no2_, "the operand value of ld must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, first_length_)
+    NVPTX_OPERAND(output_value_, "the operand value of ld must be an array or a vector of the type in the opcode and of the opcode's length; a single number is returned instead",
+      output_, first_type_, first_length_)
+    NVPTX_OPERAND(updated_value_, "the operand value of ld must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      updated_, first_type_, 1)
+    NVPTX_OPERAND(updated_value_no2_, "the operand value of ld must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      updated_, first_type_, first_length_)
     NVPTX_PARAMETERS(with_addr_, "ld with these modifiers takes the operands (addr)")
-    NVPTX_PARAMETERS(with_addr_policy_, "ld with these modifiers takes the operands (addr, policy)")
     NVPTX_PARAMETERS(with_guard_value_addr_, "ld with these modifiers takes the operands (guard, value, addr)")
-    NVPTX_PARAMETERS(with_guard_value_addr_policy_, "ld with these modifiers takes the operands (guard, value, addr, policy)")
     NVPTX_PARAMETERS(with_value_addr_, "ld with these modifiers takes the operands (value, addr)")
-    NVPTX_PARAMETERS(with_value_addr_policy_, "ld with these modifiers takes the operands (value, addr, policy)")
-    NVPTX_MESSAGE(suffixes_, "ld has several variants for this call; choose one with the modifiers unified")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(PTX78)
-    NVPTX_REFUSE_WITHOUT(PTX83)
-    NVPTX_REFUSE_WITHOUT(PTX84)
-    NVPTX_REFUSE_WITHOUT(PTX91)
-    NVPTX_REFUSE_WITHOUT(SM100_PTX88)
-    NVPTX_REFUSE_WITHOUT(SM70_PTX60)
-    NVPTX_REFUSE_WITHOUT(SM70_PTX74)
-    NVPTX_REFUSE_WITHOUT(SM70_PTX82)
-    NVPTX_REFUSE_WITHOUT(SM70_PTX83)
-    NVPTX_REFUSE_WITHOUT(SM70_PTX84)
-    NVPTX_REFUSE_WITHOUT(SM75_PTX74)
-    NVPTX_REFUSE_WITHOUT(SM75_PTX93)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX74)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX83)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX80)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX83)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX94)
-  }
-#endif
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "ld has several variants for this call; choose one with the modifiers unified")
 
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Guard_, class Value_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
-    if constexpr (Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " value_, [%3].unified; mov.b128 {%0, %1}, value_; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2].unified; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3].unified; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5].unified; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2].unified; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3].unified; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5].unified; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9].unified; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2].unified; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3].unified; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5].unified; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2].unified; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3].unified; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5].unified; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9].unified; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2].unified; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3].unified; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5].unified; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({ANY_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_}});
+    syntax_.line_({ANY_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_}});
+    syntax_.line_({ANY_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_}});
+    syntax_.line_({ANY_, {weak_or_none_, global_or_none_, ca_to_lu_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_}});
+    syntax_.line_({ANY_, {weak_or_none_, global_or_none_, ca_to_lu_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_}});
+    syntax_.line_({ANY_, {weak_or_none_, global_or_none_, ca_to_lu_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_}});
+    syntax_.line_({ANY_, {weak_or_none_, const_to_shared_cta_, ca_to_lu_or_none_, v2_or_none_, b64_to_u64_}});
+    syntax_.line_({ANY_, {weak_or_none_, const_to_shared_cta_, ca_to_lu_or_none_, v2_v4_or_none_, b16_to_u8_no2_}});
+    syntax_.line_({ANY_, {acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_}});
+    syntax_.line_({ANY_, {acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_}});
+    syntax_.line_({ANY_, {acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_}});
+    syntax_.line_({ANY_, {volatile_, global_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_}});
+    syntax_.line_({ANY_, {volatile_, global_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_}});
+    syntax_.line_({ANY_, {volatile_, global_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_}});
+    syntax_.line_({ANY_, {volatile_, local_to_shared_cta_, v2_or_none_, b64_to_u64_}});
+    syntax_.line_({ANY_, {volatile_, local_to_shared_cta_, v2_v4_or_none_, b16_to_u8_no2_}});
+    syntax_.head_ = "ld";
+    syntax_.form_({with_guard_value_addr_, asm_guard_value_addr_no3_, {guard_guard_pred_, updated_value_no2_, address_addr_no2_}});
+    syntax_.form_({with_addr_, asm_value_addr_no3_, {loaded_value_no2_, address_addr_no2_}});
+    syntax_.form_({with_value_addr_, asm_value_addr_no3_, {output_value_, address_addr_no2_}});
 
-#if NVPTX_MAY(SM90_PTX94)
-  template <class Opcode_, class Guard_, class Value_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_no2_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
-    if constexpr (Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({SM90_PTX80_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_}});
+    syntax_.line_({SM90_PTX80_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_}});
+    syntax_.line_({SM90_PTX80_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_}});
+    syntax_.line_({SM90_PTX80_, {weak_or_none_, global_or_none_, ca_to_lu_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_no3_}});
+    syntax_.line_({SM90_PTX80_, {weak_or_none_, global_or_none_, ca_to_lu_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_}});
+    syntax_.line_({SM90_PTX80_, {weak_or_none_, global_or_none_, ca_to_lu_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_}});
+    syntax_.form_({with_guard_value_addr_, asm_guard_value_addr_, {guard_guard_pred_, updated_value_no2_, address_addr_no2_}, unified_});
+    syntax_.form_({with_addr_, asm_value_addr_, {loaded_value_no2_, address_addr_no2_}, unified_});
+    syntax_.form_({with_value_addr_, asm_value_addr_, {output_value_, address_addr_no2_}, unified_});
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Guard_, class Value_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_no3_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
-    if constexpr (Value_::is_(Type_::b128_) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " value_, [%3]; mov.b128 {%0, %1}, value_; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b128_) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " value_, [%3]; mov.b128 {%0, %1}, value_; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 2) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 2) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 4) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 4) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 2) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 2) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 4) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 4) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 8) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 2) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 2) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 4) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 2) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 2) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 4) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 4) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 8) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 2) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]) : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 2) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 4) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM70_PTX83_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, b128_}});
+    syntax_.line_({SM70_PTX83_, {weak_or_none_, global_or_none_, ca_to_lu_, L2_128B_L2_256B_L2_64B_or_none_, b128_}});
+    syntax_.line_({SM70_PTX83_, {weak_or_none_, const_to_shared_cta_, ca_to_lu_or_none_, b128_}});
+    syntax_.line_({SM70_PTX83_, {acquire_relaxed_, cluster_to_sys_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, b128_}});
+    syntax_.line_({SM70_PTX82_, {mmio_, acquire_relaxed_no2_, sys_, global_or_none_, b128_to_u8_}});
+    syntax_.line_({SM70_PTX83_, {volatile_, global_or_none_, L2_128B_L2_256B_L2_64B_or_none_, b128_}});
+    syntax_.line_({SM70_PTX83_, {volatile_, local_to_shared_cta_, b128_}});
+    syntax_.form_({with_guard_value_addr_, asm_guard_value_addr_no3_, {guard_guard_pred_, updated_value_, address_addr_}});
+    syntax_.form_({with_addr_, asm_value_addr_no3_, {loaded_value_, address_addr_}});
 
-#if NVPTX_MAY(SM80_PTX74)
-  template <class Opcode_, class Guard_, class Value_, class Addr_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_policy_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
-    if constexpr (Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " value_, [%3], %4; mov.b128 {%0, %1}, value_; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX83_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, b128_}});
+    syntax_.line_({SM90_PTX83_, {weak_or_none_, global_or_none_, ca_to_lu_, L2_128B_L2_256B_L2_64B_or_none_, b128_}});
+    syntax_.form_({with_guard_value_addr_, asm_guard_value_addr_, {guard_guard_pred_, updated_value_, address_addr_}, unified_});
+    syntax_.form_({with_addr_, asm_value_addr_, {loaded_value_, address_addr_}, unified_});
 
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Guard_, class Value_, class Addr_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_policy_no2_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
-    if constexpr (Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " value_, [%3].unified, %4; mov.b128 {%0, %1}, value_; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2].unified, %3; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3].unified, %4; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5].unified, %6; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2].unified, %3; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3].unified, %4; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5].unified, %6; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9].unified, %10; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2].unified, %3; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3].unified, %4; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5].unified, %6; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2].unified, %3; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3].unified, %4; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5].unified, %6; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9].unified, %10; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2].unified, %3; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3].unified, %4; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5].unified, %6; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM100_PTX88_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_128B_L2_256B_L2_64B_or_none_, v4_, b64_to_u64_}});
+    syntax_.line_({SM100_PTX88_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_128B_L2_256B_L2_64B_or_none_, v8_, b32_to_u32_}});
+    syntax_.form_({with_guard_value_addr_, asm_guard_value_addr_no4_, {guard_guard_pred_, updated_value_no2_, address_addr_no2_}, unified_});
+    syntax_.form_({with_addr_, asm_value_addr_no4_, {loaded_value_no2_, address_addr_no2_}, unified_});
+    syntax_.form_({with_value_addr_, asm_value_addr_no4_, {output_value_, address_addr_no2_}, unified_});
 
-#if NVPTX_MAY(SM100_PTX88)
-  template <class Opcode_, class Guard_, class Value_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_no4_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9].unified; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5].unified; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9].unified; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5].unified; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM100_PTX88_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_128B_L2_256B_L2_64B_or_none_, v4_, b64_to_u64_}});
+    syntax_.line_({SM100_PTX88_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_128B_L2_256B_L2_64B_or_none_, v8_, b32_to_u32_}});
+    syntax_.line_({SM100_PTX88_, {acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_128B_L2_256B_L2_64B_or_none_, v4_, b64_to_u64_}});
+    syntax_.line_({SM100_PTX88_, {acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_128B_L2_256B_L2_64B_or_none_, v8_, b32_to_u32_}});
+    syntax_.form_({with_guard_value_addr_, asm_guard_value_addr_no5_, {guard_guard_pred_, updated_value_no2_, address_addr_no2_}});
+    syntax_.form_({with_addr_, asm_value_addr_no5_, {loaded_value_no2_, address_addr_no2_}});
+    syntax_.form_({with_value_addr_, asm_value_addr_no5_, {output_value_, address_addr_no2_}});
 
-#if NVPTX_MAY(SM100_PTX88)
-  template <class Opcode_, class Guard_, class Value_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_no5_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({ANY_, {weak_or_none_, param_param_entry_, ca_to_lu_or_none_, v2_or_none_, b64_to_u64_}});
+    syntax_.line_({ANY_, {weak_or_none_, param_param_entry_, ca_to_lu_or_none_, v2_v4_or_none_, b16_to_u8_no2_}});
+    syntax_.form_({with_addr_, asm_value_addr_no2_, {loaded_value_no2_, count_addr_u64_}});
+    syntax_.form_({with_value_addr_, asm_value_addr_no2_, {output_value_, count_addr_u64_}});
 
-#if NVPTX_MAY(SM100_PTX88)
-  template <class Opcode_, class Guard_, class Value_, class Addr_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_policy_no3_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM70_PTX83_, {weak_or_none_, param_param_entry_, ca_to_lu_or_none_, b128_}});
+    syntax_.form_({with_addr_, asm_value_addr_no2_, {loaded_value_, count_addr_u64_}});
 
-#if NVPTX_MAY(SM100_PTX88)
-  template <class Opcode_, class Guard_, class Value_, class Addr_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_policy_no4_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9].unified, %10; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5].unified, %6; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9].unified, %10; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5].unified, %6; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({ANY_, {acquire_relaxed_, cluster_to_sys_, shared_shared_cluster_shared_cta_, v2_or_none_, b64_to_u64_}});
+    syntax_.line_({ANY_, {acquire_relaxed_, cluster_to_sys_, shared_shared_cluster_shared_cta_, v2_v4_or_none_, b16_to_u8_no2_}});
+    syntax_.form_({with_guard_value_addr_, asm_guard_value_addr_no3_, {guard_guard_pred_, updated_value_no2_, address_addr_shared_no2_}});
+    syntax_.form_({with_addr_, asm_value_addr_no3_, {loaded_value_no2_, address_addr_shared_no2_}});
+    syntax_.form_({with_value_addr_, asm_value_addr_no3_, {output_value_, address_addr_shared_no2_}});
 
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Value_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_>, Value_ &value_, Addr_ &addr_) {
-    if constexpr (Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 3, " value_, [%2].unified; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1].unified;") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2].unified;") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4].unified;") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1].unified;") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2].unified;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4].unified;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8].unified;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1].unified;") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2].unified;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4].unified;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1].unified;") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2].unified;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4].unified;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8].unified;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1].unified;") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2].unified;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4].unified;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM70_PTX83_, {acquire_relaxed_, cluster_to_sys_no2_, shared_shared_cluster_shared_cta_, b128_}});
+    syntax_.form_({with_guard_value_addr_, asm_guard_value_addr_no3_, {guard_guard_pred_, updated_value_, address_addr_shared_}});
+    syntax_.form_({with_addr_, asm_value_addr_no3_, {loaded_value_, address_addr_shared_}});
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Value_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_no2_>, Value_ &value_, Addr_ &addr_) {
-    if constexpr (Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 3, " value_, [%2]; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f64_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({SM90_PTX94_, {proxy_readonly_, global_or_none_, b16_to_u8_}});
+    syntax_.form_({with_guard_value_addr_, asm_guard_value_addr_no2_, {guard_guard_pred_, updated_value_, address_addr_}});
+    syntax_.form_({with_addr_, asm_value_addr_no2_, {loaded_value_, address_addr_}});
   }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Value_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_no3_>, Value_ &value_, Addr_ &addr_) {
-    if constexpr (Value_::is_(Type_::b128_) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 3, " value_, [%2]; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b128_) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 3, " value_, [%2]; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=h"(value_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 2) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 2) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 4) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 4) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=r"(value_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 2) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 2) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 4) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 4) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 8) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(value_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 2) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 2) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 4) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=f"(value_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 2) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 2) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 4) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 4) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 8) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=d"(value_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 2) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 2) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 4) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX74)
-  template <class Opcode_, class Value_, class Addr_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_policy_>, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
-    if constexpr (Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 4, " value_, [%2], %3; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Value_, class Addr_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_policy_no2_>, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
-    if constexpr (Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 4, " value_, [%2].unified, %3; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1].unified, %2;") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2].unified, %3;") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4].unified, %5;") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1].unified, %2;") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2].unified, %3;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4].unified, %5;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8].unified, %9;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1].unified, %2;") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2].unified, %3;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4].unified, %5;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1].unified, %2;") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2].unified, %3;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4].unified, %5;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8].unified, %9;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1].unified, %2;") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2].unified, %3;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4].unified, %5;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX88)
-  template <class Opcode_, class Value_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_no4_>, Value_ &value_, Addr_ &addr_) {
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8].unified;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4].unified;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8].unified;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4].unified;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX88)
-  template <class Opcode_, class Value_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_no5_>, Value_ &value_, Addr_ &addr_) {
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX88)
-  template <class Opcode_, class Value_, class Addr_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_policy_no3_>, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX88)
-  template <class Opcode_, class Value_, class Addr_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_policy_no4_>, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8].unified, %9;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4].unified, %5;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8].unified, %9;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4].unified, %5;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
 };
-NVPTX_DEVICE ld_in_ld_ *next_(NVPTX_LAST_ld *);
+} // namespace in_ld_
+template <> struct Next_<NVPTX_LAST_ld> { using type_ = in_ld_::of_ld_; };
 #undef NVPTX_LAST_ld
-#define NVPTX_LAST_ld ld_in_ld_
+#define NVPTX_LAST_ld in_ld_::of_ld_
 } // namespace detail
 
 /// Loads (each element at `addr` among the kernel's parameters | each element at `addr` as a volatile access | each
 /// element at `addr` atomically within the scope, before every later access | each element at `addr` atomically
 /// within the scope | ...). `addr` must come from `cvta.to.param`, and be aligned to the value's size. The call
 /// must be inlined into the kernel.
-template <auto... M_, class Addr_,
-          class Variant_ = Call_<ld_mnemonic_, Modifiers_<M_...>, Addr_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, ld_in_ld_::with_addr_>::type_ ld(Addr_ addr_) {
-  return Chosen_<Variant_, ld_in_ld_::with_addr_>::call_(addr_);
-}
-
-/// Loads (each element at `addr` atomically within the scope, before every later access | each element at `addr`
-/// atomically within the scope | each element at `addr`, caching at all levels | each element at `addr` | ...).
-/// `policy` steers L2 eviction. `addr` must point into global memory.
-template <auto... M_, class Addr_, class Policy_,
-          class Variant_ = Call_<ld_mnemonic_, Modifiers_<M_...>, Addr_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, ld_in_ld_::with_addr_policy_>::type_ ld(Addr_ addr_, Policy_ policy_) {
-  return Chosen_<Variant_, ld_in_ld_::with_addr_policy_>::call_(addr_, policy_);
+template <auto... M_, class Addr_>
+NVPTX_FUNCTION typename Function_<in_ld_::of_ld_, in_ld_::of_ld_::with_addr_, Single_, List_<Addr_>, M_...>::Result_
+ld(Addr_ addr_) {
+  return call_<in_ld_::of_ld_, Single_, M_...>(addr_);
 }
 
 /// Loads (each element at `addr` as a volatile access | each element at `addr` atomically within the scope, before
 /// every later access | each element at `addr` atomically within the scope | each element at `addr`, caching at all
 /// levels | ...). It does nothing unless `guard` is true. `addr` must not point into constant memory.
-template <auto... M_, class Guard_, class Value_, class Addr_,
-          class Variant_ = Call_<ld_mnemonic_, Modifiers_<M_...>, Guard_, Value_, Addr_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, ld_in_ld_::with_guard_value_addr_>::type_ ld(Guard_ guard_, Value_ &value_, Addr_ addr_) {
-  return Chosen_<Variant_, ld_in_ld_::with_guard_value_addr_>::call_(guard_, value_, addr_);
-}
-
-/// Loads (each element at `addr` atomically within the scope, before every later access | each element at `addr`
-/// atomically within the scope | each element at `addr`, caching at all levels | each element at `addr` | ...).
-/// `policy` steers L2 eviction. It does nothing unless `guard` is true. `addr` must point into global memory.
-template <auto... M_, class Guard_, class Value_, class Addr_, class Policy_,
-          class Variant_ = Call_<ld_mnemonic_, Modifiers_<M_...>, Guard_, Value_, Addr_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, ld_in_ld_::with_guard_value_addr_policy_>::type_ ld(Guard_ guard_, Value_ &value_, Addr_ addr_, Policy_ policy_) {
-  return Chosen_<Variant_, ld_in_ld_::with_guard_value_addr_policy_>::call_(guard_, value_, addr_, policy_);
+template <auto... M_, class Guard_, class Value_, class Addr_>
+NVPTX_FUNCTION typename Function_<in_ld_::of_ld_, in_ld_::of_ld_::with_guard_value_addr_, Single_, List_<Guard_, Value_, Addr_>, M_...>::Result_
+ld(Guard_ guard_, Value_ &value_, Addr_ addr_) {
+  return call_<in_ld_::of_ld_, Single_, M_...>(guard_, value_, addr_);
 }
 
 /// Loads (each element at `addr` among the kernel's parameters | each element at `addr` as a volatile access | each
 /// element at `addr` atomically within the scope, before every later access | each element at `addr` atomically
 /// within the scope | ...). `addr` must come from `cvta.to.param`, and be aligned to the value's size. The call
 /// must be inlined into the kernel.
-template <auto... M_, class Value_, class Addr_,
-          class Variant_ = Call_<ld_mnemonic_, Modifiers_<M_...>, Value_, Addr_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, ld_in_ld_::with_value_addr_>::type_ ld(Value_ &value_, Addr_ addr_) {
-  return Chosen_<Variant_, ld_in_ld_::with_value_addr_>::call_(value_, addr_);
+template <auto... M_, class Value_, class Addr_>
+NVPTX_FUNCTION typename Function_<in_ld_::of_ld_, in_ld_::of_ld_::with_value_addr_, Single_, List_<Value_, Addr_>, M_...>::Result_
+ld(Value_ &value_, Addr_ addr_) {
+  return call_<in_ld_::of_ld_, Single_, M_...>(value_, addr_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_ld_of_ld_L2_cache_hint_) && !defined(ld)
+#define NVPTX_IN_ld_of_ld_L2_cache_hint_
+namespace nvptx {
+#ifndef NVPTX_LAST_ld
+#define NVPTX_LAST_ld ld_mnemonic_
+NVPTX_MNEMONIC(ld, ld_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_ld_ {
+struct of_ld_L2_cache_hint_ {
+  using Mnemonic_ = ld_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("L2::cache_hint") };
+  enum {
+    with_addr_policy_,
+    with_guard_value_addr_policy_,
+    with_value_addr_policy_,
+  };
+  using Room_ = Tables_<of_ld_L2_cache_hint_, 61, 20, 9, 0, 26, 16>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(L1_evict_first_to_L1_no_allocate_or_none_,
+      {""}, {"L1::evict_first", SM70_PTX74_}, {"L1::evict_last", SM70_PTX74_},
+      {"L1::evict_normal", SM70_PTX74_}, {"L1::evict_unchanged", SM70_PTX74_}, {"L1::no_allocate", SM70_PTX74_})
+    NVPTX_OPTIONAL(L2_128B_L2_256B_L2_64B_or_none_,
+      {""}, {"L2::128B", SM75_PTX74_}, {"L2::256B", SM80_PTX74_},
+      {"L2::64B", SM75_PTX74_})
+    NVPTX_OPTIONAL(weak_or_none_, {""}, {"weak", SM70_PTX60_})
+    NVPTX_OPTIONAL(global_or_none_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_OPEN(v2_v4_or_none_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
+    NVPTX_OPEN(v2_v4_v8_or_none_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4},
+      {"v8", SM100_PTX88_, {}, 8})
+    NVPTX_OPEN(v2_v4_or_none_no2_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", SM100_PTX88_, {}, 4})
+    NVPTX_REQUIRED(L2_cache_hint_, "ld needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, ca, cg, const, cs, cv, local, lu, param, param::entry, proxy::readonly, shared, shared::cluster, shared::cta or volatile", {"L2::cache_hint"})
+    NVPTX_REQUIRED(L2_evict_first_L2_evict_last_L2_evict_normal_, "ld needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, ca, cg, const, cs, cv, local, lu, param, param::entry, proxy::readonly, shared, shared::cluster, shared::cta or volatile",
+      {"L2::evict_first", SM100_PTX88_}, {"L2::evict_last", SM100_PTX88_}, {"L2::evict_normal", SM100_PTX88_})
+    NVPTX_REQUIRED(acquire_relaxed_, "ld needs one of these modifiers: relaxed or acquire", {"acquire", SM70_PTX60_}, {"relaxed", SM70_PTX60_})
+    NVPTX_OPEN(b128_, {"b128", {}, Type_::b128_})
+    NVPTX_OPEN(b16_to_u8_,
+      {"b16", {}, Type_::b16_}, {"b8", {}, Type_::b8_}, {"s16", {}, Type_::s16_},
+      {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u8", {}, Type_::u8_})
+    NVPTX_OPEN(b32_to_u32_,
+      {"b32", {}, Type_::b32_}, {"f32", {}, Type_::f32_}, {"s32", {}, Type_::s32_},
+      {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(b64_to_u64_,
+      {"b64", {}, Type_::b64_}, {"f64", {}, Type_::f64_}, {"s64", {}, Type_::s64_},
+      {"u64", {}, Type_::u64_})
+    NVPTX_REQUIRED(ca_to_lu_, "ld needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, ca, cg, const, cs, cv, local, lu, param, param::entry, proxy::readonly, shared, shared::cluster, shared::cta or volatile",
+      {"ca"}, {"cg"}, {"cs"},
+      {"cv"}, {"lu"})
+    NVPTX_REQUIRED(cluster_to_sys_, "ld.acquire or ld.relaxed needs a scope: cta, cluster, gpu or sys",
+      {"cluster", SM90_PTX78_}, {"cta"}, {"gpu"},
+      {"sys"})
+    NVPTX_REQUIRED(cluster_to_sys_no2_, "ld.acquire or ld.relaxed needs a scope: cta, cluster, gpu or sys",
+      {"cluster", SM90_PTX78_}, {"cta"}, {"gpu"},
+      {"sys", PTX84_})
+    NVPTX_OPTIONAL(unified_, {"unified"})
+    NVPTX_OPEN(v4_, {"v4", {}, {}, 4})
+    NVPTX_OPEN(v8_, {"v8", {}, {}, 8})
+    NVPTX_OPERAND(address_addr_, "the operand addr of ld must be a pointer, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(address_addr_no2_, "the operand addr of ld must be a pointer, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      address_, first_type_, first_length_, first_window_)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of ld must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_policy_b64_, "the operand policy of ld must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(loaded_value_, "the operand value of ld must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, 1)
+    NVPTX_OPERAND(loaded_value_no2_, "the operand value of ld must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, first_length_)
+    NVPTX_OPERAND(output_value_, "the operand value of ld must be an array or a vector of the type in the opcode and of the opcode's length; a single number is returned instead",
+      output_, first_type_, first_length_)
+    NVPTX_OPERAND(updated_value_, "the operand value of ld must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      updated_, first_type_, 1)
+    NVPTX_OPERAND(updated_value_no2_, "the operand value of ld must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      updated_, first_type_, first_length_)
+    NVPTX_PARAMETERS(with_addr_policy_, "ld with these modifiers takes the operands (addr, policy)")
+    NVPTX_PARAMETERS(with_guard_value_addr_policy_, "ld with these modifiers takes the operands (guard, value, addr, policy)")
+    NVPTX_PARAMETERS(with_value_addr_policy_, "ld with these modifiers takes the operands (value, addr, policy)")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "ld has several variants for this call; choose one with the modifiers unified")
+
+    syntax_.line_({SM80_PTX74_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_}});
+    syntax_.line_({SM80_PTX74_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_}});
+    syntax_.line_({SM80_PTX74_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_}});
+    syntax_.line_({SM80_PTX74_, {weak_or_none_, global_or_none_, ca_to_lu_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_}});
+    syntax_.line_({SM80_PTX74_, {weak_or_none_, global_or_none_, ca_to_lu_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_}});
+    syntax_.line_({SM80_PTX74_, {weak_or_none_, global_or_none_, ca_to_lu_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_}});
+    syntax_.line_({SM80_PTX74_, {acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_}});
+    syntax_.line_({SM80_PTX74_, {acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_}});
+    syntax_.line_({SM80_PTX74_, {acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_}});
+    syntax_.head_ = "ld";
+    syntax_.form_({with_guard_value_addr_policy_, asm_guard_value_addr_policy_, {guard_guard_pred_, updated_value_no2_, address_addr_no2_, data_policy_b64_}});
+    syntax_.form_({with_addr_policy_, asm_value_addr_policy_, {loaded_value_no2_, address_addr_no2_, data_policy_b64_}});
+    syntax_.form_({with_value_addr_policy_, asm_value_addr_policy_, {output_value_, address_addr_no2_, data_policy_b64_}});
+
+    syntax_.line_({SM90_PTX80_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_}});
+    syntax_.line_({SM90_PTX80_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_}});
+    syntax_.line_({SM90_PTX80_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_}});
+    syntax_.line_({SM90_PTX80_, {weak_or_none_, global_or_none_, ca_to_lu_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_}});
+    syntax_.line_({SM90_PTX80_, {weak_or_none_, global_or_none_, ca_to_lu_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_}});
+    syntax_.line_({SM90_PTX80_, {weak_or_none_, global_or_none_, ca_to_lu_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_}});
+    syntax_.form_({with_guard_value_addr_policy_, asm_guard_value_addr_policy_no2_, {guard_guard_pred_, updated_value_no2_, address_addr_no2_, data_policy_b64_}, unified_});
+    syntax_.form_({with_addr_policy_, asm_value_addr_policy_no2_, {loaded_value_no2_, address_addr_no2_, data_policy_b64_}, unified_});
+    syntax_.form_({with_value_addr_policy_, asm_value_addr_policy_no2_, {output_value_, address_addr_no2_, data_policy_b64_}, unified_});
+
+    syntax_.line_({SM80_PTX83_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, b128_}});
+    syntax_.line_({SM80_PTX83_, {weak_or_none_, global_or_none_, ca_to_lu_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, b128_}});
+    syntax_.line_({SM80_PTX83_, {acquire_relaxed_, cluster_to_sys_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, b128_}});
+    syntax_.form_({with_guard_value_addr_policy_, asm_guard_value_addr_policy_, {guard_guard_pred_, updated_value_, address_addr_, data_policy_b64_}});
+    syntax_.form_({with_addr_policy_, asm_value_addr_policy_, {loaded_value_, address_addr_, data_policy_b64_}});
+
+    syntax_.line_({SM90_PTX83_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, b128_}});
+    syntax_.line_({SM90_PTX83_, {weak_or_none_, global_or_none_, ca_to_lu_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, b128_}});
+    syntax_.form_({with_guard_value_addr_policy_, asm_guard_value_addr_policy_no2_, {guard_guard_pred_, updated_value_, address_addr_, data_policy_b64_}, unified_});
+    syntax_.form_({with_addr_policy_, asm_value_addr_policy_no2_, {loaded_value_, address_addr_, data_policy_b64_}, unified_});
+
+    syntax_.line_({SM100_PTX88_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v4_, b64_to_u64_}});
+    syntax_.line_({SM100_PTX88_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v8_, b32_to_u32_}});
+    syntax_.form_({with_guard_value_addr_policy_, asm_guard_value_addr_policy_no4_, {guard_guard_pred_, updated_value_no2_, address_addr_no2_, data_policy_b64_}, unified_});
+    syntax_.form_({with_addr_policy_, asm_value_addr_policy_no4_, {loaded_value_no2_, address_addr_no2_, data_policy_b64_}, unified_});
+    syntax_.form_({with_value_addr_policy_, asm_value_addr_policy_no4_, {output_value_, address_addr_no2_, data_policy_b64_}, unified_});
+
+    syntax_.line_({SM100_PTX88_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v4_, b64_to_u64_}});
+    syntax_.line_({SM100_PTX88_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v8_, b32_to_u32_}});
+    syntax_.line_({SM100_PTX88_, {acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v4_, b64_to_u64_}});
+    syntax_.line_({SM100_PTX88_, {acquire_relaxed_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v8_, b32_to_u32_}});
+    syntax_.form_({with_guard_value_addr_policy_, asm_guard_value_addr_policy_no3_, {guard_guard_pred_, updated_value_no2_, address_addr_no2_, data_policy_b64_}});
+    syntax_.form_({with_addr_policy_, asm_value_addr_policy_no3_, {loaded_value_no2_, address_addr_no2_, data_policy_b64_}});
+    syntax_.form_({with_value_addr_policy_, asm_value_addr_policy_no3_, {output_value_, address_addr_no2_, data_policy_b64_}});
+  }
+};
+} // namespace in_ld_
+template <> struct Next_<NVPTX_LAST_ld> { using type_ = in_ld_::of_ld_L2_cache_hint_; };
+#undef NVPTX_LAST_ld
+#define NVPTX_LAST_ld in_ld_::of_ld_L2_cache_hint_
+} // namespace detail
+
+/// Loads (each element at `addr` atomically within the scope, before every later access | each element at `addr`
+/// atomically within the scope | each element at `addr`, caching at all levels | each element at `addr` | ...).
+/// `policy` steers L2 eviction. `addr` must point into global memory.
+template <auto... M_, class Addr_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_ld_::of_ld_L2_cache_hint_, in_ld_::of_ld_L2_cache_hint_::with_addr_policy_, Single_, List_<Addr_, Policy_>, M_...>::Result_
+ld(Addr_ addr_, Policy_ policy_) {
+  return call_<in_ld_::of_ld_L2_cache_hint_, Single_, M_...>(addr_, policy_);
+}
+
+/// Loads (each element at `addr` atomically within the scope, before every later access | each element at `addr`
+/// atomically within the scope | each element at `addr`, caching at all levels | each element at `addr` | ...).
+/// `policy` steers L2 eviction. It does nothing unless `guard` is true. `addr` must point into global memory.
+template <auto... M_, class Guard_, class Value_, class Addr_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_ld_::of_ld_L2_cache_hint_, in_ld_::of_ld_L2_cache_hint_::with_guard_value_addr_policy_, Single_, List_<Guard_, Value_, Addr_, Policy_>, M_...>::Result_
+ld(Guard_ guard_, Value_ &value_, Addr_ addr_, Policy_ policy_) {
+  return call_<in_ld_::of_ld_L2_cache_hint_, Single_, M_...>(guard_, value_, addr_, policy_);
 }
 
 /// Loads (each element at `addr` atomically within the scope, before every later access | each element at `addr`
 /// atomically within the scope | each element at `addr`, caching at all levels | each element at `addr` | ...).
 /// `policy` steers L2 eviction. `addr` must point into global memory.
-template <auto... M_, class Value_, class Addr_, class Policy_,
-          class Variant_ = Call_<ld_mnemonic_, Modifiers_<M_...>, Value_, Addr_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, ld_in_ld_::with_value_addr_policy_>::type_ ld(Value_ &value_, Addr_ addr_, Policy_ policy_) {
-  return Chosen_<Variant_, ld_in_ld_::with_value_addr_policy_>::call_(value_, addr_, policy_);
+template <auto... M_, class Value_, class Addr_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_ld_::of_ld_L2_cache_hint_, in_ld_::of_ld_L2_cache_hint_::with_value_addr_policy_, Single_, List_<Value_, Addr_, Policy_>, M_...>::Result_
+ld(Value_ &value_, Addr_ addr_, Policy_ policy_) {
+  return call_<in_ld_::of_ld_L2_cache_hint_, Single_, M_...>(value_, addr_, policy_);
 }
 } // namespace nvptx
 #endif

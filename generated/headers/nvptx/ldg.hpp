@@ -3,13 +3,329 @@
 // Loads of global memory that nothing writes while the kernel runs: `ld.global.nc` goes through the read-only
 // cache, and `ldu` serves an address that is the same in every thread of a warp. `load` and `store` are for memory
 // that changes.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_LDG_HPP
 #define NVPTX_FAMILY_LDG_HPP
 #include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_ld_in_ldg_) && !defined(ld)
-#define NVPTX_BLOCK_ld_in_ldg_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_ldg_ {
+#ifndef NVPTX_IN_ldg_
+#define NVPTX_IN_ldg_
+enum {
+  NVPTX_NEED(ANY),
+  NVPTX_NEED(SM100_PTX88),
+  NVPTX_NEED(SM32),
+  NVPTX_NEED(SM70_PTX74),
+  NVPTX_NEED(SM70_PTX83),
+  NVPTX_NEED(SM75_PTX74),
+  NVPTX_NEED(SM80_PTX74),
+  NVPTX_NEED(SM80_PTX83),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(ANY)
+  NVPTX_REFUSE_WITHOUT(SM100_PTX88)
+  NVPTX_REFUSE_WITHOUT(SM32)
+  NVPTX_REFUSE_WITHOUT(SM70_PTX74)
+  NVPTX_REFUSE_WITHOUT(SM70_PTX83)
+  NVPTX_REFUSE_WITHOUT(SM75_PTX74)
+  NVPTX_REFUSE_WITHOUT(SM80_PTX74)
+  NVPTX_REFUSE_WITHOUT(SM80_PTX83)
+}
+enum {
+  asm_addr_value_,
+  asm_addr_value_no2_,
+  asm_guard_value_addr_,
+  asm_guard_value_addr_policy_,
+  asm_guard_value_addr_no2_,
+  asm_guard_value_addr_policy_no2_,
+  asm_value_addr_,
+  asm_value_addr_no2_,
+  asm_value_addr_policy_,
+  asm_value_addr_no3_,
+  asm_value_addr_no4_,
+  asm_value_addr_policy_no2_,
+};
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_ldg_asm_addr_value_)
+#define NVPTX_IN_ldg_asm_addr_value_
+template <class Call_, class Addr_, class Value_>
+NVPTX_FUNCTION void run_(Statement_<asm_addr_value_>, Call_, Addr_ &addr_, Value_ &value_) {
+  if constexpr (Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_ldg_asm_addr_value_no2_)
+#define NVPTX_IN_ldg_asm_addr_value_no2_
+template <class Call_, class Addr_, class Value_>
+NVPTX_FUNCTION void run_(Statement_<asm_addr_value_no2_>, Call_, Addr_ &addr_, Value_ &value_) {
+  asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_ldg_asm_guard_value_addr_)
+#define NVPTX_IN_ldg_asm_guard_value_addr_
+template <class Call_, class Guard_, class Value_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_>, Call_, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
+  if constexpr (Value_::is_(Type_::b128_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " value_, [%3]; mov.b128 {%0, %1}, value_; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX74)) && !defined(NVPTX_IN_ldg_asm_guard_value_addr_policy_)
+#define NVPTX_IN_ldg_asm_guard_value_addr_policy_
+template <class Call_, class Guard_, class Value_, class Addr_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_policy_>, Call_, Guard_ &guard_, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
+  if constexpr (Value_::is_(Type_::b128_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " value_, [%3], %4; mov.b128 {%0, %1}, value_; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX88)) && !defined(NVPTX_IN_ldg_asm_guard_value_addr_no2_)
+#define NVPTX_IN_ldg_asm_guard_value_addr_no2_
+template <class Call_, class Guard_, class Value_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_no2_>, Call_, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX88)) && !defined(NVPTX_IN_ldg_asm_guard_value_addr_policy_no2_)
+#define NVPTX_IN_ldg_asm_guard_value_addr_policy_no2_
+template <class Call_, class Guard_, class Value_, class Addr_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_policy_no2_>, Call_, Guard_ &guard_, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_ldg_asm_value_addr_)
+#define NVPTX_IN_ldg_asm_value_addr_
+template <class Call_, class Value_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_value_addr_>, Call_, Value_ &value_, Addr_ &addr_) {
+  if constexpr (Value_::is_(Type_::b128_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 3, " value_, [%2]; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_ldg_asm_value_addr_no2_)
+#define NVPTX_IN_ldg_asm_value_addr_no2_
+template <class Call_, class Value_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_value_addr_no2_>, Call_, Value_ &value_, Addr_ &addr_) {
+  if constexpr (Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX74)) && !defined(NVPTX_IN_ldg_asm_value_addr_policy_)
+#define NVPTX_IN_ldg_asm_value_addr_policy_
+template <class Call_, class Value_, class Addr_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_value_addr_policy_>, Call_, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
+  if constexpr (Value_::is_(Type_::b128_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 4, " value_, [%2], %3; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX88)) && !defined(NVPTX_IN_ldg_asm_value_addr_no3_)
+#define NVPTX_IN_ldg_asm_value_addr_no3_
+template <class Call_, class Value_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_value_addr_no3_>, Call_, Value_ &value_, Addr_ &addr_) {
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_ldg_asm_value_addr_no4_)
+#define NVPTX_IN_ldg_asm_value_addr_no4_
+template <class Call_, class Value_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_value_addr_no4_>, Call_, Value_ &value_, Addr_ &addr_) {
+  asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX88)) && !defined(NVPTX_IN_ldg_asm_value_addr_policy_no2_)
+#define NVPTX_IN_ldg_asm_value_addr_policy_no2_
+template <class Call_, class Value_, class Addr_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_value_addr_policy_no2_>, Call_, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+} // namespace nvptx::detail::in_ldg_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_ldg_of_ld_) && !defined(ld)
+#define NVPTX_IN_ldg_of_ld_
 namespace nvptx {
 #ifndef NVPTX_LAST_ld
 #define NVPTX_LAST_ld ld_mnemonic_
@@ -17,507 +333,362 @@ NVPTX_MNEMONIC(ld, ld_mnemonic_, false)
 #endif
 
 namespace detail {
-struct ld_in_ldg_ {
-  enum Function_ : int {
-    with_addr_,
-    with_addr_policy_,
-    with_guard_value_addr_,
-    with_guard_value_addr_policy_,
-    with_value_addr_,
-    with_value_addr_policy_,
-  };
+namespace in_ldg_ {
+struct of_ld_ {
+  using Mnemonic_ = ld_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
   enum {
-    asm_guard_value_addr_,
-    asm_guard_value_addr_policy_,
-    asm_guard_value_addr_no2_,
-    asm_guard_value_addr_policy_no2_,
-    asm_value_addr_,
-    asm_value_addr_no2_,
-    asm_value_addr_policy_,
-    asm_value_addr_no3_,
-    asm_value_addr_no4_,
-    asm_value_addr_policy_no2_,
+    with_addr_,
+    with_value_addr_,
   };
-
-  using Storage_ = Tables_<58, 25, 17, 24, 23, 208>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(L1_evict_first_to_L1_no_allocate_or_none_, by_name_,
-      {""}, {"L1::evict_first", NVPTX_NEED(SM70_PTX74)}, {"L1::evict_last", NVPTX_NEED(SM70_PTX74)},
-      {"L1::evict_normal", NVPTX_NEED(SM70_PTX74)}, {"L1::evict_unchanged", NVPTX_NEED(SM70_PTX74)}, {"L1::no_allocate", NVPTX_NEED(SM70_PTX74)})
-    NVPTX_SLOT(L2_128B_L2_256B_L2_64B_or_none_, by_name_,
-      {""}, {"L2::128B", NVPTX_NEED(SM75_PTX74)}, {"L2::256B", NVPTX_NEED(SM80_PTX74)},
-      {"L2::64B", NVPTX_NEED(SM75_PTX74)})
-    NVPTX_SLOT(v2_v4_or_none_, by_operands_,
-      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
-    NVPTX_SLOT(v2_v4_v8_or_none_, by_operands_,
-      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4},
-      {"v8", NVPTX_NEED(SM100_PTX88), {}, 8})
-    NVPTX_SLOT(v2_v4_or_none_no2_, by_operands_,
-      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", NVPTX_NEED(SM100_PTX88), {}, 4})
-    NVPTX_SLOT(L2_cache_hint_, by_name_, {"L2::cache_hint"})
-    NVPTX_SLOT(L2_evict_first_L2_evict_last_L2_evict_normal_, by_name_,
-      {"L2::evict_first", NVPTX_NEED(SM100_PTX88)}, {"L2::evict_last", NVPTX_NEED(SM100_PTX88)}, {"L2::evict_normal", NVPTX_NEED(SM100_PTX88)})
-    NVPTX_SLOT(b128_, by_operands_, {"b128", {}, Type_::b128_})
-    NVPTX_SLOT(b16_to_u8_, by_operands_,
-      {"b16", {}, Type_::b16_}, {"b8", {}, Type_::b8_}, {"s16", {}, Type_::s16_},
-      {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u8", {}, Type_::u8_})
-    NVPTX_SLOT(b16_, by_operands_, {"b16", {}, Type_::void_})
-    NVPTX_SLOT(b32_to_u32_, by_operands_,
-      {"b32", {}, Type_::b32_}, {"f32", {}, Type_::f32_}, {"s32", {}, Type_::s32_},
-      {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::void_})
-    NVPTX_SLOT(b64_to_u64_, by_operands_,
-      {"b64", {}, Type_::b64_}, {"f64", {}, Type_::f64_}, {"s64", {}, Type_::s64_},
-      {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(bf16_, by_name_, {"bf16"})
-    NVPTX_SLOT(bf16x2_, by_name_, {"bf16x2"})
-    NVPTX_SLOT(ca_cg_cs_, by_name_,
-      {"ca"}, {"cg"}, {"cs"})
-    NVPTX_SLOT(f16_, by_name_, {"f16"})
-    NVPTX_SLOT(f16x2_, by_name_, {"f16x2"})
-    NVPTX_SLOT(global_, by_name_, {"global"})
-    NVPTX_SLOT(nc_, by_name_, {"nc"})
-    NVPTX_SLOT(u16_to_u8_, by_operands_,
+  using Room_ = Tables_<of_ld_, 8, 5, 5, 0, 2, 3>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(global_, "ld needs the modifier global", {"global"})
+    NVPTX_OPEN(u16_to_u8_,
       {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_},
       {"u8", {}, Type_::u8_})
-    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(v4_, by_operands_, {"v4", {}, {}, 4})
-    NVPTX_SLOT(v8_, by_operands_, {"v8", {}, {}, 8})
-    NVPTX_SLOT(word_, by_name_, {"word"})
-    NVPTX_OPERAND(address_addr_bf16_global_, address_, Type_::bf16_, 1, Window_::global_)
-    NVPTX_OPERAND(address_addr_bf16x2_global_, address_, Type_::bf16x2_, 1, Window_::global_)
-    NVPTX_OPERAND(address_addr_f16_global_, address_, Type_::f16_, 1, Window_::global_)
-    NVPTX_OPERAND(address_addr_f16x2_global_, address_, Type_::f16x2_, 1, Window_::global_)
-    NVPTX_OPERAND(address_addr_global_, address_, first_type_, 1, Window_::global_)
-    NVPTX_OPERAND(address_addr_global_no2_, address_, first_type_, first_length_, Window_::global_)
-    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(data_policy_b64_, data_, Type_::b64_, 1, {})
-    NVPTX_OPERAND(loaded_value_bf16_, loaded_, Type_::bf16_, 1, {})
-    NVPTX_OPERAND(loaded_value_bf16x2_, loaded_, Type_::bf16x2_, 1, {})
-    NVPTX_OPERAND(loaded_value_f16_, loaded_, Type_::f16_, 1, {})
-    NVPTX_OPERAND(loaded_value_f16x2_, loaded_, Type_::f16x2_, 1, {})
-    NVPTX_OPERAND(loaded_value_, loaded_, first_type_, 1, {})
-    NVPTX_OPERAND(loaded_value_no2_, loaded_, first_type_, first_length_, {})
-    NVPTX_OPERAND(output_value_, output_, first_type_, first_length_, {})
-    NVPTX_OPERAND(updated_value_, updated_, first_type_, 1, {})
-    NVPTX_OPERAND(updated_value_no2_, updated_, first_type_, first_length_, {})
-
-    builder_.line_(NVPTX_NEED(SM32), global_, ca_cg_cs_, nc_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_);
-    builder_.line_(NVPTX_NEED(SM32), global_, ca_cg_cs_, nc_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(SM32), global_, ca_cg_cs_, nc_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM32), global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_);
-    builder_.line_(NVPTX_NEED(SM32), global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(SM32), global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
-    builder_.head_ = "ld";
-    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_, guard_guard_pred_, updated_value_no2_, address_addr_global_no2_);
-    builder_.form_(with_addr_, asm_value_addr_, loaded_value_no2_, address_addr_global_no2_);
-    builder_.form_(with_value_addr_, asm_value_addr_, output_value_, address_addr_global_no2_);
-
-    builder_.line_(NVPTX_NEED(SM70_PTX83), global_, ca_cg_cs_, nc_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
-    builder_.line_(NVPTX_NEED(SM70_PTX83), global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
-    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_, guard_guard_pred_, updated_value_, address_addr_global_);
-    builder_.form_(with_addr_, asm_value_addr_, loaded_value_, address_addr_global_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX74), global_, ca_cg_cs_, nc_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), global_, ca_cg_cs_, nc_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), global_, ca_cg_cs_, nc_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
-    builder_.form_(with_guard_value_addr_policy_, asm_guard_value_addr_policy_, guard_guard_pred_, updated_value_no2_, address_addr_global_no2_, data_policy_b64_);
-    builder_.form_(with_addr_policy_, asm_value_addr_policy_, loaded_value_no2_, address_addr_global_no2_, data_policy_b64_);
-    builder_.form_(with_value_addr_policy_, asm_value_addr_policy_, output_value_, address_addr_global_no2_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX83), global_, ca_cg_cs_, nc_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
-    builder_.line_(NVPTX_NEED(SM80_PTX83), global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, b128_);
-    builder_.form_(with_guard_value_addr_policy_, asm_guard_value_addr_policy_, guard_guard_pred_, updated_value_, address_addr_global_, data_policy_b64_);
-    builder_.form_(with_addr_policy_, asm_value_addr_policy_, loaded_value_, address_addr_global_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX88), global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_128B_L2_256B_L2_64B_or_none_, v4_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM100_PTX88), global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_128B_L2_256B_L2_64B_or_none_, v8_, b32_to_u32_);
-    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_no2_, guard_guard_pred_, updated_value_no2_, address_addr_global_no2_);
-    builder_.form_(with_addr_, asm_value_addr_no3_, loaded_value_no2_, address_addr_global_no2_);
-    builder_.form_(with_value_addr_, asm_value_addr_no3_, output_value_, address_addr_global_no2_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX88), global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v4_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM100_PTX88), global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v8_, b32_to_u32_);
-    builder_.form_(with_guard_value_addr_policy_, asm_guard_value_addr_policy_no2_, guard_guard_pred_, updated_value_no2_, address_addr_global_no2_, data_policy_b64_);
-    builder_.form_(with_addr_policy_, asm_value_addr_policy_no2_, loaded_value_no2_, address_addr_global_no2_, data_policy_b64_);
-    builder_.form_(with_value_addr_policy_, asm_value_addr_policy_no2_, output_value_, address_addr_global_no2_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM32), global_, nc_, b16_);
-    builder_.suffix_(bf16_);
-    builder_.form_(with_addr_, asm_value_addr_, loaded_value_bf16_, address_addr_bf16_global_);
-    builder_.suffix_(f16_);
-    builder_.form_(with_addr_, asm_value_addr_, loaded_value_f16_, address_addr_f16_global_);
-
-    builder_.line_(NVPTX_NEED(SM32), global_, nc_, b32_);
-    builder_.suffix_(bf16x2_);
-    builder_.form_(with_addr_, asm_value_addr_, loaded_value_bf16x2_, address_addr_bf16x2_global_);
-    builder_.suffix_(f16x2_);
-    builder_.form_(with_addr_, asm_value_addr_, loaded_value_f16x2_, address_addr_f16x2_global_);
-
-    builder_.line_(NVPTX_NEED(ANY), global_, u16_to_u8_);
-    builder_.suffix_(word_);
-    builder_.form_(with_addr_, asm_value_addr_no2_, loaded_value_, address_addr_global_);
-
-    builder_.line_(NVPTX_NEED(ANY), global_, v4_, u32_);
-    builder_.suffix_(word_);
-    builder_.form_(with_addr_, asm_value_addr_no4_, loaded_value_no2_, address_addr_global_no2_);
-    builder_.suffix_(word_);
-    builder_.form_(with_value_addr_, asm_value_addr_no4_, output_value_, address_addr_global_no2_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(L2_cache_hint_, "ld.global needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last or L2::evict_normal")
-    NVPTX_MESSAGE(L2_evict_first_L2_evict_last_L2_evict_normal_, "ld.global.nc needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last or L2::evict_normal")
-    NVPTX_MESSAGE(ca_cg_cs_, "ld.global needs one of these modifiers: ca, cg or cs")
-    NVPTX_MESSAGE(global_, "ld needs the modifier global")
-    NVPTX_MESSAGE(nc_, "ld.global needs the modifier nc")
-    NVPTX_MESSAGE(address_addr_bf16_global_, "the operand addr of ld must be a pointer, aligned and with data of bf16; an integer is no address here")
-    NVPTX_MESSAGE(address_addr_bf16x2_global_, "the operand addr of ld must be a pointer, aligned and with data of bf16x2; an integer is no address here")
-    NVPTX_MESSAGE(address_addr_f16_global_, "the operand addr of ld must be a pointer, aligned and with data of f16; an integer is no address here")
-    NVPTX_MESSAGE(address_addr_f16x2_global_, "the operand addr of ld must be a pointer, aligned and with data of f16x2; an integer is no address here")
-    NVPTX_MESSAGE(address_addr_global_, "the operand addr of ld must be a pointer, aligned and with data of the type in the opcode; an integer is no address here")
-    NVPTX_MESSAGE(address_addr_global_no2_, "the operand addr of ld must be a pointer, aligned and with data of the type in the opcode; an integer is no address here")
-    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of ld must be a bool")
-    NVPTX_MESSAGE(data_policy_b64_, "the operand policy of ld must be of b64; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_value_bf16_, "the operand value of ld must be of bf16; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_value_bf16x2_, "the operand value of ld must be of bf16x2; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_value_f16_, "the operand value of ld must be of f16; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_value_f16x2_, "the operand value of ld must be of f16x2; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_value_, "the operand value of ld must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_value_no2_, "the operand value of ld must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(output_value_, "the operand value of ld must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(updated_value_, "the operand value of ld must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(updated_value_no2_, "the operand value of ld must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPEN(u32_, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(v4_, {"v4", {}, {}, 4})
+    NVPTX_OPTIONAL(word_, {"word"})
+    NVPTX_OPERAND(address_addr_global_, "the operand addr of ld must be a pointer, aligned and with data of the type in the opcode; an integer is no address here",
+      address_, first_type_, 1, Window_::global_)
+    NVPTX_OPERAND(address_addr_global_no2_, "the operand addr of ld must be a pointer, aligned and with data of the type in the opcode; an integer is no address here",
+      address_, first_type_, first_length_, Window_::global_)
+    NVPTX_OPERAND(loaded_value_, "the operand value of ld must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, 1)
+    NVPTX_OPERAND(loaded_value_no2_, "the operand value of ld must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, first_length_)
+    NVPTX_OPERAND(output_value_, "the operand value of ld must be an array or a vector of the type in the opcode and of the opcode's length; a single number is returned instead",
+      output_, first_type_, first_length_)
     NVPTX_PARAMETERS(with_addr_, "ld with these modifiers takes the operands (addr)")
-    NVPTX_PARAMETERS(with_addr_policy_, "ld with these modifiers takes the operands (addr, policy)")
-    NVPTX_PARAMETERS(with_guard_value_addr_, "ld with these modifiers takes the operands (guard, value, addr)")
-    NVPTX_PARAMETERS(with_guard_value_addr_policy_, "ld with these modifiers takes the operands (guard, value, addr, policy)")
     NVPTX_PARAMETERS(with_value_addr_, "ld with these modifiers takes the operands (value, addr)")
-    NVPTX_PARAMETERS(with_value_addr_policy_, "ld with these modifiers takes the operands (value, addr, policy)")
-    NVPTX_MESSAGE(suffixes_, "ld has several variants for this call; choose one with the modifiers bf16; or bf16x2; or f16; or f16x2; or word")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(SM100_PTX88)
-    NVPTX_REFUSE_WITHOUT(SM32)
-    NVPTX_REFUSE_WITHOUT(SM70_PTX74)
-    NVPTX_REFUSE_WITHOUT(SM70_PTX83)
-    NVPTX_REFUSE_WITHOUT(SM75_PTX74)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX74)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX83)
-  }
-#endif
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "ld has several variants for this call; choose one with the modifiers word")
 
-#if NVPTX_MAY(SM32)
-  template <class Opcode_, class Guard_, class Value_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
-    if constexpr (Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " value_, [%3]; mov.b128 {%0, %1}, value_; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f64_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({ANY_, {global_, u16_to_u8_}});
+    syntax_.head_ = "ld";
+    syntax_.form_({with_addr_, asm_value_addr_no2_, {loaded_value_, address_addr_global_}, word_});
 
-#if NVPTX_MAY(SM80_PTX74)
-  template <class Opcode_, class Guard_, class Value_, class Addr_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_policy_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
-    if constexpr (Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " value_, [%3], %4; mov.b128 {%0, %1}, value_; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f64_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 5, " {%0, %1}, [%3], %4; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {global_, v4_, u32_}});
+    syntax_.form_({with_addr_, asm_value_addr_no4_, {loaded_value_no2_, address_addr_global_no2_}, word_});
+    syntax_.form_({with_value_addr_, asm_value_addr_no4_, {output_value_, address_addr_global_no2_}, word_});
   }
-#endif
-
-#if NVPTX_MAY(SM100_PTX88)
-  template <class Opcode_, class Guard_, class Value_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_no2_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX88)
-  template <class Opcode_, class Guard_, class Value_, class Addr_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_policy_no2_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]), "+r"(value_.v_[4]), "+r"(value_.v_[5]), "+r"(value_.v_[6]), "+r"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]), "+l"(value_.v_[2]), "+l"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9], %10; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]), "+f"(value_.v_[4]), "+f"(value_.v_[5]), "+f"(value_.v_[6]), "+f"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 7, " {%0, %1, %2, %3}, [%5], %6; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]), "+d"(value_.v_[2]), "+d"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(SM32)
-  template <class Opcode_, class Value_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_>, Value_ &value_, Addr_ &addr_) {
-    if constexpr (Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 3, " value_, [%2]; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f64_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Value_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_no2_>, Value_ &value_, Addr_ &addr_) {
-    if constexpr (Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX74)
-  template <class Opcode_, class Value_, class Addr_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_policy_>, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
-    if constexpr (Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 4, " value_, [%2], %3; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f64_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX88)
-  template <class Opcode_, class Value_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_no3_>, Value_ &value_, Addr_ &addr_) {
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Value_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_no4_>, Value_ &value_, Addr_ &addr_) {
-    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX88)
-  template <class Opcode_, class Value_, class Addr_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_policy_no2_>, Value_ &value_, Addr_ &addr_, Policy_ &policy_) {
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]), "=r"(value_.v_[4]), "=r"(value_.v_[5]), "=r"(value_.v_[6]), "=r"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=l"(value_.v_[0]), "=l"(value_.v_[1]), "=l"(value_.v_[2]), "=l"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]), "=f"(value_.v_[4]), "=f"(value_.v_[5]), "=f"(value_.v_[6]), "=f"(value_.v_[7]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=d"(value_.v_[0]), "=d"(value_.v_[1]), "=d"(value_.v_[2]), "=d"(value_.v_[3]) : "l"(addr_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE ld_in_ldg_ *next_(NVPTX_LAST_ld *);
+} // namespace in_ldg_
+template <> struct Next_<NVPTX_LAST_ld> { using type_ = in_ldg_::of_ld_; };
 #undef NVPTX_LAST_ld
-#define NVPTX_LAST_ld ld_in_ldg_
+#define NVPTX_LAST_ld in_ldg_::of_ld_
+} // namespace detail
+
+/// Loads the word at `addr`, as `load` does.
+template <auto... M_, class Addr_>
+NVPTX_FUNCTION typename Function_<in_ldg_::of_ld_, in_ldg_::of_ld_::with_addr_, Single_, List_<Addr_>, M_...>::Result_
+ld(Addr_ addr_) {
+  return call_<in_ldg_::of_ld_, Single_, M_...>(addr_);
+}
+
+/// Loads the word at `addr`, as `load` does.
+template <auto... M_, class Value_, class Addr_>
+NVPTX_FUNCTION typename Function_<in_ldg_::of_ld_, in_ldg_::of_ld_::with_value_addr_, Single_, List_<Value_, Addr_>, M_...>::Result_
+ld(Value_ &value_, Addr_ addr_) {
+  return call_<in_ldg_::of_ld_, Single_, M_...>(value_, addr_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_ldg_of_ld_nc_) && !defined(ld)
+#define NVPTX_IN_ldg_of_ld_nc_
+namespace nvptx {
+#ifndef NVPTX_LAST_ld
+#define NVPTX_LAST_ld ld_mnemonic_
+NVPTX_MNEMONIC(ld, ld_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_ldg_ {
+struct of_ld_nc_ {
+  using Mnemonic_ = ld_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("nc") };
+  enum {
+    with_addr_,
+    with_guard_value_addr_,
+    with_value_addr_,
+  };
+  using Room_ = Tables_<of_ld_nc_, 51, 21, 16, 0, 12, 12>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(L1_evict_first_to_L1_no_allocate_or_none_,
+      {""}, {"L1::evict_first", SM70_PTX74_}, {"L1::evict_last", SM70_PTX74_},
+      {"L1::evict_normal", SM70_PTX74_}, {"L1::evict_unchanged", SM70_PTX74_}, {"L1::no_allocate", SM70_PTX74_})
+    NVPTX_OPTIONAL(L2_128B_L2_256B_L2_64B_or_none_,
+      {""}, {"L2::128B", SM75_PTX74_}, {"L2::256B", SM80_PTX74_},
+      {"L2::64B", SM75_PTX74_})
+    NVPTX_OPEN(v2_v4_or_none_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
+    NVPTX_OPEN(v2_v4_v8_or_none_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4},
+      {"v8", SM100_PTX88_, {}, 8})
+    NVPTX_OPEN(v2_v4_or_none_no2_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", SM100_PTX88_, {}, 4})
+    NVPTX_REQUIRED(L2_evict_first_L2_evict_last_L2_evict_normal_, "ld.global.nc needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last or L2::evict_normal",
+      {"L2::evict_first", SM100_PTX88_}, {"L2::evict_last", SM100_PTX88_}, {"L2::evict_normal", SM100_PTX88_})
+    NVPTX_OPEN(b128_, {"b128", {}, Type_::b128_})
+    NVPTX_OPEN(b16_to_u8_,
+      {"b16", {}, Type_::b16_}, {"b8", {}, Type_::b8_}, {"s16", {}, Type_::s16_},
+      {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u8", {}, Type_::u8_})
+    NVPTX_OPEN(b16_, {"b16", {}, Type_::void_})
+    NVPTX_OPEN(b32_to_u32_,
+      {"b32", {}, Type_::b32_}, {"f32", {}, Type_::f32_}, {"s32", {}, Type_::s32_},
+      {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(b32_, {"b32", {}, Type_::void_})
+    NVPTX_OPEN(b64_to_u64_,
+      {"b64", {}, Type_::b64_}, {"f64", {}, Type_::f64_}, {"s64", {}, Type_::s64_},
+      {"u64", {}, Type_::u64_})
+    NVPTX_OPTIONAL(bf16_, {"bf16"})
+    NVPTX_OPTIONAL(bf16x2_, {"bf16x2"})
+    NVPTX_REQUIRED(ca_cg_cs_, "ld.global needs one of these modifiers: ca, cg or cs",
+      {"ca"}, {"cg"}, {"cs"})
+    NVPTX_OPTIONAL(f16_, {"f16"})
+    NVPTX_OPTIONAL(f16x2_, {"f16x2"})
+    NVPTX_REQUIRED(global_, "ld needs the modifier global", {"global"})
+    NVPTX_REQUIRED(nc_, "ld.global needs the modifier nc", {"nc"})
+    NVPTX_OPEN(v4_, {"v4", {}, {}, 4})
+    NVPTX_OPEN(v8_, {"v8", {}, {}, 8})
+    NVPTX_OPERAND(address_addr_bf16_global_, "the operand addr of ld must be a pointer, aligned and with data of bf16; an integer is no address here",
+      address_, Type_::bf16_, 1, Window_::global_)
+    NVPTX_OPERAND(address_addr_bf16x2_global_, "the operand addr of ld must be a pointer, aligned and with data of bf16x2; an integer is no address here",
+      address_, Type_::bf16x2_, 1, Window_::global_)
+    NVPTX_OPERAND(address_addr_f16_global_, "the operand addr of ld must be a pointer, aligned and with data of f16; an integer is no address here",
+      address_, Type_::f16_, 1, Window_::global_)
+    NVPTX_OPERAND(address_addr_f16x2_global_, "the operand addr of ld must be a pointer, aligned and with data of f16x2; an integer is no address here",
+      address_, Type_::f16x2_, 1, Window_::global_)
+    NVPTX_OPERAND(address_addr_global_, "the operand addr of ld must be a pointer, aligned and with data of the type in the opcode; an integer is no address here",
+      address_, first_type_, 1, Window_::global_)
+    NVPTX_OPERAND(address_addr_global_no2_, "the operand addr of ld must be a pointer, aligned and with data of the type in the opcode; an integer is no address here",
+      address_, first_type_, first_length_, Window_::global_)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of ld must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(loaded_value_bf16_, "the operand value of ld must be of bf16; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::bf16_, 1)
+    NVPTX_OPERAND(loaded_value_bf16x2_, "the operand value of ld must be of bf16x2; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::bf16x2_, 1)
+    NVPTX_OPERAND(loaded_value_f16_, "the operand value of ld must be of f16; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::f16_, 1)
+    NVPTX_OPERAND(loaded_value_f16x2_, "the operand value of ld must be of f16x2; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::f16x2_, 1)
+    NVPTX_OPERAND(loaded_value_, "the operand value of ld must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, 1)
+    NVPTX_OPERAND(loaded_value_no2_, "the operand value of ld must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, first_length_)
+    NVPTX_OPERAND(output_value_, "the operand value of ld must be an array or a vector of the type in the opcode and of the opcode's length; a single number is returned instead",
+      output_, first_type_, first_length_)
+    NVPTX_OPERAND(updated_value_, "the operand value of ld must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      updated_, first_type_, 1)
+    NVPTX_OPERAND(updated_value_no2_, "the operand value of ld must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      updated_, first_type_, first_length_)
+    NVPTX_PARAMETERS(with_addr_, "ld with these modifiers takes the operands (addr)")
+    NVPTX_PARAMETERS(with_guard_value_addr_, "ld with these modifiers takes the operands (guard, value, addr)")
+    NVPTX_PARAMETERS(with_value_addr_, "ld with these modifiers takes the operands (value, addr)")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "ld has several variants for this call; choose one with the modifiers bf16; or bf16x2; or f16; or f16x2")
+
+    syntax_.line_({SM32_, {global_, ca_cg_cs_, nc_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_}});
+    syntax_.line_({SM32_, {global_, ca_cg_cs_, nc_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_}});
+    syntax_.line_({SM32_, {global_, ca_cg_cs_, nc_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_}});
+    syntax_.line_({SM32_, {global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_}});
+    syntax_.line_({SM32_, {global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_}});
+    syntax_.line_({SM32_, {global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_}});
+    syntax_.head_ = "ld";
+    syntax_.form_({with_guard_value_addr_, asm_guard_value_addr_, {guard_guard_pred_, updated_value_no2_, address_addr_global_no2_}});
+    syntax_.form_({with_addr_, asm_value_addr_, {loaded_value_no2_, address_addr_global_no2_}});
+    syntax_.form_({with_value_addr_, asm_value_addr_, {output_value_, address_addr_global_no2_}});
+
+    syntax_.line_({SM70_PTX83_, {global_, ca_cg_cs_, nc_, L2_128B_L2_256B_L2_64B_or_none_, b128_}});
+    syntax_.line_({SM70_PTX83_, {global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_128B_L2_256B_L2_64B_or_none_, b128_}});
+    syntax_.form_({with_guard_value_addr_, asm_guard_value_addr_, {guard_guard_pred_, updated_value_, address_addr_global_}});
+    syntax_.form_({with_addr_, asm_value_addr_, {loaded_value_, address_addr_global_}});
+
+    syntax_.line_({SM100_PTX88_, {global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_128B_L2_256B_L2_64B_or_none_, v4_, b64_to_u64_}});
+    syntax_.line_({SM100_PTX88_, {global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_128B_L2_256B_L2_64B_or_none_, v8_, b32_to_u32_}});
+    syntax_.form_({with_guard_value_addr_, asm_guard_value_addr_no2_, {guard_guard_pred_, updated_value_no2_, address_addr_global_no2_}});
+    syntax_.form_({with_addr_, asm_value_addr_no3_, {loaded_value_no2_, address_addr_global_no2_}});
+    syntax_.form_({with_value_addr_, asm_value_addr_no3_, {output_value_, address_addr_global_no2_}});
+
+    syntax_.line_({SM32_, {global_, nc_, b16_}});
+    syntax_.form_({with_addr_, asm_value_addr_, {loaded_value_bf16_, address_addr_bf16_global_}, bf16_});
+    syntax_.form_({with_addr_, asm_value_addr_, {loaded_value_f16_, address_addr_f16_global_}, f16_});
+
+    syntax_.line_({SM32_, {global_, nc_, b32_}});
+    syntax_.form_({with_addr_, asm_value_addr_, {loaded_value_bf16x2_, address_addr_bf16x2_global_}, bf16x2_});
+    syntax_.form_({with_addr_, asm_value_addr_, {loaded_value_f16x2_, address_addr_f16x2_global_}, f16x2_});
+  }
+};
+} // namespace in_ldg_
+template <> struct Next_<NVPTX_LAST_ld> { using type_ = in_ldg_::of_ld_nc_; };
+#undef NVPTX_LAST_ld
+#define NVPTX_LAST_ld in_ldg_::of_ld_nc_
 } // namespace detail
 
 /// Loads (2 values at `addr` through the read-only cache, caching at all levels | 2 values at `addr` through the
 /// read-only cache | 4 values at `addr` through the read-only cache, caching at all levels | 4 values at `addr`
 /// through the read-only cache | ...).
-template <auto... M_, class Addr_,
-          class Variant_ = Call_<ld_mnemonic_, Modifiers_<M_...>, Addr_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, ld_in_ldg_::with_addr_>::type_ ld(Addr_ addr_) {
-  return Chosen_<Variant_, ld_in_ldg_::with_addr_>::call_(addr_);
-}
-
-/// Loads (2 values at `addr` through the read-only cache, caching at all levels | 2 values at `addr` through the
-/// read-only cache | 4 values at `addr` through the read-only cache, caching at all levels | 4 values at `addr`
-/// through the read-only cache | ...). `policy` steers L2 eviction.
-template <auto... M_, class Addr_, class Policy_,
-          class Variant_ = Call_<ld_mnemonic_, Modifiers_<M_...>, Addr_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, ld_in_ldg_::with_addr_policy_>::type_ ld(Addr_ addr_, Policy_ policy_) {
-  return Chosen_<Variant_, ld_in_ldg_::with_addr_policy_>::call_(addr_, policy_);
+template <auto... M_, class Addr_>
+NVPTX_FUNCTION typename Function_<in_ldg_::of_ld_nc_, in_ldg_::of_ld_nc_::with_addr_, Single_, List_<Addr_>, M_...>::Result_
+ld(Addr_ addr_) {
+  return call_<in_ldg_::of_ld_nc_, Single_, M_...>(addr_);
 }
 
 /// Loads (2 values at `addr` through the read-only cache, caching at all levels | 2 values at `addr` through the
 /// read-only cache | 4 values at `addr` through the read-only cache, caching at all levels | 4 values at `addr`
 /// through the read-only cache | ...). It does nothing unless `guard` is true.
-template <auto... M_, class Guard_, class Value_, class Addr_,
-          class Variant_ = Call_<ld_mnemonic_, Modifiers_<M_...>, Guard_, Value_, Addr_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, ld_in_ldg_::with_guard_value_addr_>::type_ ld(Guard_ guard_, Value_ &value_, Addr_ addr_) {
-  return Chosen_<Variant_, ld_in_ldg_::with_guard_value_addr_>::call_(guard_, value_, addr_);
-}
-
-/// Loads (2 values at `addr` through the read-only cache, caching at all levels | 2 values at `addr` through the
-/// read-only cache | 4 values at `addr` through the read-only cache, caching at all levels | 4 values at `addr`
-/// through the read-only cache | ...). `policy` steers L2 eviction. It does nothing unless `guard` is true.
-template <auto... M_, class Guard_, class Value_, class Addr_, class Policy_,
-          class Variant_ = Call_<ld_mnemonic_, Modifiers_<M_...>, Guard_, Value_, Addr_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, ld_in_ldg_::with_guard_value_addr_policy_>::type_ ld(Guard_ guard_, Value_ &value_, Addr_ addr_, Policy_ policy_) {
-  return Chosen_<Variant_, ld_in_ldg_::with_guard_value_addr_policy_>::call_(guard_, value_, addr_, policy_);
+template <auto... M_, class Guard_, class Value_, class Addr_>
+NVPTX_FUNCTION typename Function_<in_ldg_::of_ld_nc_, in_ldg_::of_ld_nc_::with_guard_value_addr_, Single_, List_<Guard_, Value_, Addr_>, M_...>::Result_
+ld(Guard_ guard_, Value_ &value_, Addr_ addr_) {
+  return call_<in_ldg_::of_ld_nc_, Single_, M_...>(guard_, value_, addr_);
 }
 
 /// Loads (2 values at `addr` through the read-only cache, caching at all levels | 2 values at `addr` through the
 /// read-only cache | 4 values at `addr` through the read-only cache, caching at all levels | 4 values at `addr`
 /// through the read-only cache | ...).
-template <auto... M_, class Value_, class Addr_,
-          class Variant_ = Call_<ld_mnemonic_, Modifiers_<M_...>, Value_, Addr_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, ld_in_ldg_::with_value_addr_>::type_ ld(Value_ &value_, Addr_ addr_) {
-  return Chosen_<Variant_, ld_in_ldg_::with_value_addr_>::call_(value_, addr_);
+template <auto... M_, class Value_, class Addr_>
+NVPTX_FUNCTION typename Function_<in_ldg_::of_ld_nc_, in_ldg_::of_ld_nc_::with_value_addr_, Single_, List_<Value_, Addr_>, M_...>::Result_
+ld(Value_ &value_, Addr_ addr_) {
+  return call_<in_ldg_::of_ld_nc_, Single_, M_...>(value_, addr_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_ldg_of_ld_nc_L2_cache_hint_) && !defined(ld)
+#define NVPTX_IN_ldg_of_ld_nc_L2_cache_hint_
+namespace nvptx {
+#ifndef NVPTX_LAST_ld
+#define NVPTX_LAST_ld ld_mnemonic_
+NVPTX_MNEMONIC(ld, ld_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_ldg_ {
+struct of_ld_nc_L2_cache_hint_ {
+  using Mnemonic_ = ld_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("nc", "L2::cache_hint") };
+  enum {
+    with_addr_policy_,
+    with_guard_value_addr_policy_,
+    with_value_addr_policy_,
+  };
+  using Room_ = Tables_<of_ld_nc_L2_cache_hint_, 46, 16, 9, 0, 10, 8>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(L1_evict_first_to_L1_no_allocate_or_none_,
+      {""}, {"L1::evict_first", SM70_PTX74_}, {"L1::evict_last", SM70_PTX74_},
+      {"L1::evict_normal", SM70_PTX74_}, {"L1::evict_unchanged", SM70_PTX74_}, {"L1::no_allocate", SM70_PTX74_})
+    NVPTX_OPTIONAL(L2_128B_L2_256B_L2_64B_or_none_,
+      {""}, {"L2::128B", SM75_PTX74_}, {"L2::256B", SM80_PTX74_},
+      {"L2::64B", SM75_PTX74_})
+    NVPTX_OPEN(v2_v4_or_none_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
+    NVPTX_OPEN(v2_v4_v8_or_none_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4},
+      {"v8", SM100_PTX88_, {}, 8})
+    NVPTX_OPEN(v2_v4_or_none_no2_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", SM100_PTX88_, {}, 4})
+    NVPTX_REQUIRED(L2_cache_hint_, "ld.global needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last or L2::evict_normal", {"L2::cache_hint"})
+    NVPTX_REQUIRED(L2_evict_first_L2_evict_last_L2_evict_normal_, "ld.global.nc needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last or L2::evict_normal",
+      {"L2::evict_first", SM100_PTX88_}, {"L2::evict_last", SM100_PTX88_}, {"L2::evict_normal", SM100_PTX88_})
+    NVPTX_OPEN(b128_, {"b128", {}, Type_::b128_})
+    NVPTX_OPEN(b16_to_u8_,
+      {"b16", {}, Type_::b16_}, {"b8", {}, Type_::b8_}, {"s16", {}, Type_::s16_},
+      {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u8", {}, Type_::u8_})
+    NVPTX_OPEN(b32_to_u32_,
+      {"b32", {}, Type_::b32_}, {"f32", {}, Type_::f32_}, {"s32", {}, Type_::s32_},
+      {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(b64_to_u64_,
+      {"b64", {}, Type_::b64_}, {"f64", {}, Type_::f64_}, {"s64", {}, Type_::s64_},
+      {"u64", {}, Type_::u64_})
+    NVPTX_REQUIRED(ca_cg_cs_, "ld.global needs one of these modifiers: ca, cg or cs",
+      {"ca"}, {"cg"}, {"cs"})
+    NVPTX_REQUIRED(global_, "ld needs the modifier global", {"global"})
+    NVPTX_REQUIRED(nc_, "ld.global needs the modifier nc", {"nc"})
+    NVPTX_OPEN(v4_, {"v4", {}, {}, 4})
+    NVPTX_OPEN(v8_, {"v8", {}, {}, 8})
+    NVPTX_OPERAND(address_addr_global_, "the operand addr of ld must be a pointer, aligned and with data of the type in the opcode; an integer is no address here",
+      address_, first_type_, 1, Window_::global_)
+    NVPTX_OPERAND(address_addr_global_no2_, "the operand addr of ld must be a pointer, aligned and with data of the type in the opcode; an integer is no address here",
+      address_, first_type_, first_length_, Window_::global_)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of ld must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_policy_b64_, "the operand policy of ld must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(loaded_value_, "the operand value of ld must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, 1)
+    NVPTX_OPERAND(loaded_value_no2_, "the operand value of ld must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, first_length_)
+    NVPTX_OPERAND(output_value_, "the operand value of ld must be an array or a vector of the type in the opcode and of the opcode's length; a single number is returned instead",
+      output_, first_type_, first_length_)
+    NVPTX_OPERAND(updated_value_, "the operand value of ld must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      updated_, first_type_, 1)
+    NVPTX_OPERAND(updated_value_no2_, "the operand value of ld must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      updated_, first_type_, first_length_)
+    NVPTX_PARAMETERS(with_addr_policy_, "ld with these modifiers takes the operands (addr, policy)")
+    NVPTX_PARAMETERS(with_guard_value_addr_policy_, "ld with these modifiers takes the operands (guard, value, addr, policy)")
+    NVPTX_PARAMETERS(with_value_addr_policy_, "ld with these modifiers takes the operands (value, addr, policy)")
+
+    syntax_.line_({SM80_PTX74_, {global_, ca_cg_cs_, nc_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_}});
+    syntax_.line_({SM80_PTX74_, {global_, ca_cg_cs_, nc_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_}});
+    syntax_.line_({SM80_PTX74_, {global_, ca_cg_cs_, nc_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_}});
+    syntax_.line_({SM80_PTX74_, {global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_, b16_to_u8_}});
+    syntax_.line_({SM80_PTX74_, {global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_v8_or_none_, b32_to_u32_}});
+    syntax_.line_({SM80_PTX74_, {global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v2_v4_or_none_no2_, b64_to_u64_}});
+    syntax_.head_ = "ld";
+    syntax_.form_({with_guard_value_addr_policy_, asm_guard_value_addr_policy_, {guard_guard_pred_, updated_value_no2_, address_addr_global_no2_, data_policy_b64_}});
+    syntax_.form_({with_addr_policy_, asm_value_addr_policy_, {loaded_value_no2_, address_addr_global_no2_, data_policy_b64_}});
+    syntax_.form_({with_value_addr_policy_, asm_value_addr_policy_, {output_value_, address_addr_global_no2_, data_policy_b64_}});
+
+    syntax_.line_({SM80_PTX83_, {global_, ca_cg_cs_, nc_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, b128_}});
+    syntax_.line_({SM80_PTX83_, {global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, b128_}});
+    syntax_.form_({with_guard_value_addr_policy_, asm_guard_value_addr_policy_, {guard_guard_pred_, updated_value_, address_addr_global_, data_policy_b64_}});
+    syntax_.form_({with_addr_policy_, asm_value_addr_policy_, {loaded_value_, address_addr_global_, data_policy_b64_}});
+
+    syntax_.line_({SM100_PTX88_, {global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v4_, b64_to_u64_}});
+    syntax_.line_({SM100_PTX88_, {global_, nc_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, L2_128B_L2_256B_L2_64B_or_none_, v8_, b32_to_u32_}});
+    syntax_.form_({with_guard_value_addr_policy_, asm_guard_value_addr_policy_no2_, {guard_guard_pred_, updated_value_no2_, address_addr_global_no2_, data_policy_b64_}});
+    syntax_.form_({with_addr_policy_, asm_value_addr_policy_no2_, {loaded_value_no2_, address_addr_global_no2_, data_policy_b64_}});
+    syntax_.form_({with_value_addr_policy_, asm_value_addr_policy_no2_, {output_value_, address_addr_global_no2_, data_policy_b64_}});
+  }
+};
+} // namespace in_ldg_
+template <> struct Next_<NVPTX_LAST_ld> { using type_ = in_ldg_::of_ld_nc_L2_cache_hint_; };
+#undef NVPTX_LAST_ld
+#define NVPTX_LAST_ld in_ldg_::of_ld_nc_L2_cache_hint_
+} // namespace detail
+
+/// Loads (2 values at `addr` through the read-only cache, caching at all levels | 2 values at `addr` through the
+/// read-only cache | 4 values at `addr` through the read-only cache, caching at all levels | 4 values at `addr`
+/// through the read-only cache | ...). `policy` steers L2 eviction.
+template <auto... M_, class Addr_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_ldg_::of_ld_nc_L2_cache_hint_, in_ldg_::of_ld_nc_L2_cache_hint_::with_addr_policy_, Single_, List_<Addr_, Policy_>, M_...>::Result_
+ld(Addr_ addr_, Policy_ policy_) {
+  return call_<in_ldg_::of_ld_nc_L2_cache_hint_, Single_, M_...>(addr_, policy_);
+}
+
+/// Loads (2 values at `addr` through the read-only cache, caching at all levels | 2 values at `addr` through the
+/// read-only cache | 4 values at `addr` through the read-only cache, caching at all levels | 4 values at `addr`
+/// through the read-only cache | ...). `policy` steers L2 eviction. It does nothing unless `guard` is true.
+template <auto... M_, class Guard_, class Value_, class Addr_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_ldg_::of_ld_nc_L2_cache_hint_, in_ldg_::of_ld_nc_L2_cache_hint_::with_guard_value_addr_policy_, Single_, List_<Guard_, Value_, Addr_, Policy_>, M_...>::Result_
+ld(Guard_ guard_, Value_ &value_, Addr_ addr_, Policy_ policy_) {
+  return call_<in_ldg_::of_ld_nc_L2_cache_hint_, Single_, M_...>(guard_, value_, addr_, policy_);
 }
 
 /// Loads (2 values at `addr` through the read-only cache, caching at all levels | 2 values at `addr` through the
 /// read-only cache | 4 values at `addr` through the read-only cache, caching at all levels | 4 values at `addr`
 /// through the read-only cache | ...). `policy` steers L2 eviction.
-template <auto... M_, class Value_, class Addr_, class Policy_,
-          class Variant_ = Call_<ld_mnemonic_, Modifiers_<M_...>, Value_, Addr_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, ld_in_ldg_::with_value_addr_policy_>::type_ ld(Value_ &value_, Addr_ addr_, Policy_ policy_) {
-  return Chosen_<Variant_, ld_in_ldg_::with_value_addr_policy_>::call_(value_, addr_, policy_);
+template <auto... M_, class Value_, class Addr_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_ldg_::of_ld_nc_L2_cache_hint_, in_ldg_::of_ld_nc_L2_cache_hint_::with_value_addr_policy_, Single_, List_<Value_, Addr_, Policy_>, M_...>::Result_
+ld(Value_ &value_, Addr_ addr_, Policy_ policy_) {
+  return call_<in_ldg_::of_ld_nc_L2_cache_hint_, Single_, M_...>(value_, addr_, policy_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_ldu_in_ldg_) && !defined(ldu)
-#define NVPTX_BLOCK_ldu_in_ldg_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_ldg_of_ldu_) && !defined(ldu)
+#define NVPTX_IN_ldg_of_ldu_
 namespace nvptx {
 #ifndef NVPTX_LAST_ldu
 #define NVPTX_LAST_ldu ldu_mnemonic_
@@ -525,211 +696,128 @@ NVPTX_MNEMONIC(ldu, ldu_mnemonic_, true)
 #endif
 
 namespace detail {
-struct ldu_in_ldg_ {
-  enum Function_ : int {
+namespace in_ldg_ {
+struct of_ldu_ {
+  using Mnemonic_ = ldu_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_addr_,
     with_guard_value_addr_,
     with_value_addr_,
   };
-  enum {
-    asm_guard_value_addr_,
-    asm_value_addr_,
-  };
-
-  using Storage_ = Tables_<29, 13, 16, 5, 9, 36>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(global_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
-    NVPTX_SLOT(v2_or_none_, by_operands_, {"", {}, {}, 1}, {"v2", {}, {}, 2})
-    NVPTX_SLOT(v2_v4_or_none_, by_operands_,
+  using Room_ = Tables_<of_ldu_, 29, 13, 16, 0, 5, 9>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(global_or_none_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_OPEN(v2_or_none_, {"", {}, {}, 1}, {"v2", {}, {}, 2})
+    NVPTX_OPEN(v2_v4_or_none_,
       {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
-    NVPTX_SLOT(b128_, by_operands_, {"b128", {}, Type_::b128_})
-    NVPTX_SLOT(b16_to_u8_, by_operands_,
+    NVPTX_OPEN(b128_, {"b128", {}, Type_::b128_})
+    NVPTX_OPEN(b16_to_u8_,
       {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b8", {}, Type_::b8_},
       {"f32", {}, Type_::f32_}, {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_},
       {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_},
       {"u8", {}, Type_::u8_})
-    NVPTX_SLOT(b16_, by_operands_, {"b16", {}, Type_::void_})
-    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::void_})
-    NVPTX_SLOT(b64_to_u64_, by_operands_,
+    NVPTX_OPEN(b16_, {"b16", {}, Type_::void_})
+    NVPTX_OPEN(b32_, {"b32", {}, Type_::void_})
+    NVPTX_OPEN(b64_to_u64_,
       {"b64", {}, Type_::b64_}, {"f64", {}, Type_::f64_}, {"s64", {}, Type_::s64_},
       {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(bf16_, by_name_, {"bf16"})
-    NVPTX_SLOT(bf16x2_, by_name_, {"bf16x2"})
-    NVPTX_SLOT(f16_, by_name_, {"f16"})
-    NVPTX_SLOT(f16x2_, by_name_, {"f16x2"})
-    NVPTX_SLOT(global_, by_name_, {"global"})
-    NVPTX_OPERAND(address_addr_bf16_global_, address_, Type_::bf16_, 1, Window_::global_)
-    NVPTX_OPERAND(address_addr_bf16x2_global_, address_, Type_::bf16x2_, 1, Window_::global_)
-    NVPTX_OPERAND(address_addr_f16_global_, address_, Type_::f16_, 1, Window_::global_)
-    NVPTX_OPERAND(address_addr_f16x2_global_, address_, Type_::f16x2_, 1, Window_::global_)
-    NVPTX_OPERAND(address_addr_, address_, first_type_, 1, first_window_)
-    NVPTX_OPERAND(address_addr_no2_, address_, first_type_, first_length_, first_window_)
-    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(loaded_value_bf16_, loaded_, Type_::bf16_, 1, {})
-    NVPTX_OPERAND(loaded_value_bf16x2_, loaded_, Type_::bf16x2_, 1, {})
-    NVPTX_OPERAND(loaded_value_f16_, loaded_, Type_::f16_, 1, {})
-    NVPTX_OPERAND(loaded_value_f16x2_, loaded_, Type_::f16x2_, 1, {})
-    NVPTX_OPERAND(loaded_value_, loaded_, first_type_, 1, {})
-    NVPTX_OPERAND(loaded_value_no2_, loaded_, first_type_, first_length_, {})
-    NVPTX_OPERAND(output_value_, output_, first_type_, first_length_, {})
-    NVPTX_OPERAND(updated_value_, updated_, first_type_, 1, {})
-    NVPTX_OPERAND(updated_value_no2_, updated_, first_type_, first_length_, {})
-
-    builder_.line_(NVPTX_NEED(ANY), global_or_none_, v2_or_none_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(ANY), global_or_none_, v2_v4_or_none_, b16_to_u8_);
-    builder_.head_ = "ldu";
-    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_, guard_guard_pred_, updated_value_no2_, address_addr_no2_);
-    builder_.form_(with_addr_, asm_value_addr_, loaded_value_no2_, address_addr_no2_);
-    builder_.form_(with_value_addr_, asm_value_addr_, output_value_, address_addr_no2_);
-
-    builder_.line_(NVPTX_NEED(SM70_PTX83), global_or_none_, b128_);
-    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_, guard_guard_pred_, updated_value_, address_addr_);
-    builder_.form_(with_addr_, asm_value_addr_, loaded_value_, address_addr_);
-
-    builder_.line_(NVPTX_NEED(ANY), global_, b16_);
-    builder_.suffix_(bf16_);
-    builder_.form_(with_addr_, asm_value_addr_, loaded_value_bf16_, address_addr_bf16_global_);
-    builder_.suffix_(f16_);
-    builder_.form_(with_addr_, asm_value_addr_, loaded_value_f16_, address_addr_f16_global_);
-
-    builder_.line_(NVPTX_NEED(ANY), global_, b32_);
-    builder_.suffix_(bf16x2_);
-    builder_.form_(with_addr_, asm_value_addr_, loaded_value_bf16x2_, address_addr_bf16x2_global_);
-    builder_.suffix_(f16x2_);
-    builder_.form_(with_addr_, asm_value_addr_, loaded_value_f16x2_, address_addr_f16x2_global_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(global_, "ldu needs the modifier global")
-    NVPTX_MESSAGE(address_addr_bf16_global_, "the operand addr of ldu must be a pointer, aligned and with data of bf16; an integer is no address here")
-    NVPTX_MESSAGE(address_addr_bf16x2_global_, "the operand addr of ldu must be a pointer, aligned and with data of bf16x2; an integer is no address here")
-    NVPTX_MESSAGE(address_addr_f16_global_, "the operand addr of ldu must be a pointer, aligned and with data of f16; an integer is no address here")
-    NVPTX_MESSAGE(address_addr_f16x2_global_, "the operand addr of ldu must be a pointer, aligned and with data of f16x2; an integer is no address here")
-    NVPTX_MESSAGE(address_addr_, "the operand addr of ldu must be a pointer, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(address_addr_no2_, "the operand addr of ldu must be a pointer, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of ldu must be a bool")
-    NVPTX_MESSAGE(loaded_value_bf16_, "the operand value of ldu must be of bf16; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_value_bf16x2_, "the operand value of ldu must be of bf16x2; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_value_f16_, "the operand value of ldu must be of f16; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_value_f16x2_, "the operand value of ldu must be of f16x2; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_value_, "the operand value of ldu must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_value_no2_, "the operand value of ldu must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(output_value_, "the operand value of ldu must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(updated_value_, "the operand value of ldu must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(updated_value_no2_, "the operand value of ldu must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPTIONAL(bf16_, {"bf16"})
+    NVPTX_OPTIONAL(bf16x2_, {"bf16x2"})
+    NVPTX_OPTIONAL(f16_, {"f16"})
+    NVPTX_OPTIONAL(f16x2_, {"f16x2"})
+    NVPTX_REQUIRED(global_, "ldu needs the modifier global", {"global"})
+    NVPTX_OPERAND(address_addr_bf16_global_, "the operand addr of ldu must be a pointer, aligned and with data of bf16; an integer is no address here",
+      address_, Type_::bf16_, 1, Window_::global_)
+    NVPTX_OPERAND(address_addr_bf16x2_global_, "the operand addr of ldu must be a pointer, aligned and with data of bf16x2; an integer is no address here",
+      address_, Type_::bf16x2_, 1, Window_::global_)
+    NVPTX_OPERAND(address_addr_f16_global_, "the operand addr of ldu must be a pointer, aligned and with data of f16; an integer is no address here",
+      address_, Type_::f16_, 1, Window_::global_)
+    NVPTX_OPERAND(address_addr_f16x2_global_, "the operand addr of ldu must be a pointer, aligned and with data of f16x2; an integer is no address here",
+      address_, Type_::f16x2_, 1, Window_::global_)
+    NVPTX_OPERAND(address_addr_, "the operand addr of ldu must be a pointer, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(address_addr_no2_, "the operand addr of ldu must be a pointer, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      address_, first_type_, first_length_, first_window_)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of ldu must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(loaded_value_bf16_, "the operand value of ldu must be of bf16; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::bf16_, 1)
+    NVPTX_OPERAND(loaded_value_bf16x2_, "the operand value of ldu must be of bf16x2; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::bf16x2_, 1)
+    NVPTX_OPERAND(loaded_value_f16_, "the operand value of ldu must be of f16; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::f16_, 1)
+    NVPTX_OPERAND(loaded_value_f16x2_, "the operand value of ldu must be of f16x2; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::f16x2_, 1)
+    NVPTX_OPERAND(loaded_value_, "the operand value of ldu must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, 1)
+    NVPTX_OPERAND(loaded_value_no2_, "the operand value of ldu must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, first_length_)
+    NVPTX_OPERAND(output_value_, "the operand value of ldu must be an array or a vector of the type in the opcode and of the opcode's length; a single number is returned instead",
+      output_, first_type_, first_length_)
+    NVPTX_OPERAND(updated_value_, "the operand value of ldu must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      updated_, first_type_, 1)
+    NVPTX_OPERAND(updated_value_no2_, "the operand value of ldu must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      updated_, first_type_, first_length_)
     NVPTX_PARAMETERS(with_addr_, "ldu with these modifiers takes the operands (addr)")
     NVPTX_PARAMETERS(with_guard_value_addr_, "ldu with these modifiers takes the operands (guard, value, addr)")
     NVPTX_PARAMETERS(with_value_addr_, "ldu with these modifiers takes the operands (value, addr)")
-    NVPTX_MESSAGE(suffixes_, "ldu has several variants for this call; choose one with the modifiers bf16; or bf16x2; or f16; or f16x2")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(SM70_PTX83)
-  }
-#endif
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "ldu has several variants for this call; choose one with the modifiers bf16; or bf16x2; or f16; or f16x2")
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Guard_, class Value_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
-    if constexpr (Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%0, %1}; .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " value_, [%3]; mov.b128 {%0, %1}, value_; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+h"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+l"(value_.v_[0]), "+l"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f64_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+d"(value_.v_[0]), "+d"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({ANY_, {global_or_none_, v2_or_none_, b64_to_u64_}});
+    syntax_.line_({ANY_, {global_or_none_, v2_v4_or_none_, b16_to_u8_}});
+    syntax_.head_ = "ldu";
+    syntax_.form_({with_guard_value_addr_, asm_guard_value_addr_, {guard_guard_pred_, updated_value_no2_, address_addr_no2_}});
+    syntax_.form_({with_addr_, asm_value_addr_, {loaded_value_no2_, address_addr_no2_}});
+    syntax_.form_({with_value_addr_, asm_value_addr_, {output_value_, address_addr_no2_}});
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Value_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_>, Value_ &value_, Addr_ &addr_) {
-    if constexpr (Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; ", 3, " value_, [%2]; mov.b128 {%0, %1}, value_; }") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=h"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=l"(value_.v_[0]), "=l"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::f64_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=d"(value_.v_[0]), "=d"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({SM70_PTX83_, {global_or_none_, b128_}});
+    syntax_.form_({with_guard_value_addr_, asm_guard_value_addr_, {guard_guard_pred_, updated_value_, address_addr_}});
+    syntax_.form_({with_addr_, asm_value_addr_, {loaded_value_, address_addr_}});
+
+    syntax_.line_({ANY_, {global_, b16_}});
+    syntax_.form_({with_addr_, asm_value_addr_, {loaded_value_bf16_, address_addr_bf16_global_}, bf16_});
+    syntax_.form_({with_addr_, asm_value_addr_, {loaded_value_f16_, address_addr_f16_global_}, f16_});
+
+    syntax_.line_({ANY_, {global_, b32_}});
+    syntax_.form_({with_addr_, asm_value_addr_, {loaded_value_bf16x2_, address_addr_bf16x2_global_}, bf16x2_});
+    syntax_.form_({with_addr_, asm_value_addr_, {loaded_value_f16x2_, address_addr_f16x2_global_}, f16x2_});
   }
-#endif
 };
-NVPTX_DEVICE ldu_in_ldg_ *next_(NVPTX_LAST_ldu *);
+} // namespace in_ldg_
+template <> struct Next_<NVPTX_LAST_ldu> { using type_ = in_ldg_::of_ldu_; };
 #undef NVPTX_LAST_ldu
-#define NVPTX_LAST_ldu ldu_in_ldg_
+#define NVPTX_LAST_ldu in_ldg_::of_ldu_
 } // namespace detail
 
 /// Loads (2 values | 4 values | the value) at `addr` once for the whole warp. `addr` must be the same in all
 /// threads of the warp.
-template <auto... M_, class Addr_, class = typename If_<sizeof...(M_) != 0>::type_,
-          class Variant_ = Call_<ldu_mnemonic_, Modifiers_<M_...>, Addr_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, ldu_in_ldg_::with_addr_>::type_ ldu(Addr_ addr_) {
-  return Chosen_<Variant_, ldu_in_ldg_::with_addr_>::call_(addr_);
+template <auto... M_, class Addr_, class = typename If_<sizeof...(M_) != 0>::type_>
+NVPTX_FUNCTION typename Function_<in_ldg_::of_ldu_, in_ldg_::of_ldu_::with_addr_, Single_, List_<Addr_>, M_...>::Result_
+ldu(Addr_ addr_) {
+  return call_<in_ldg_::of_ldu_, Single_, M_...>(addr_);
 }
 
 /// Loads (2 values | 4 values | the value) at `addr` once for the whole warp. It does nothing unless `guard` is
 /// true. `addr` must point into global memory, and be the same in all threads of the warp.
-template <auto... M_, class Guard_, class Value_, class Addr_, class = typename If_<sizeof...(M_) != 0>::type_,
-          class Variant_ = Call_<ldu_mnemonic_, Modifiers_<M_...>, Guard_, Value_, Addr_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, ldu_in_ldg_::with_guard_value_addr_>::type_ ldu(Guard_ guard_, Value_ &value_, Addr_ addr_) {
-  return Chosen_<Variant_, ldu_in_ldg_::with_guard_value_addr_>::call_(guard_, value_, addr_);
+template <auto... M_, class Guard_, class Value_, class Addr_, class = typename If_<sizeof...(M_) != 0>::type_>
+NVPTX_FUNCTION typename Function_<in_ldg_::of_ldu_, in_ldg_::of_ldu_::with_guard_value_addr_, Single_, List_<Guard_, Value_, Addr_>, M_...>::Result_
+ldu(Guard_ guard_, Value_ &value_, Addr_ addr_) {
+  return call_<in_ldg_::of_ldu_, Single_, M_...>(guard_, value_, addr_);
 }
 
 /// Loads (2 values | 4 values | the value) at `addr` once for the whole warp. `addr` must point into global memory,
 /// and be the same in all threads of the warp.
-template <auto... M_, class Value_, class Addr_, class = typename If_<sizeof...(M_) != 0>::type_,
-          class Variant_ = Call_<ldu_mnemonic_, Modifiers_<M_...>, Value_, Addr_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, ldu_in_ldg_::with_value_addr_>::type_ ldu(Value_ &value_, Addr_ addr_) {
-  return Chosen_<Variant_, ldu_in_ldg_::with_value_addr_>::call_(value_, addr_);
+template <auto... M_, class Value_, class Addr_, class = typename If_<sizeof...(M_) != 0>::type_>
+NVPTX_FUNCTION typename Function_<in_ldg_::of_ldu_, in_ldg_::of_ldu_::with_value_addr_, Single_, List_<Value_, Addr_>, M_...>::Result_
+ldu(Value_ &value_, Addr_ addr_) {
+  return call_<in_ldg_::of_ldu_, Single_, M_...>(value_, addr_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_st_in_ldg_) && !defined(st)
-#define NVPTX_BLOCK_st_in_ldg_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_ldg_of_st_) && !defined(st)
+#define NVPTX_IN_ldg_of_st_
 namespace nvptx {
 #ifndef NVPTX_LAST_st
 #define NVPTX_LAST_st st_mnemonic_
@@ -737,92 +825,61 @@ NVPTX_MNEMONIC(st, st_mnemonic_, false)
 #endif
 
 namespace detail {
-struct st_in_ldg_ {
-  enum Function_ : int {
+namespace in_ldg_ {
+struct of_st_ {
+  using Mnemonic_ = st_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_addr_value_,
     with_addr_value_no2_,
   };
-  enum {
-    asm_addr_value_,
-    asm_addr_value_no2_,
-  };
-
-  using Storage_ = Tables_<8, 5, 4, 2, 2, 11>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(global_, by_name_, {"global"})
-    NVPTX_SLOT(u16_to_u8_, by_operands_,
+  using Room_ = Tables_<of_st_, 8, 5, 4, 0, 2, 2>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(global_, "st needs the modifier global", {"global"})
+    NVPTX_OPEN(u16_to_u8_,
       {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_},
       {"u8", {}, Type_::u8_})
-    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(v4_, by_operands_, {"v4", {}, {}, 4})
-    NVPTX_SLOT(word_, by_name_, {"word"})
-    NVPTX_OPERAND(mutable_address_addr_global_, mutable_address_, first_type_, 1, Window_::global_)
-    NVPTX_OPERAND(mutable_address_addr_global_no2_, mutable_address_, first_type_, first_length_, Window_::global_)
-    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_value_no2_, data_, first_type_, first_length_, {})
-
-    builder_.line_(NVPTX_NEED(ANY), global_, u16_to_u8_);
-    builder_.head_ = "st";
-    builder_.suffix_(word_);
-    builder_.form_(with_addr_value_, asm_addr_value_, mutable_address_addr_global_, data_value_);
-
-    builder_.line_(NVPTX_NEED(ANY), global_, v4_, u32_);
-    builder_.suffix_(word_);
-    builder_.form_(with_addr_value_no2_, asm_addr_value_no2_, mutable_address_addr_global_no2_, data_value_no2_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(global_, "st needs the modifier global")
-    NVPTX_MESSAGE(mutable_address_addr_global_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; an integer is no address here")
-    NVPTX_MESSAGE(mutable_address_addr_global_no2_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; an integer is no address here")
-    NVPTX_MESSAGE(data_value_, "the operand value of st must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_value_no2_, "the operand value of st must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPEN(u32_, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(v4_, {"v4", {}, {}, 4})
+    NVPTX_OPTIONAL(word_, {"word"})
+    NVPTX_OPERAND(mutable_address_addr_global_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; an integer is no address here",
+      mutable_address_, first_type_, 1, Window_::global_)
+    NVPTX_OPERAND(mutable_address_addr_global_no2_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; an integer is no address here",
+      mutable_address_, first_type_, first_length_, Window_::global_)
+    NVPTX_OPERAND(data_value_, "the operand value of st must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_value_no2_, "the operand value of st must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, first_length_)
     NVPTX_PARAMETERS(with_addr_value_, "st with these modifiers takes the operands (addr, value)")
     NVPTX_PARAMETERS(with_addr_value_no2_, "st with these modifiers takes the operands (addr, value)")
-    NVPTX_MESSAGE(suffixes_, "st has several variants for this call; choose one with the modifiers word")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "st has several variants for this call; choose one with the modifiers word")
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Addr_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_>, Addr_ &addr_, Value_ &value_) {
-    if constexpr (Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({ANY_, {global_, u16_to_u8_}});
+    syntax_.head_ = "st";
+    syntax_.form_({with_addr_value_, asm_addr_value_, {mutable_address_addr_global_, data_value_}, word_});
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Addr_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_no2_>, Addr_ &addr_, Value_ &value_) {
-    asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    syntax_.line_({ANY_, {global_, v4_, u32_}});
+    syntax_.form_({with_addr_value_no2_, asm_addr_value_no2_, {mutable_address_addr_global_no2_, data_value_no2_}, word_});
   }
-#endif
 };
-NVPTX_DEVICE st_in_ldg_ *next_(NVPTX_LAST_st *);
+} // namespace in_ldg_
+template <> struct Next_<NVPTX_LAST_st> { using type_ = in_ldg_::of_st_; };
 #undef NVPTX_LAST_st
-#define NVPTX_LAST_st st_in_ldg_
+#define NVPTX_LAST_st in_ldg_::of_st_
 } // namespace detail
 
 /// Stores the word `value` at `addr`, as `store` does.
-template <auto... M_, class Addr_, class Value_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_ldg_::with_addr_value_>::type_ st(Addr_ addr_, Value_ value_) {
-  return Chosen_<Variant_, st_in_ldg_::with_addr_value_>::call_(addr_, value_);
+template <auto... M_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_ldg_::of_st_, in_ldg_::of_st_::with_addr_value_, Single_, List_<Addr_, Value_>, M_...>::Result_
+st(Addr_ addr_, Value_ value_) {
+  return call_<in_ldg_::of_st_, Single_, M_...>(addr_, value_);
 }
 
 /// Stores the word `value` at `addr`, as `store` does.
-template <auto... M_, class Addr_, class Value_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_ldg_::with_addr_value_no2_>::type_ st(Addr_ addr_, const Value_ &value_) {
-  return Chosen_<Variant_, st_in_ldg_::with_addr_value_no2_>::call_(addr_, value_);
+template <auto... M_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_ldg_::of_st_, in_ldg_::of_st_::with_addr_value_no2_, Single_, List_<Addr_, Value_>, M_...>::Result_
+st(Addr_ addr_, const Value_ &value_) {
+  return call_<in_ldg_::of_st_, Single_, M_...>(addr_, value_);
 }
 } // namespace nvptx
 #endif

@@ -2,13 +2,129 @@
 //
 // Floating-point arithmetic with an exact rounding mode, in half, single and double precision, and the fast
 // approximations.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_MATH_HPP
 #define NVPTX_FAMILY_MATH_HPP
 #include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_abs_in_math_) && !defined(abs)
-#define NVPTX_BLOCK_abs_in_math_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_math_ {
+#ifndef NVPTX_IN_math_
+#define NVPTX_IN_math_
+enum {
+  NVPTX_NEED(ANY),
+  NVPTX_NEED(PTX40),
+  NVPTX_NEED(PTX60),
+  NVPTX_NEED(PTX65),
+  NVPTX_NEED(SM100_PTX86),
+  NVPTX_NEED(SM100_PTX88),
+  NVPTX_NEED(SM53_PTX42),
+  NVPTX_NEED(SM75_PTX70),
+  NVPTX_NEED(SM80_PTX70),
+  NVPTX_NEED(SM86_PTX72),
+  NVPTX_NEED(SM90_PTX78),
+  NVPTX_NEED(SM90_PTX81),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(ANY)
+  NVPTX_REFUSE_WITHOUT(PTX40)
+  NVPTX_REFUSE_WITHOUT(PTX60)
+  NVPTX_REFUSE_WITHOUT(PTX65)
+  NVPTX_REFUSE_WITHOUT(SM100_PTX86)
+  NVPTX_REFUSE_WITHOUT(SM100_PTX88)
+  NVPTX_REFUSE_WITHOUT(SM53_PTX42)
+  NVPTX_REFUSE_WITHOUT(SM75_PTX70)
+  NVPTX_REFUSE_WITHOUT(SM80_PTX70)
+  NVPTX_REFUSE_WITHOUT(SM86_PTX72)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX81)
+}
+enum {
+  asm_result_a_,
+  asm_result_a_b_,
+  asm_result_a_b_no2_,
+  asm_result_a_b_c_,
+  asm_result_a_b_c_no2_,
+  asm_result_sign_value_,
+};
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_math_asm_result_a_)
+#define NVPTX_IN_math_asm_result_a_
+template <class Call_, class Result_, class A_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Call_, Result_ &result_, A_ &a_) {
+  if constexpr (Result_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::f32_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::f64_))
+    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_math_asm_result_a_b_)
+#define NVPTX_IN_math_asm_result_a_b_
+template <class Call_, class Result_, class A_, class B_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Call_, Result_ &result_, A_ &a_, B_ &b_) {
+  if constexpr (Result_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::f32_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), "f"(b_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::f64_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), "d"(b_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX86)) && !defined(NVPTX_IN_math_asm_result_a_b_no2_)
+#define NVPTX_IN_math_asm_result_a_b_no2_
+template <class Call_, class Result_, class A_, class B_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_no2_>, Call_, Result_ &result_, A_ &a_, B_ &b_) {
+  asm(NVPTX_TEXT("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, result2; mov.b64 a2, {%2, %3}; mov.b64 b2, {%4, %5}; ", 6, " result2, a2, b2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }") : "=f"(result_.v_[0]), "=f"(result_.v_[1]) : "f"(a_.v_[0]), "f"(a_.v_[1]), "f"(b_.v_[0]), "f"(b_.v_[1]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_math_asm_result_a_b_c_)
+#define NVPTX_IN_math_asm_result_a_b_c_
+template <class Call_, class Result_, class A_, class B_, class C_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+  if constexpr (Result_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), "h"(c_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::f32_))
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), "f"(b_.v_[0]), "f"(c_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::f64_))
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), "d"(b_.v_[0]), "d"(c_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX86)) && !defined(NVPTX_IN_math_asm_result_a_b_c_no2_)
+#define NVPTX_IN_math_asm_result_a_b_c_no2_
+template <class Call_, class Result_, class A_, class B_, class C_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_no2_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+  asm(NVPTX_TEXT("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, c2, result2; mov.b64 a2, {%2, %3}; mov.b64 b2, {%4, %5}; mov.b64 c2, {%6, %7}; ", 8, " result2, a2, b2, c2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }") : "=f"(result_.v_[0]), "=f"(result_.v_[1]) : "f"(a_.v_[0]), "f"(a_.v_[1]), "f"(b_.v_[0]), "f"(b_.v_[1]), "f"(c_.v_[0]), "f"(c_.v_[1]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_math_asm_result_sign_value_)
+#define NVPTX_IN_math_asm_result_sign_value_
+template <class Call_, class Result_, class Sign_, class Value_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_sign_value_>, Call_, Result_ &result_, Sign_ &sign_, Value_ &value_) {
+  if constexpr (Result_::is_(Type_::f32_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=f"(result_.v_[0]) : "f"(sign_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::f64_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=d"(result_.v_[0]) : "d"(sign_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+} // namespace nvptx::detail::in_math_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_math_of_abs_) && !defined(abs)
+#define NVPTX_IN_math_of_abs_
 namespace nvptx {
 #ifndef NVPTX_LAST_abs
 #define NVPTX_LAST_abs abs_mnemonic_
@@ -16,75 +132,50 @@ NVPTX_MNEMONIC(abs, abs_mnemonic_, false)
 #endif
 
 namespace detail {
-struct abs_in_math_ {
-  enum Function_ : int {
+namespace in_math_ {
+struct of_abs_ {
+  using Mnemonic_ = abs_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_,
   };
-  enum {
-    asm_result_a_,
-  };
-
-  using Storage_ = Tables_<8, 4, 2, 3, 1, 7>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
-    NVPTX_SLOT(bf16_bf16x2_f64_, by_operands_,
-      {"bf16", NVPTX_NEED(SM80_PTX70), Type_::bf16_}, {"bf16x2", NVPTX_NEED(SM80_PTX70), Type_::bf16x2_}, {"f64", {}, Type_::f64_})
-    NVPTX_SLOT(f16_f16x2_, by_operands_, {"f16", NVPTX_NEED(SM53_PTX42), Type_::f16_}, {"f16x2", NVPTX_NEED(SM53_PTX42), Type_::f16x2_})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(PTX65), ftz_or_none_, f16_f16x2_);
-    builder_.line_(NVPTX_NEED(ANY), ftz_or_none_, f32_);
-    builder_.line_(NVPTX_NEED(ANY), bf16_bf16x2_f64_);
-    builder_.head_ = "abs";
-    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(data_a_, "the operand a of abs must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of abs must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_abs_, 8, 4, 2, 0, 3, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(ftz_or_none_, {""}, {"ftz"})
+    NVPTX_OPEN(bf16_bf16x2_f64_,
+      {"bf16", SM80_PTX70_, Type_::bf16_}, {"bf16x2", SM80_PTX70_, Type_::bf16x2_}, {"f64", {}, Type_::f64_})
+    NVPTX_OPEN(f16_f16x2_, {"f16", SM53_PTX42_, Type_::f16_}, {"f16x2", SM53_PTX42_, Type_::f16x2_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPERAND(data_a_, "the operand a of abs must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of abs must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_, "abs with these modifiers takes the operands (a)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(PTX65)
-    NVPTX_REFUSE_WITHOUT(SM53_PTX42)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({PTX65_, {ftz_or_none_, f16_f16x2_}});
+    syntax_.line_({ANY_, {ftz_or_none_, f32_}});
+    syntax_.line_({ANY_, {bf16_bf16x2_f64_}});
+    syntax_.head_ = "abs";
+    syntax_.form_({with_a_, asm_result_a_, {result_result_, data_a_}});
   }
-#endif
 };
-NVPTX_DEVICE abs_in_math_ *next_(NVPTX_LAST_abs *);
+} // namespace in_math_
+template <> struct Next_<NVPTX_LAST_abs> { using type_ = in_math_::of_abs_; };
 #undef NVPTX_LAST_abs
-#define NVPTX_LAST_abs abs_in_math_
+#define NVPTX_LAST_abs in_math_::of_abs_
 } // namespace detail
 
 /// Returns the absolute value of `a`.
-template <auto... M_, class A_,
-          class Variant_ = Call_<abs_mnemonic_, Modifiers_<M_...>, A_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, abs_in_math_::with_a_>::type_ abs(A_ a_) {
-  return Chosen_<Variant_, abs_in_math_::with_a_>::call_(a_);
+template <auto... M_, class A_>
+NVPTX_FUNCTION typename Function_<in_math_::of_abs_, in_math_::of_abs_::with_a_, Single_, List_<A_>, M_...>::Result_
+abs(A_ a_) {
+  return call_<in_math_::of_abs_, Single_, M_...>(a_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_add_in_math_) && !defined(add)
-#define NVPTX_BLOCK_add_in_math_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_math_of_add_) && !defined(add)
+#define NVPTX_IN_math_of_add_
 namespace nvptx {
 #ifndef NVPTX_LAST_add
 #define NVPTX_LAST_add add_mnemonic_
@@ -92,126 +183,92 @@ NVPTX_MNEMONIC(add, add_mnemonic_, false)
 #endif
 
 namespace detail {
-struct add_in_math_ {
-  enum Function_ : int {
+namespace in_math_ {
+struct of_add_ {
+  using Mnemonic_ = add_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
     with_a_b_no2_,
     with_result_a_b_,
   };
-  enum {
-    asm_result_a_b_,
-    asm_result_a_b_no2_,
-  };
-
-  using Storage_ = Tables_<18, 9, 7, 5, 3, 24>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
-    NVPTX_SLOT(rm_to_rz_or_none_, by_name_,
+  using Room_ = Tables_<of_add_, 18, 9, 7, 0, 5, 3>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(ftz_or_none_, {""}, {"ftz"})
+    NVPTX_OPTIONAL(rm_to_rz_or_none_,
       {""}, {"rm"}, {"rn"},
       {"rp"}, {"rz"})
-    NVPTX_SLOT(rn_or_none_, by_name_, {""}, {"rn"})
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(bf16_bf16x2_, by_operands_, {"bf16", NVPTX_NEED(SM80_PTX70), Type_::bf16_}, {"bf16x2", NVPTX_NEED(SM80_PTX70), Type_::bf16x2_})
-    NVPTX_SLOT(f16_f16x2_, by_operands_, {"f16", NVPTX_NEED(SM53_PTX42), Type_::f16_}, {"f16x2", NVPTX_NEED(SM53_PTX42), Type_::f16x2_})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(f32x2_, by_operands_, {"f32x2", {}, Type_::void_})
-    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
-    NVPTX_OPERAND(data_a_f32_2_, data_, Type_::f32_, 2, {})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_f32_2_, data_, Type_::f32_, 2, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(loaded_result_f32_2_, loaded_, Type_::f32_, 2, {})
-    NVPTX_OPERAND(output_result_f32_2_, output_, Type_::f32_, 2, {})
-
-    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_or_none_, ftz_or_none_, sat_or_none_, f32_);
-    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_or_none_, f64_);
-    builder_.line_(NVPTX_NEED(ANY), rn_or_none_, ftz_or_none_, sat_or_none_, f16_f16x2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX78), rn_or_none_, bf16_bf16x2_);
-    builder_.head_ = "add";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX86), rm_to_rz_or_none_, ftz_or_none_, f32x2_);
-    builder_.form_(with_a_b_no2_, asm_result_a_b_no2_, loaded_result_f32_2_, data_a_f32_2_, data_b_f32_2_);
-    builder_.form_(with_result_a_b_, asm_result_a_b_no2_, output_result_f32_2_, data_a_f32_2_, data_b_f32_2_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(data_a_f32_2_, "the operand a of add must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_a_, "the operand a of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_f32_2_, "the operand b of add must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_b_, "the operand b of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_result_f32_2_, "the operand result of add must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(output_result_f32_2_, "the operand result of add must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_OPTIONAL(rn_or_none_, {""}, {"rn"})
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_OPEN(bf16_bf16x2_, {"bf16", SM80_PTX70_, Type_::bf16_}, {"bf16x2", SM80_PTX70_, Type_::bf16x2_})
+    NVPTX_OPEN(f16_f16x2_, {"f16", SM53_PTX42_, Type_::f16_}, {"f16x2", SM53_PTX42_, Type_::f16x2_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(f32x2_, {"f32x2", {}, Type_::void_})
+    NVPTX_OPEN(f64_, {"f64", {}, Type_::f64_})
+    NVPTX_OPERAND(data_a_f32_2_, "the operand a of add must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::f32_, 2)
+    NVPTX_OPERAND(data_a_, "the operand a of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_f32_2_, "the operand b of add must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::f32_, 2)
+    NVPTX_OPERAND(data_b_, "the operand b of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(loaded_result_f32_2_, "the operand result of add must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, Type_::f32_, 2)
+    NVPTX_OPERAND(output_result_f32_2_, "the operand result of add must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      output_, Type_::f32_, 2)
     NVPTX_PARAMETERS(with_a_b_, "add with these modifiers takes the operands (a, b)")
     NVPTX_PARAMETERS(with_a_b_no2_, "add with these modifiers takes the operands (a, b)")
     NVPTX_PARAMETERS(with_result_a_b_, "add with these modifiers takes the operands (result, a, b)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(SM100_PTX86)
-    NVPTX_REFUSE_WITHOUT(SM53_PTX42)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_) && B_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), "f"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_) && B_::is_(Type_::f64_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), "d"(b_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({ANY_, {rm_to_rz_or_none_, ftz_or_none_, sat_or_none_, f32_}});
+    syntax_.line_({ANY_, {rm_to_rz_or_none_, f64_}});
+    syntax_.line_({ANY_, {rn_or_none_, ftz_or_none_, sat_or_none_, f16_f16x2_}});
+    syntax_.line_({SM90_PTX78_, {rn_or_none_, bf16_bf16x2_}});
+    syntax_.head_ = "add";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
 
-#if NVPTX_MAY(SM100_PTX86)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_no2_>, Result_ &result_, A_ &a_, B_ &b_) {
-    asm(NVPTX_TEXT("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, result2; mov.b64 a2, {%2, %3}; mov.b64 b2, {%4, %5}; ", 6, " result2, a2, b2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }") : "=f"(result_.v_[0]), "=f"(result_.v_[1]) : "f"(a_.v_[0]), "f"(a_.v_[1]), "f"(b_.v_[0]), "f"(b_.v_[1]), NVPTX_OPCODE);
+    syntax_.line_({SM100_PTX86_, {rm_to_rz_or_none_, ftz_or_none_, f32x2_}});
+    syntax_.form_({with_a_b_no2_, asm_result_a_b_no2_, {loaded_result_f32_2_, data_a_f32_2_, data_b_f32_2_}});
+    syntax_.form_({with_result_a_b_, asm_result_a_b_no2_, {output_result_f32_2_, data_a_f32_2_, data_b_f32_2_}});
   }
-#endif
 };
-NVPTX_DEVICE add_in_math_ *next_(NVPTX_LAST_add *);
+} // namespace in_math_
+template <> struct Next_<NVPTX_LAST_add> { using type_ = in_math_::of_add_; };
 #undef NVPTX_LAST_add
-#define NVPTX_LAST_add add_in_math_
+#define NVPTX_LAST_add in_math_::of_add_
 } // namespace detail
 
 /// Returns `a` + `b`, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to nearest even |
 /// toward zero | up).
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<add_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, add_in_math_::with_a_b_>::type_ add(A_ a_, B_ b_) {
-  return Chosen_<Variant_, add_in_math_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_math_::of_add_, in_math_::of_add_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+add(A_ a_, B_ b_) {
+  return call_<in_math_::of_add_, Single_, M_...>(a_, b_);
 }
 
 /// Returns `a` + `b` for both elements, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to
 /// nearest even | toward zero | up).
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<add_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, add_in_math_::with_a_b_no2_>::type_ add(const A_ &a_, const B_ &b_) {
-  return Chosen_<Variant_, add_in_math_::with_a_b_no2_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_math_::of_add_, in_math_::of_add_::with_a_b_no2_, Single_, List_<A_, B_>, M_...>::Result_
+add(const A_ &a_, const B_ &b_) {
+  return call_<in_math_::of_add_, Single_, M_...>(a_, b_);
 }
 
 /// Returns `a` + `b` for both elements, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to
 /// nearest even | toward zero | up).
-template <auto... M_, class Result_, class A_, class B_,
-          class Variant_ = Call_<add_mnemonic_, Modifiers_<M_...>, Result_, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, add_in_math_::with_result_a_b_>::type_ add(Result_ &result_, const A_ &a_, const B_ &b_) {
-  return Chosen_<Variant_, add_in_math_::with_result_a_b_>::call_(result_, a_, b_);
+template <auto... M_, class Result_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_math_::of_add_, in_math_::of_add_::with_result_a_b_, Single_, List_<Result_, A_, B_>, M_...>::Result_
+add(Result_ &result_, const A_ &a_, const B_ &b_) {
+  return call_<in_math_::of_add_, Single_, M_...>(result_, a_, b_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_copysign_in_math_) && !defined(copysign)
-#define NVPTX_BLOCK_copysign_in_math_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_math_of_copysign_) && !defined(copysign)
+#define NVPTX_IN_math_of_copysign_
 namespace nvptx {
 #ifndef NVPTX_LAST_copysign
 #define NVPTX_LAST_copysign copysign_mnemonic_
@@ -219,64 +276,46 @@ NVPTX_MNEMONIC(copysign, copysign_mnemonic_, false)
 #endif
 
 namespace detail {
-struct copysign_in_math_ {
-  enum Function_ : int {
+namespace in_math_ {
+struct of_copysign_ {
+  using Mnemonic_ = copysign_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_sign_value_,
   };
-  enum {
-    asm_result_sign_value_,
-  };
-
-  using Storage_ = Tables_<2, 1, 3, 1, 1, 4>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(f32_f64_, by_operands_, {"f32", {}, Type_::f32_}, {"f64", {}, Type_::f64_})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(data_sign_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), f32_f64_);
-    builder_.head_ = "copysign";
-    builder_.form_(with_sign_value_, asm_result_sign_value_, result_result_, data_sign_, data_value_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(result_result_, "the operand result of copysign must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_sign_, "the operand sign of copysign must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_value_, "the operand value of copysign must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_copysign_, 2, 1, 3, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(f32_f64_, {"f32", {}, Type_::f32_}, {"f64", {}, Type_::f64_})
+    NVPTX_OPERAND(result_result_, "the operand result of copysign must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(data_sign_, "the operand sign of copysign must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_value_, "the operand value of copysign must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
     NVPTX_PARAMETERS(with_sign_value_, "copysign with these modifiers takes the operands (sign, value)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class Sign_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_sign_value_>, Result_ &result_, Sign_ &sign_, Value_ &value_) {
-    if constexpr (Result_::is_(Type_::f32_) && Sign_::is_(Type_::f32_) && Value_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=f"(result_.v_[0]) : "f"(sign_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f64_) && Sign_::is_(Type_::f64_) && Value_::is_(Type_::f64_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=d"(result_.v_[0]) : "d"(sign_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {f32_f64_}});
+    syntax_.head_ = "copysign";
+    syntax_.form_({with_sign_value_, asm_result_sign_value_, {result_result_, data_sign_, data_value_}});
   }
-#endif
 };
-NVPTX_DEVICE copysign_in_math_ *next_(NVPTX_LAST_copysign *);
+} // namespace in_math_
+template <> struct Next_<NVPTX_LAST_copysign> { using type_ = in_math_::of_copysign_; };
 #undef NVPTX_LAST_copysign
-#define NVPTX_LAST_copysign copysign_in_math_
+#define NVPTX_LAST_copysign in_math_::of_copysign_
 } // namespace detail
 
 /// Returns `value` with the sign of `sign`. C's `copysign` takes them the other way round.
-template <auto... M_, class Sign_, class Value_,
-          class Variant_ = Call_<copysign_mnemonic_, Modifiers_<M_...>, Sign_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, copysign_in_math_::with_sign_value_>::type_ copysign(Sign_ sign_, Value_ value_) {
-  return Chosen_<Variant_, copysign_in_math_::with_sign_value_>::call_(sign_, value_);
+template <auto... M_, class Sign_, class Value_>
+NVPTX_FUNCTION typename Function_<in_math_::of_copysign_, in_math_::of_copysign_::with_sign_value_, Single_, List_<Sign_, Value_>, M_...>::Result_
+copysign(Sign_ sign_, Value_ value_) {
+  return call_<in_math_::of_copysign_, Single_, M_...>(sign_, value_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_cos_in_math_) && !defined(cos)
-#define NVPTX_BLOCK_cos_in_math_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_math_of_cos_approx_) && !defined(cos)
+#define NVPTX_IN_math_of_cos_approx_
 namespace nvptx {
 #ifndef NVPTX_LAST_cos
 #define NVPTX_LAST_cos cos_mnemonic_
@@ -284,62 +323,46 @@ NVPTX_MNEMONIC(cos, cos_mnemonic_, false)
 #endif
 
 namespace detail {
-struct cos_in_math_ {
-  enum Function_ : int {
+namespace in_math_ {
+struct of_cos_approx_ {
+  using Mnemonic_ = cos_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("approx") };
+  enum {
     with_a_,
   };
-  enum {
-    asm_result_a_,
-  };
-
-  using Storage_ = Tables_<4, 3, 2, 1, 1, 5>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
-    NVPTX_SLOT(approx_, by_name_, {"approx"})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), approx_, ftz_or_none_, f32_);
-    builder_.head_ = "cos";
-    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(approx_, "cos needs the modifier approx")
-    NVPTX_MESSAGE(data_a_, "the operand a of cos must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of cos must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_cos_approx_, 4, 3, 2, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(ftz_or_none_, {""}, {"ftz"})
+    NVPTX_REQUIRED(approx_, "cos needs the modifier approx", {"approx"})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPERAND(data_a_, "the operand a of cos must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of cos must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_, "cos with these modifiers takes the operands (a)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
-    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {approx_, ftz_or_none_, f32_}});
+    syntax_.head_ = "cos";
+    syntax_.form_({with_a_, asm_result_a_, {result_result_, data_a_}});
   }
-#endif
 };
-NVPTX_DEVICE cos_in_math_ *next_(NVPTX_LAST_cos *);
+} // namespace in_math_
+template <> struct Next_<NVPTX_LAST_cos> { using type_ = in_math_::of_cos_approx_; };
 #undef NVPTX_LAST_cos
-#define NVPTX_LAST_cos cos_in_math_
+#define NVPTX_LAST_cos in_math_::of_cos_approx_
 } // namespace detail
 
 /// Approximates the cosine of `a`.
-template <auto... M_, class A_,
-          class Variant_ = Call_<cos_mnemonic_, Modifiers_<M_...>, A_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, cos_in_math_::with_a_>::type_ cos(A_ a_) {
-  return Chosen_<Variant_, cos_in_math_::with_a_>::call_(a_);
+template <auto... M_, class A_>
+NVPTX_FUNCTION typename Function_<in_math_::of_cos_approx_, in_math_::of_cos_approx_::with_a_, Single_, List_<A_>, M_...>::Result_
+cos(A_ a_) {
+  return call_<in_math_::of_cos_approx_, Single_, M_...>(a_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_div_in_math_) && !defined(div)
-#define NVPTX_BLOCK_div_in_math_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_math_of_div_) && !defined(div)
+#define NVPTX_IN_math_of_div_
 namespace nvptx {
 #ifndef NVPTX_LAST_div
 #define NVPTX_LAST_div div_mnemonic_
@@ -347,76 +370,56 @@ NVPTX_MNEMONIC(div, div_mnemonic_, false)
 #endif
 
 namespace detail {
-struct div_in_math_ {
-  enum Function_ : int {
+namespace in_math_ {
+struct of_div_ {
+  using Mnemonic_ = div_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
   };
-  enum {
-    asm_result_a_b_,
-  };
-
-  using Storage_ = Tables_<10, 5, 3, 3, 1, 11>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
-    NVPTX_SLOT(approx_full_, by_name_, {"approx"}, {"full"})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
-    NVPTX_SLOT(rm_to_rz_, by_name_,
+  using Room_ = Tables_<of_div_, 10, 5, 3, 0, 3, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(ftz_or_none_, {""}, {"ftz"})
+    NVPTX_REQUIRED(approx_full_, "div needs one of these modifiers: approx, full, rm, rn, rp or rz", {"approx"}, {"full"})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(f64_, {"f64", {}, Type_::f64_})
+    NVPTX_REQUIRED(rm_to_rz_, "div needs one of these modifiers: approx, full, rm, rn, rp or rz",
       {"rm"}, {"rn"}, {"rp"},
       {"rz"})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), approx_full_, ftz_or_none_, f32_);
-    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, ftz_or_none_, f32_);
-    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, f64_);
-    builder_.head_ = "div";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(approx_full_, "div needs one of these modifiers: approx, full, rm, rn, rp or rz")
-    NVPTX_MESSAGE(rm_to_rz_, "div needs one of these modifiers: approx, full, rm, rn, rp or rz")
-    NVPTX_MESSAGE(data_a_, "the operand a of div must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of div must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of div must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPERAND(data_a_, "the operand a of div must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of div must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of div must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_, "div with these modifiers takes the operands (a, b)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_) && B_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), "f"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_) && B_::is_(Type_::f64_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), "d"(b_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {approx_full_, ftz_or_none_, f32_}});
+    syntax_.line_({ANY_, {rm_to_rz_, ftz_or_none_, f32_}});
+    syntax_.line_({ANY_, {rm_to_rz_, f64_}});
+    syntax_.head_ = "div";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
   }
-#endif
 };
-NVPTX_DEVICE div_in_math_ *next_(NVPTX_LAST_div *);
+} // namespace in_math_
+template <> struct Next_<NVPTX_LAST_div> { using type_ = in_math_::of_div_; };
 #undef NVPTX_LAST_div
-#define NVPTX_LAST_div div_in_math_
+#define NVPTX_LAST_div in_math_::of_div_
 } // namespace detail
 
 /// (Approximates `a` / `b` to 2 units in the last place, for a magnitude of `b` from 2^−126 to 2^126 |
 /// Approximates `a` / `b` to 2 units in the last place, over the full range | Returns `a` / `b`, rounded down |
 /// ...).
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<div_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, div_in_math_::with_a_b_>::type_ div(A_ a_, B_ b_) {
-  return Chosen_<Variant_, div_in_math_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_math_::of_div_, in_math_::of_div_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+div(A_ a_, B_ b_) {
+  return call_<in_math_::of_div_, Single_, M_...>(a_, b_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_ex2_in_math_) && !defined(ex2)
-#define NVPTX_BLOCK_ex2_in_math_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_math_of_ex2_approx_) && !defined(ex2)
+#define NVPTX_IN_math_of_ex2_approx_
 namespace nvptx {
 #ifndef NVPTX_LAST_ex2
 #define NVPTX_LAST_ex2 ex2_mnemonic_
@@ -424,77 +427,51 @@ NVPTX_MNEMONIC(ex2, ex2_mnemonic_, false)
 #endif
 
 namespace detail {
-struct ex2_in_math_ {
-  enum Function_ : int {
+namespace in_math_ {
+struct of_ex2_approx_ {
+  using Mnemonic_ = ex2_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("approx") };
+  enum {
     with_a_,
   };
-  enum {
-    asm_result_a_,
-  };
-
-  using Storage_ = Tables_<9, 6, 2, 3, 1, 10>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
-    NVPTX_SLOT(approx_, by_name_, {"approx"})
-    NVPTX_SLOT(bf16_bf16x2_, by_operands_, {"bf16", NVPTX_NEED(SM80_PTX70), Type_::bf16_}, {"bf16x2", NVPTX_NEED(SM80_PTX70), Type_::bf16x2_})
-    NVPTX_SLOT(f16_f16x2_, by_operands_, {"f16", NVPTX_NEED(SM53_PTX42), Type_::f16_}, {"f16x2", NVPTX_NEED(SM53_PTX42), Type_::f16x2_})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(ftz_, by_name_, {"ftz"})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), approx_, ftz_or_none_, f32_);
-    builder_.line_(NVPTX_NEED(SM75_PTX70), approx_, f16_f16x2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX78), approx_, ftz_, bf16_bf16x2_);
-    builder_.head_ = "ex2";
-    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(approx_, "ex2 needs the modifier approx")
-    NVPTX_MESSAGE(ftz_, "ex2.approx needs the modifier ftz")
-    NVPTX_MESSAGE(data_a_, "the operand a of ex2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of ex2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_ex2_approx_, 9, 6, 2, 0, 3, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(ftz_or_none_, {""}, {"ftz"})
+    NVPTX_REQUIRED(approx_, "ex2 needs the modifier approx", {"approx"})
+    NVPTX_OPEN(bf16_bf16x2_, {"bf16", SM80_PTX70_, Type_::bf16_}, {"bf16x2", SM80_PTX70_, Type_::bf16x2_})
+    NVPTX_OPEN(f16_f16x2_, {"f16", SM53_PTX42_, Type_::f16_}, {"f16x2", SM53_PTX42_, Type_::f16x2_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_REQUIRED(ftz_, "ex2.approx needs the modifier ftz", {"ftz"})
+    NVPTX_OPERAND(data_a_, "the operand a of ex2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of ex2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_, "ex2 with these modifiers takes the operands (a)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(SM53_PTX42)
-    NVPTX_REFUSE_WITHOUT(SM75_PTX70)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {approx_, ftz_or_none_, f32_}});
+    syntax_.line_({SM75_PTX70_, {approx_, f16_f16x2_}});
+    syntax_.line_({SM90_PTX78_, {approx_, ftz_, bf16_bf16x2_}});
+    syntax_.head_ = "ex2";
+    syntax_.form_({with_a_, asm_result_a_, {result_result_, data_a_}});
   }
-#endif
 };
-NVPTX_DEVICE ex2_in_math_ *next_(NVPTX_LAST_ex2 *);
+} // namespace in_math_
+template <> struct Next_<NVPTX_LAST_ex2> { using type_ = in_math_::of_ex2_approx_; };
 #undef NVPTX_LAST_ex2
-#define NVPTX_LAST_ex2 ex2_in_math_
+#define NVPTX_LAST_ex2 in_math_::of_ex2_approx_
 } // namespace detail
 
 /// Approximates 2 to the power of `a`.
-template <auto... M_, class A_,
-          class Variant_ = Call_<ex2_mnemonic_, Modifiers_<M_...>, A_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, ex2_in_math_::with_a_>::type_ ex2(A_ a_) {
-  return Chosen_<Variant_, ex2_in_math_::with_a_>::call_(a_);
+template <auto... M_, class A_>
+NVPTX_FUNCTION typename Function_<in_math_::of_ex2_approx_, in_math_::of_ex2_approx_::with_a_, Single_, List_<A_>, M_...>::Result_
+ex2(A_ a_) {
+  return call_<in_math_::of_ex2_approx_, Single_, M_...>(a_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_fma_in_math_) && !defined(fma)
-#define NVPTX_BLOCK_fma_in_math_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_math_of_fma_) && !defined(fma)
+#define NVPTX_IN_math_of_fma_
 namespace nvptx {
 #ifndef NVPTX_LAST_fma
 #define NVPTX_LAST_fma fma_mnemonic_
@@ -502,140 +479,101 @@ NVPTX_MNEMONIC(fma, fma_mnemonic_, false)
 #endif
 
 namespace detail {
-struct fma_in_math_ {
-  enum Function_ : int {
+namespace in_math_ {
+struct of_fma_ {
+  using Mnemonic_ = fma_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_c_,
     with_a_b_c_no2_,
     with_result_a_b_c_,
   };
-  enum {
-    asm_result_a_b_c_,
-    asm_result_a_b_c_no2_,
-  };
-
-  using Storage_ = Tables_<23, 13, 9, 7, 3, 36>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
-    NVPTX_SLOT(relu_or_none_, by_name_, {""}, {"relu", NVPTX_NEED(SM80_PTX70)})
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(bf16_to_f16x2_, by_operands_,
-      {"bf16", NVPTX_NEED(SM80_PTX70), Type_::bf16_}, {"bf16x2", NVPTX_NEED(SM80_PTX70), Type_::bf16x2_}, {"f16", NVPTX_NEED(SM53_PTX42), Type_::f16_},
-      {"f16x2", NVPTX_NEED(SM53_PTX42), Type_::f16x2_})
-    NVPTX_SLOT(f16_f16x2_, by_operands_, {"f16", NVPTX_NEED(SM53_PTX42), Type_::f16_}, {"f16x2", NVPTX_NEED(SM53_PTX42), Type_::f16x2_})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(f32x2_, by_operands_, {"f32x2", {}, Type_::void_})
-    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
-    NVPTX_SLOT(ftz_, by_name_, {"ftz"})
-    NVPTX_SLOT(oob_, by_name_, {"oob"})
-    NVPTX_SLOT(rm_to_rz_, by_name_,
+  using Room_ = Tables_<of_fma_, 23, 13, 9, 0, 7, 3>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(ftz_or_none_, {""}, {"ftz"})
+    NVPTX_OPTIONAL(relu_or_none_, {""}, {"relu", SM80_PTX70_})
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_OPEN(bf16_to_f16x2_,
+      {"bf16", SM80_PTX70_, Type_::bf16_}, {"bf16x2", SM80_PTX70_, Type_::bf16x2_}, {"f16", SM53_PTX42_, Type_::f16_},
+      {"f16x2", SM53_PTX42_, Type_::f16x2_})
+    NVPTX_OPEN(f16_f16x2_, {"f16", SM53_PTX42_, Type_::f16_}, {"f16x2", SM53_PTX42_, Type_::f16x2_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(f32x2_, {"f32x2", {}, Type_::void_})
+    NVPTX_OPEN(f64_, {"f64", {}, Type_::f64_})
+    NVPTX_REQUIRED(ftz_, "fma.rn needs one of these modifiers: ftz, oob or sat", {"ftz"})
+    NVPTX_REQUIRED(oob_, "fma.rn needs one of these modifiers: ftz, oob or sat", {"oob"})
+    NVPTX_REQUIRED(rm_to_rz_, "fma needs a rounding mode: rm, rn, rp or rz",
       {"rm"}, {"rn"}, {"rp"},
       {"rz"})
-    NVPTX_SLOT(rn_, by_name_, {"rn"})
-    NVPTX_SLOT(sat_, by_name_, {"sat"})
-    NVPTX_OPERAND(data_a_f32_2_, data_, Type_::f32_, 2, {})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_f32_2_, data_, Type_::f32_, 2, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_c_f32_2_, data_, Type_::f32_, 2, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(loaded_result_f32_2_, loaded_, Type_::f32_, 2, {})
-    NVPTX_OPERAND(output_result_f32_2_, output_, Type_::f32_, 2, {})
-
-    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, ftz_or_none_, sat_or_none_, f32_);
-    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, f64_);
-    builder_.line_(NVPTX_NEED(ANY), rn_, ftz_or_none_, sat_, f16_f16x2_);
-    builder_.line_(NVPTX_NEED(ANY), rn_, relu_or_none_, bf16_to_f16x2_);
-    builder_.line_(NVPTX_NEED(ANY), rn_, ftz_, relu_or_none_, f16_f16x2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), rn_, oob_, relu_or_none_, bf16_to_f16x2_);
-    builder_.head_ = "fma";
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX86), rm_to_rz_, ftz_or_none_, f32x2_);
-    builder_.form_(with_a_b_c_no2_, asm_result_a_b_c_no2_, loaded_result_f32_2_, data_a_f32_2_, data_b_f32_2_, data_c_f32_2_);
-    builder_.form_(with_result_a_b_c_, asm_result_a_b_c_no2_, output_result_f32_2_, data_a_f32_2_, data_b_f32_2_, data_c_f32_2_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(ftz_, "fma.rn needs one of these modifiers: ftz, oob or sat")
-    NVPTX_MESSAGE(oob_, "fma.rn needs one of these modifiers: ftz, oob or sat")
-    NVPTX_MESSAGE(rm_to_rz_, "fma needs a rounding mode: rm, rn, rp or rz")
-    NVPTX_MESSAGE(rn_, "fma needs a rounding mode: rm, rn, rp or rz")
-    NVPTX_MESSAGE(sat_, "fma.rn needs one of these modifiers: ftz, oob or sat")
-    NVPTX_MESSAGE(data_a_f32_2_, "the operand a of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_a_, "the operand a of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_f32_2_, "the operand b of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_b_, "the operand b of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_f32_2_, "the operand c of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_c_, "the operand c of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_result_f32_2_, "the operand result of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(output_result_f32_2_, "the operand result of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_REQUIRED(rn_, "fma needs a rounding mode: rm, rn, rp or rz", {"rn"})
+    NVPTX_REQUIRED(sat_, "fma.rn needs one of these modifiers: ftz, oob or sat", {"sat"})
+    NVPTX_OPERAND(data_a_f32_2_, "the operand a of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::f32_, 2)
+    NVPTX_OPERAND(data_a_, "the operand a of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_f32_2_, "the operand b of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::f32_, 2)
+    NVPTX_OPERAND(data_b_, "the operand b of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_c_f32_2_, "the operand c of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::f32_, 2)
+    NVPTX_OPERAND(data_c_, "the operand c of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(loaded_result_f32_2_, "the operand result of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, Type_::f32_, 2)
+    NVPTX_OPERAND(output_result_f32_2_, "the operand result of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      output_, Type_::f32_, 2)
     NVPTX_PARAMETERS(with_a_b_c_, "fma with these modifiers takes the operands (a, b, c)")
     NVPTX_PARAMETERS(with_a_b_c_no2_, "fma with these modifiers takes the operands (a, b, c)")
     NVPTX_PARAMETERS(with_result_a_b_c_, "fma with these modifiers takes the operands (result, a, b, c)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(SM100_PTX86)
-    NVPTX_REFUSE_WITHOUT(SM53_PTX42)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX81)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_) && C_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), "h"(c_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_) && C_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_) && B_::is_(Type_::f32_) && C_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), "f"(b_.v_[0]), "f"(c_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_) && B_::is_(Type_::f64_) && C_::is_(Type_::f64_))
-      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), "d"(b_.v_[0]), "d"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({ANY_, {rm_to_rz_, ftz_or_none_, sat_or_none_, f32_}});
+    syntax_.line_({ANY_, {rm_to_rz_, f64_}});
+    syntax_.line_({ANY_, {rn_, ftz_or_none_, sat_, f16_f16x2_}});
+    syntax_.line_({ANY_, {rn_, relu_or_none_, bf16_to_f16x2_}});
+    syntax_.line_({ANY_, {rn_, ftz_, relu_or_none_, f16_f16x2_}});
+    syntax_.line_({SM90_PTX81_, {rn_, oob_, relu_or_none_, bf16_to_f16x2_}});
+    syntax_.head_ = "fma";
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_, {result_result_, data_a_, data_b_, data_c_}});
 
-#if NVPTX_MAY(SM100_PTX86)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, c2, result2; mov.b64 a2, {%2, %3}; mov.b64 b2, {%4, %5}; mov.b64 c2, {%6, %7}; ", 8, " result2, a2, b2, c2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }") : "=f"(result_.v_[0]), "=f"(result_.v_[1]) : "f"(a_.v_[0]), "f"(a_.v_[1]), "f"(b_.v_[0]), "f"(b_.v_[1]), "f"(c_.v_[0]), "f"(c_.v_[1]), NVPTX_OPCODE);
+    syntax_.line_({SM100_PTX86_, {rm_to_rz_, ftz_or_none_, f32x2_}});
+    syntax_.form_({with_a_b_c_no2_, asm_result_a_b_c_no2_, {loaded_result_f32_2_, data_a_f32_2_, data_b_f32_2_, data_c_f32_2_}});
+    syntax_.form_({with_result_a_b_c_, asm_result_a_b_c_no2_, {output_result_f32_2_, data_a_f32_2_, data_b_f32_2_, data_c_f32_2_}});
   }
-#endif
 };
-NVPTX_DEVICE fma_in_math_ *next_(NVPTX_LAST_fma *);
+} // namespace in_math_
+template <> struct Next_<NVPTX_LAST_fma> { using type_ = in_math_::of_fma_; };
 #undef NVPTX_LAST_fma
-#define NVPTX_LAST_fma fma_in_math_
+#define NVPTX_LAST_fma in_math_::of_fma_
 } // namespace detail
 
 /// Returns the fused multiply-add `a` × `b` + `c`, rounded once, (down | to nearest even | toward zero | up).
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<fma_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fma_in_math_::with_a_b_c_>::type_ fma(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, fma_in_math_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_math_::of_fma_, in_math_::of_fma_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+fma(A_ a_, B_ b_, C_ c_) {
+  return call_<in_math_::of_fma_, Single_, M_...>(a_, b_, c_);
 }
 
 /// Returns `a` × `b` + `c` for both elements, rounded once, (down | to nearest even | toward zero | up).
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<fma_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fma_in_math_::with_a_b_c_no2_>::type_ fma(const A_ &a_, const B_ &b_, const C_ &c_) {
-  return Chosen_<Variant_, fma_in_math_::with_a_b_c_no2_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_math_::of_fma_, in_math_::of_fma_::with_a_b_c_no2_, Single_, List_<A_, B_, C_>, M_...>::Result_
+fma(const A_ &a_, const B_ &b_, const C_ &c_) {
+  return call_<in_math_::of_fma_, Single_, M_...>(a_, b_, c_);
 }
 
 /// Returns `a` × `b` + `c` for both elements, rounded once, (down | to nearest even | toward zero | up).
-template <auto... M_, class Result_, class A_, class B_, class C_,
-          class Variant_ = Call_<fma_mnemonic_, Modifiers_<M_...>, Result_, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fma_in_math_::with_result_a_b_c_>::type_ fma(Result_ &result_, const A_ &a_, const B_ &b_, const C_ &c_) {
-  return Chosen_<Variant_, fma_in_math_::with_result_a_b_c_>::call_(result_, a_, b_, c_);
+template <auto... M_, class Result_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_math_::of_fma_, in_math_::of_fma_::with_result_a_b_c_, Single_, List_<Result_, A_, B_, C_>, M_...>::Result_
+fma(Result_ &result_, const A_ &a_, const B_ &b_, const C_ &c_) {
+  return call_<in_math_::of_fma_, Single_, M_...>(result_, a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_lg2_in_math_) && !defined(lg2)
-#define NVPTX_BLOCK_lg2_in_math_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_math_of_lg2_approx_) && !defined(lg2)
+#define NVPTX_IN_math_of_lg2_approx_
 namespace nvptx {
 #ifndef NVPTX_LAST_lg2
 #define NVPTX_LAST_lg2 lg2_mnemonic_
@@ -643,62 +581,46 @@ NVPTX_MNEMONIC(lg2, lg2_mnemonic_, false)
 #endif
 
 namespace detail {
-struct lg2_in_math_ {
-  enum Function_ : int {
+namespace in_math_ {
+struct of_lg2_approx_ {
+  using Mnemonic_ = lg2_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("approx") };
+  enum {
     with_a_,
   };
-  enum {
-    asm_result_a_,
-  };
-
-  using Storage_ = Tables_<4, 3, 2, 1, 1, 5>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
-    NVPTX_SLOT(approx_, by_name_, {"approx"})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), approx_, ftz_or_none_, f32_);
-    builder_.head_ = "lg2";
-    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(approx_, "lg2 needs the modifier approx")
-    NVPTX_MESSAGE(data_a_, "the operand a of lg2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of lg2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_lg2_approx_, 4, 3, 2, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(ftz_or_none_, {""}, {"ftz"})
+    NVPTX_REQUIRED(approx_, "lg2 needs the modifier approx", {"approx"})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPERAND(data_a_, "the operand a of lg2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of lg2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_, "lg2 with these modifiers takes the operands (a)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
-    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {approx_, ftz_or_none_, f32_}});
+    syntax_.head_ = "lg2";
+    syntax_.form_({with_a_, asm_result_a_, {result_result_, data_a_}});
   }
-#endif
 };
-NVPTX_DEVICE lg2_in_math_ *next_(NVPTX_LAST_lg2 *);
+} // namespace in_math_
+template <> struct Next_<NVPTX_LAST_lg2> { using type_ = in_math_::of_lg2_approx_; };
 #undef NVPTX_LAST_lg2
-#define NVPTX_LAST_lg2 lg2_in_math_
+#define NVPTX_LAST_lg2 in_math_::of_lg2_approx_
 } // namespace detail
 
 /// Approximates the binary logarithm of `a`.
-template <auto... M_, class A_,
-          class Variant_ = Call_<lg2_mnemonic_, Modifiers_<M_...>, A_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, lg2_in_math_::with_a_>::type_ lg2(A_ a_) {
-  return Chosen_<Variant_, lg2_in_math_::with_a_>::call_(a_);
+template <auto... M_, class A_>
+NVPTX_FUNCTION typename Function_<in_math_::of_lg2_approx_, in_math_::of_lg2_approx_::with_a_, Single_, List_<A_>, M_...>::Result_
+lg2(A_ a_) {
+  return call_<in_math_::of_lg2_approx_, Single_, M_...>(a_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_mad_in_math_) && !defined(mad)
-#define NVPTX_BLOCK_mad_in_math_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_math_of_mad_) && !defined(mad)
+#define NVPTX_IN_math_of_mad_
 namespace nvptx {
 #ifndef NVPTX_LAST_mad
 #define NVPTX_LAST_mad mad_mnemonic_
@@ -706,74 +628,55 @@ NVPTX_MNEMONIC(mad, mad_mnemonic_, false)
 #endif
 
 namespace detail {
-struct mad_in_math_ {
-  enum Function_ : int {
+namespace in_math_ {
+struct of_mad_ {
+  using Mnemonic_ = mad_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_c_,
-  };
-
-  using Storage_ = Tables_<10, 5, 4, 2, 1, 10>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
-    NVPTX_SLOT(rm_to_rz_, by_name_,
+  using Room_ = Tables_<of_mad_, 10, 5, 4, 0, 2, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(ftz_or_none_, {""}, {"ftz"})
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(f64_, {"f64", {}, Type_::f64_})
+    NVPTX_REQUIRED(rm_to_rz_, "mad needs a rounding mode: rm, rn, rp or rz",
       {"rm"}, {"rn"}, {"rp"},
       {"rz"})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, ftz_or_none_, sat_or_none_, f32_);
-    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, f64_);
-    builder_.head_ = "mad";
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(rm_to_rz_, "mad needs a rounding mode: rm, rn, rp or rz")
-    NVPTX_MESSAGE(data_a_, "the operand a of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_, "the operand c of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPERAND(data_a_, "the operand a of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of mad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_c_, "mad with these modifiers takes the operands (a, b, c)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_) && B_::is_(Type_::f32_) && C_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), "f"(b_.v_[0]), "f"(c_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_) && B_::is_(Type_::f64_) && C_::is_(Type_::f64_))
-      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), "d"(b_.v_[0]), "d"(c_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {rm_to_rz_, ftz_or_none_, sat_or_none_, f32_}});
+    syntax_.line_({ANY_, {rm_to_rz_, f64_}});
+    syntax_.head_ = "mad";
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_, {result_result_, data_a_, data_b_, data_c_}});
   }
-#endif
 };
-NVPTX_DEVICE mad_in_math_ *next_(NVPTX_LAST_mad *);
+} // namespace in_math_
+template <> struct Next_<NVPTX_LAST_mad> { using type_ = in_math_::of_mad_; };
 #undef NVPTX_LAST_mad
-#define NVPTX_LAST_mad mad_in_math_
+#define NVPTX_LAST_mad in_math_::of_mad_
 } // namespace detail
 
 /// Returns `a` × `b` + `c`, rounded once, (down, | to nearest even, | toward zero, | up,) as `fma` does.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<mad_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mad_in_math_::with_a_b_c_>::type_ mad(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, mad_in_math_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_math_::of_mad_, in_math_::of_mad_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+mad(A_ a_, B_ b_, C_ c_) {
+  return call_<in_math_::of_mad_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_max_in_math_) && !defined(max)
-#define NVPTX_BLOCK_max_in_math_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_math_of_max_) && !defined(max)
+#define NVPTX_IN_math_of_max_
 namespace nvptx {
 #ifndef NVPTX_LAST_max
 #define NVPTX_LAST_max max_mnemonic_
@@ -781,114 +684,77 @@ NVPTX_MNEMONIC(max, max_mnemonic_, false)
 #endif
 
 namespace detail {
-struct max_in_math_ {
-  enum Function_ : int {
+namespace in_math_ {
+struct of_max_ {
+  using Mnemonic_ = max_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_,
-    asm_result_a_b_c_,
-  };
-
-  using Storage_ = Tables_<15, 10, 4, 8, 2, 35>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(NaN_or_none_, by_name_, {""}, {"NaN", NVPTX_NEED(SM80_PTX70)})
-    NVPTX_SLOT(abs_or_none_, by_name_, {""}, {"abs"})
-    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
-    NVPTX_SLOT(abs_, by_name_, {"abs"})
-    NVPTX_SLOT(bf16_bf16x2_, by_operands_, {"bf16", NVPTX_NEED(SM80_PTX70), Type_::bf16_}, {"bf16x2", NVPTX_NEED(SM80_PTX70), Type_::bf16x2_})
-    NVPTX_SLOT(f16_f16x2_, by_operands_, {"f16", NVPTX_NEED(SM53_PTX42), Type_::f16_}, {"f16x2", NVPTX_NEED(SM53_PTX42), Type_::f16x2_})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
-    NVPTX_SLOT(of3_, by_name_, {"of3"})
-    NVPTX_SLOT(xorsign_, by_name_, {"xorsign", NVPTX_NEED(SM86_PTX72)})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), NaN_or_none_, bf16_bf16x2_);
-    builder_.line_(NVPTX_NEED(ANY), NaN_or_none_, xorsign_, abs_, bf16_bf16x2_);
-    builder_.line_(NVPTX_NEED(SM80_PTX70), ftz_or_none_, NaN_or_none_, f16_f16x2_);
-    builder_.line_(NVPTX_NEED(ANY), ftz_or_none_, NaN_or_none_, f32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX70), ftz_or_none_, NaN_or_none_, xorsign_, abs_, f16_f16x2_);
-    builder_.line_(NVPTX_NEED(ANY), ftz_or_none_, NaN_or_none_, xorsign_, abs_, f32_);
-    builder_.line_(NVPTX_NEED(ANY), f64_);
-    builder_.head_ = "max";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX88), ftz_or_none_, NaN_or_none_, abs_or_none_, f32_);
-    builder_.suffix_(of3_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(abs_, "max.xorsign needs the modifier abs")
-    NVPTX_MESSAGE(xorsign_, "max needs the modifier xorsign")
-    NVPTX_MESSAGE(data_a_, "the operand a of max must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of max must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_, "the operand c of max must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of max must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_max_, 15, 10, 4, 0, 8, 2>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(NaN_or_none_, {""}, {"NaN", SM80_PTX70_})
+    NVPTX_OPTIONAL(abs_or_none_, {""}, {"abs"})
+    NVPTX_OPTIONAL(ftz_or_none_, {""}, {"ftz"})
+    NVPTX_REQUIRED(abs_, "max.xorsign needs the modifier abs", {"abs"})
+    NVPTX_OPEN(bf16_bf16x2_, {"bf16", SM80_PTX70_, Type_::bf16_}, {"bf16x2", SM80_PTX70_, Type_::bf16x2_})
+    NVPTX_OPEN(f16_f16x2_, {"f16", SM53_PTX42_, Type_::f16_}, {"f16x2", SM53_PTX42_, Type_::f16x2_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(f64_, {"f64", {}, Type_::f64_})
+    NVPTX_OPTIONAL(of3_, {"of3"})
+    NVPTX_REQUIRED(xorsign_, "max needs the modifier xorsign", {"xorsign", SM86_PTX72_})
+    NVPTX_OPERAND(data_a_, "the operand a of max must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of max must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of max must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of max must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_, "max with these modifiers takes the operands (a, b)")
     NVPTX_PARAMETERS(with_a_b_c_, "max with these modifiers takes the operands (a, b, c)")
-    NVPTX_MESSAGE(suffixes_, "max has several variants for this call; choose one with the modifiers of3")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(SM100_PTX88)
-    NVPTX_REFUSE_WITHOUT(SM53_PTX42)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
-    NVPTX_REFUSE_WITHOUT(SM86_PTX72)
-  }
-#endif
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "max has several variants for this call; choose one with the modifiers of3")
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_) && B_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), "f"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_) && B_::is_(Type_::f64_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), "d"(b_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({ANY_, {NaN_or_none_, bf16_bf16x2_}});
+    syntax_.line_({ANY_, {NaN_or_none_, xorsign_, abs_, bf16_bf16x2_}});
+    syntax_.line_({SM80_PTX70_, {ftz_or_none_, NaN_or_none_, f16_f16x2_}});
+    syntax_.line_({ANY_, {ftz_or_none_, NaN_or_none_, f32_}});
+    syntax_.line_({SM80_PTX70_, {ftz_or_none_, NaN_or_none_, xorsign_, abs_, f16_f16x2_}});
+    syntax_.line_({ANY_, {ftz_or_none_, NaN_or_none_, xorsign_, abs_, f32_}});
+    syntax_.line_({ANY_, {f64_}});
+    syntax_.head_ = "max";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
 
-#if NVPTX_MAY(SM100_PTX88)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), "f"(b_.v_[0]), "f"(c_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({SM100_PTX88_, {ftz_or_none_, NaN_or_none_, abs_or_none_, f32_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_, {result_result_, data_a_, data_b_, data_c_}, of3_});
   }
-#endif
 };
-NVPTX_DEVICE max_in_math_ *next_(NVPTX_LAST_max *);
+} // namespace in_math_
+template <> struct Next_<NVPTX_LAST_max> { using type_ = in_math_::of_max_; };
 #undef NVPTX_LAST_max
-#define NVPTX_LAST_max max_in_math_
+#define NVPTX_LAST_max in_math_::of_max_
 } // namespace detail
 
 /// Returns the maximum of (`a` and `b` | the magnitudes of `a` and `b`, with the sign of their product). −0 is
 /// less than +0.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<max_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, max_in_math_::with_a_b_>::type_ max(A_ a_, B_ b_) {
-  return Chosen_<Variant_, max_in_math_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_math_::of_max_, in_math_::of_max_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+max(A_ a_, B_ b_) {
+  return call_<in_math_::of_max_, Single_, M_...>(a_, b_);
 }
 
 /// Returns the maximum of (the magnitudes of) `a`, `b` and `c`. −0 is less than +0.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<max_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, max_in_math_::with_a_b_c_>::type_ max(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, max_in_math_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_math_::of_max_, in_math_::of_max_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+max(A_ a_, B_ b_, C_ c_) {
+  return call_<in_math_::of_max_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_min_in_math_) && !defined(min)
-#define NVPTX_BLOCK_min_in_math_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_math_of_min_) && !defined(min)
+#define NVPTX_IN_math_of_min_
 namespace nvptx {
 #ifndef NVPTX_LAST_min
 #define NVPTX_LAST_min min_mnemonic_
@@ -896,114 +762,77 @@ NVPTX_MNEMONIC(min, min_mnemonic_, false)
 #endif
 
 namespace detail {
-struct min_in_math_ {
-  enum Function_ : int {
+namespace in_math_ {
+struct of_min_ {
+  using Mnemonic_ = min_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_,
-    asm_result_a_b_c_,
-  };
-
-  using Storage_ = Tables_<15, 10, 4, 8, 2, 35>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(NaN_or_none_, by_name_, {""}, {"NaN", NVPTX_NEED(SM80_PTX70)})
-    NVPTX_SLOT(abs_or_none_, by_name_, {""}, {"abs"})
-    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
-    NVPTX_SLOT(abs_, by_name_, {"abs"})
-    NVPTX_SLOT(bf16_bf16x2_, by_operands_, {"bf16", NVPTX_NEED(SM80_PTX70), Type_::bf16_}, {"bf16x2", NVPTX_NEED(SM80_PTX70), Type_::bf16x2_})
-    NVPTX_SLOT(f16_f16x2_, by_operands_, {"f16", NVPTX_NEED(SM53_PTX42), Type_::f16_}, {"f16x2", NVPTX_NEED(SM53_PTX42), Type_::f16x2_})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
-    NVPTX_SLOT(of3_, by_name_, {"of3"})
-    NVPTX_SLOT(xorsign_, by_name_, {"xorsign", NVPTX_NEED(SM86_PTX72)})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), NaN_or_none_, bf16_bf16x2_);
-    builder_.line_(NVPTX_NEED(ANY), NaN_or_none_, xorsign_, abs_, bf16_bf16x2_);
-    builder_.line_(NVPTX_NEED(SM80_PTX70), ftz_or_none_, NaN_or_none_, f16_f16x2_);
-    builder_.line_(NVPTX_NEED(ANY), ftz_or_none_, NaN_or_none_, f32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX70), ftz_or_none_, NaN_or_none_, xorsign_, abs_, f16_f16x2_);
-    builder_.line_(NVPTX_NEED(ANY), ftz_or_none_, NaN_or_none_, xorsign_, abs_, f32_);
-    builder_.line_(NVPTX_NEED(ANY), f64_);
-    builder_.head_ = "min";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX88), ftz_or_none_, NaN_or_none_, abs_or_none_, f32_);
-    builder_.suffix_(of3_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(abs_, "min.xorsign needs the modifier abs")
-    NVPTX_MESSAGE(xorsign_, "min needs the modifier xorsign")
-    NVPTX_MESSAGE(data_a_, "the operand a of min must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of min must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_, "the operand c of min must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of min must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_min_, 15, 10, 4, 0, 8, 2>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(NaN_or_none_, {""}, {"NaN", SM80_PTX70_})
+    NVPTX_OPTIONAL(abs_or_none_, {""}, {"abs"})
+    NVPTX_OPTIONAL(ftz_or_none_, {""}, {"ftz"})
+    NVPTX_REQUIRED(abs_, "min.xorsign needs the modifier abs", {"abs"})
+    NVPTX_OPEN(bf16_bf16x2_, {"bf16", SM80_PTX70_, Type_::bf16_}, {"bf16x2", SM80_PTX70_, Type_::bf16x2_})
+    NVPTX_OPEN(f16_f16x2_, {"f16", SM53_PTX42_, Type_::f16_}, {"f16x2", SM53_PTX42_, Type_::f16x2_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(f64_, {"f64", {}, Type_::f64_})
+    NVPTX_OPTIONAL(of3_, {"of3"})
+    NVPTX_REQUIRED(xorsign_, "min needs the modifier xorsign", {"xorsign", SM86_PTX72_})
+    NVPTX_OPERAND(data_a_, "the operand a of min must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of min must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of min must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of min must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_, "min with these modifiers takes the operands (a, b)")
     NVPTX_PARAMETERS(with_a_b_c_, "min with these modifiers takes the operands (a, b, c)")
-    NVPTX_MESSAGE(suffixes_, "min has several variants for this call; choose one with the modifiers of3")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(SM100_PTX88)
-    NVPTX_REFUSE_WITHOUT(SM53_PTX42)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
-    NVPTX_REFUSE_WITHOUT(SM86_PTX72)
-  }
-#endif
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "min has several variants for this call; choose one with the modifiers of3")
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_) && B_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), "f"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_) && B_::is_(Type_::f64_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), "d"(b_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({ANY_, {NaN_or_none_, bf16_bf16x2_}});
+    syntax_.line_({ANY_, {NaN_or_none_, xorsign_, abs_, bf16_bf16x2_}});
+    syntax_.line_({SM80_PTX70_, {ftz_or_none_, NaN_or_none_, f16_f16x2_}});
+    syntax_.line_({ANY_, {ftz_or_none_, NaN_or_none_, f32_}});
+    syntax_.line_({SM80_PTX70_, {ftz_or_none_, NaN_or_none_, xorsign_, abs_, f16_f16x2_}});
+    syntax_.line_({ANY_, {ftz_or_none_, NaN_or_none_, xorsign_, abs_, f32_}});
+    syntax_.line_({ANY_, {f64_}});
+    syntax_.head_ = "min";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
 
-#if NVPTX_MAY(SM100_PTX88)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), "f"(b_.v_[0]), "f"(c_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({SM100_PTX88_, {ftz_or_none_, NaN_or_none_, abs_or_none_, f32_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_, {result_result_, data_a_, data_b_, data_c_}, of3_});
   }
-#endif
 };
-NVPTX_DEVICE min_in_math_ *next_(NVPTX_LAST_min *);
+} // namespace in_math_
+template <> struct Next_<NVPTX_LAST_min> { using type_ = in_math_::of_min_; };
 #undef NVPTX_LAST_min
-#define NVPTX_LAST_min min_in_math_
+#define NVPTX_LAST_min in_math_::of_min_
 } // namespace detail
 
 /// Returns the minimum of (`a` and `b` | the magnitudes of `a` and `b`, with the sign of their product). −0 is
 /// less than +0.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<min_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, min_in_math_::with_a_b_>::type_ min(A_ a_, B_ b_) {
-  return Chosen_<Variant_, min_in_math_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_math_::of_min_, in_math_::of_min_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+min(A_ a_, B_ b_) {
+  return call_<in_math_::of_min_, Single_, M_...>(a_, b_);
 }
 
 /// Returns the minimum of (the magnitudes of) `a`, `b` and `c`. −0 is less than +0.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<min_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, min_in_math_::with_a_b_c_>::type_ min(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, min_in_math_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_math_::of_min_, in_math_::of_min_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+min(A_ a_, B_ b_, C_ c_) {
+  return call_<in_math_::of_min_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_mul_in_math_) && !defined(mul)
-#define NVPTX_BLOCK_mul_in_math_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_math_of_mul_) && !defined(mul)
+#define NVPTX_IN_math_of_mul_
 namespace nvptx {
 #ifndef NVPTX_LAST_mul
 #define NVPTX_LAST_mul mul_mnemonic_
@@ -1011,126 +840,92 @@ NVPTX_MNEMONIC(mul, mul_mnemonic_, false)
 #endif
 
 namespace detail {
-struct mul_in_math_ {
-  enum Function_ : int {
+namespace in_math_ {
+struct of_mul_ {
+  using Mnemonic_ = mul_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
     with_a_b_no2_,
     with_result_a_b_,
   };
-  enum {
-    asm_result_a_b_,
-    asm_result_a_b_no2_,
-  };
-
-  using Storage_ = Tables_<18, 9, 7, 5, 3, 24>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
-    NVPTX_SLOT(rm_to_rz_or_none_, by_name_,
+  using Room_ = Tables_<of_mul_, 18, 9, 7, 0, 5, 3>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(ftz_or_none_, {""}, {"ftz"})
+    NVPTX_OPTIONAL(rm_to_rz_or_none_,
       {""}, {"rm"}, {"rn"},
       {"rp"}, {"rz"})
-    NVPTX_SLOT(rn_or_none_, by_name_, {""}, {"rn"})
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(bf16_bf16x2_, by_operands_, {"bf16", NVPTX_NEED(SM80_PTX70), Type_::bf16_}, {"bf16x2", NVPTX_NEED(SM80_PTX70), Type_::bf16x2_})
-    NVPTX_SLOT(f16_f16x2_, by_operands_, {"f16", NVPTX_NEED(SM53_PTX42), Type_::f16_}, {"f16x2", NVPTX_NEED(SM53_PTX42), Type_::f16x2_})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(f32x2_, by_operands_, {"f32x2", {}, Type_::void_})
-    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
-    NVPTX_OPERAND(data_a_f32_2_, data_, Type_::f32_, 2, {})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_f32_2_, data_, Type_::f32_, 2, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(loaded_result_f32_2_, loaded_, Type_::f32_, 2, {})
-    NVPTX_OPERAND(output_result_f32_2_, output_, Type_::f32_, 2, {})
-
-    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_or_none_, ftz_or_none_, sat_or_none_, f32_);
-    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_or_none_, f64_);
-    builder_.line_(NVPTX_NEED(ANY), rn_or_none_, ftz_or_none_, sat_or_none_, f16_f16x2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX78), rn_or_none_, bf16_bf16x2_);
-    builder_.head_ = "mul";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX86), rm_to_rz_or_none_, ftz_or_none_, f32x2_);
-    builder_.form_(with_a_b_no2_, asm_result_a_b_no2_, loaded_result_f32_2_, data_a_f32_2_, data_b_f32_2_);
-    builder_.form_(with_result_a_b_, asm_result_a_b_no2_, output_result_f32_2_, data_a_f32_2_, data_b_f32_2_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(data_a_f32_2_, "the operand a of mul must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_a_, "the operand a of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_f32_2_, "the operand b of mul must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_b_, "the operand b of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_result_f32_2_, "the operand result of mul must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(output_result_f32_2_, "the operand result of mul must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_OPTIONAL(rn_or_none_, {""}, {"rn"})
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_OPEN(bf16_bf16x2_, {"bf16", SM80_PTX70_, Type_::bf16_}, {"bf16x2", SM80_PTX70_, Type_::bf16x2_})
+    NVPTX_OPEN(f16_f16x2_, {"f16", SM53_PTX42_, Type_::f16_}, {"f16x2", SM53_PTX42_, Type_::f16x2_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(f32x2_, {"f32x2", {}, Type_::void_})
+    NVPTX_OPEN(f64_, {"f64", {}, Type_::f64_})
+    NVPTX_OPERAND(data_a_f32_2_, "the operand a of mul must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::f32_, 2)
+    NVPTX_OPERAND(data_a_, "the operand a of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_f32_2_, "the operand b of mul must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::f32_, 2)
+    NVPTX_OPERAND(data_b_, "the operand b of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(loaded_result_f32_2_, "the operand result of mul must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, Type_::f32_, 2)
+    NVPTX_OPERAND(output_result_f32_2_, "the operand result of mul must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      output_, Type_::f32_, 2)
     NVPTX_PARAMETERS(with_a_b_, "mul with these modifiers takes the operands (a, b)")
     NVPTX_PARAMETERS(with_a_b_no2_, "mul with these modifiers takes the operands (a, b)")
     NVPTX_PARAMETERS(with_result_a_b_, "mul with these modifiers takes the operands (result, a, b)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(SM100_PTX86)
-    NVPTX_REFUSE_WITHOUT(SM53_PTX42)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_) && B_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), "f"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_) && B_::is_(Type_::f64_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), "d"(b_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({ANY_, {rm_to_rz_or_none_, ftz_or_none_, sat_or_none_, f32_}});
+    syntax_.line_({ANY_, {rm_to_rz_or_none_, f64_}});
+    syntax_.line_({ANY_, {rn_or_none_, ftz_or_none_, sat_or_none_, f16_f16x2_}});
+    syntax_.line_({SM90_PTX78_, {rn_or_none_, bf16_bf16x2_}});
+    syntax_.head_ = "mul";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
 
-#if NVPTX_MAY(SM100_PTX86)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_no2_>, Result_ &result_, A_ &a_, B_ &b_) {
-    asm(NVPTX_TEXT("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, result2; mov.b64 a2, {%2, %3}; mov.b64 b2, {%4, %5}; ", 6, " result2, a2, b2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }") : "=f"(result_.v_[0]), "=f"(result_.v_[1]) : "f"(a_.v_[0]), "f"(a_.v_[1]), "f"(b_.v_[0]), "f"(b_.v_[1]), NVPTX_OPCODE);
+    syntax_.line_({SM100_PTX86_, {rm_to_rz_or_none_, ftz_or_none_, f32x2_}});
+    syntax_.form_({with_a_b_no2_, asm_result_a_b_no2_, {loaded_result_f32_2_, data_a_f32_2_, data_b_f32_2_}});
+    syntax_.form_({with_result_a_b_, asm_result_a_b_no2_, {output_result_f32_2_, data_a_f32_2_, data_b_f32_2_}});
   }
-#endif
 };
-NVPTX_DEVICE mul_in_math_ *next_(NVPTX_LAST_mul *);
+} // namespace in_math_
+template <> struct Next_<NVPTX_LAST_mul> { using type_ = in_math_::of_mul_; };
 #undef NVPTX_LAST_mul
-#define NVPTX_LAST_mul mul_in_math_
+#define NVPTX_LAST_mul in_math_::of_mul_
 } // namespace detail
 
 /// Returns `a` × `b`, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to nearest even |
 /// toward zero | up).
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<mul_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mul_in_math_::with_a_b_>::type_ mul(A_ a_, B_ b_) {
-  return Chosen_<Variant_, mul_in_math_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_math_::of_mul_, in_math_::of_mul_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+mul(A_ a_, B_ b_) {
+  return call_<in_math_::of_mul_, Single_, M_...>(a_, b_);
 }
 
 /// Returns `a` × `b` for both elements, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to
 /// nearest even | toward zero | up).
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<mul_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mul_in_math_::with_a_b_no2_>::type_ mul(const A_ &a_, const B_ &b_) {
-  return Chosen_<Variant_, mul_in_math_::with_a_b_no2_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_math_::of_mul_, in_math_::of_mul_::with_a_b_no2_, Single_, List_<A_, B_>, M_...>::Result_
+mul(const A_ &a_, const B_ &b_) {
+  return call_<in_math_::of_mul_, Single_, M_...>(a_, b_);
 }
 
 /// Returns `a` × `b` for both elements, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to
 /// nearest even | toward zero | up).
-template <auto... M_, class Result_, class A_, class B_,
-          class Variant_ = Call_<mul_mnemonic_, Modifiers_<M_...>, Result_, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mul_in_math_::with_result_a_b_>::type_ mul(Result_ &result_, const A_ &a_, const B_ &b_) {
-  return Chosen_<Variant_, mul_in_math_::with_result_a_b_>::call_(result_, a_, b_);
+template <auto... M_, class Result_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_math_::of_mul_, in_math_::of_mul_::with_result_a_b_, Single_, List_<Result_, A_, B_>, M_...>::Result_
+mul(Result_ &result_, const A_ &a_, const B_ &b_) {
+  return call_<in_math_::of_mul_, Single_, M_...>(result_, a_, b_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_neg_in_math_) && !defined(neg)
-#define NVPTX_BLOCK_neg_in_math_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_math_of_neg_) && !defined(neg)
+#define NVPTX_IN_math_of_neg_
 namespace nvptx {
 #ifndef NVPTX_LAST_neg
 #define NVPTX_LAST_neg neg_mnemonic_
@@ -1138,75 +933,50 @@ NVPTX_MNEMONIC(neg, neg_mnemonic_, false)
 #endif
 
 namespace detail {
-struct neg_in_math_ {
-  enum Function_ : int {
+namespace in_math_ {
+struct of_neg_ {
+  using Mnemonic_ = neg_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_,
   };
-  enum {
-    asm_result_a_,
-  };
-
-  using Storage_ = Tables_<8, 4, 2, 3, 1, 7>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
-    NVPTX_SLOT(bf16_bf16x2_f64_, by_operands_,
-      {"bf16", NVPTX_NEED(SM80_PTX70), Type_::bf16_}, {"bf16x2", NVPTX_NEED(SM80_PTX70), Type_::bf16x2_}, {"f64", {}, Type_::f64_})
-    NVPTX_SLOT(f16_f16x2_, by_operands_, {"f16", NVPTX_NEED(SM53_PTX42), Type_::f16_}, {"f16x2", NVPTX_NEED(SM53_PTX42), Type_::f16x2_})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(PTX60), ftz_or_none_, f16_f16x2_);
-    builder_.line_(NVPTX_NEED(ANY), ftz_or_none_, f32_);
-    builder_.line_(NVPTX_NEED(ANY), bf16_bf16x2_f64_);
-    builder_.head_ = "neg";
-    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(data_a_, "the operand a of neg must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of neg must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_neg_, 8, 4, 2, 0, 3, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(ftz_or_none_, {""}, {"ftz"})
+    NVPTX_OPEN(bf16_bf16x2_f64_,
+      {"bf16", SM80_PTX70_, Type_::bf16_}, {"bf16x2", SM80_PTX70_, Type_::bf16x2_}, {"f64", {}, Type_::f64_})
+    NVPTX_OPEN(f16_f16x2_, {"f16", SM53_PTX42_, Type_::f16_}, {"f16x2", SM53_PTX42_, Type_::f16x2_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPERAND(data_a_, "the operand a of neg must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of neg must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_, "neg with these modifiers takes the operands (a)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(PTX60)
-    NVPTX_REFUSE_WITHOUT(SM53_PTX42)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({PTX60_, {ftz_or_none_, f16_f16x2_}});
+    syntax_.line_({ANY_, {ftz_or_none_, f32_}});
+    syntax_.line_({ANY_, {bf16_bf16x2_f64_}});
+    syntax_.head_ = "neg";
+    syntax_.form_({with_a_, asm_result_a_, {result_result_, data_a_}});
   }
-#endif
 };
-NVPTX_DEVICE neg_in_math_ *next_(NVPTX_LAST_neg *);
+} // namespace in_math_
+template <> struct Next_<NVPTX_LAST_neg> { using type_ = in_math_::of_neg_; };
 #undef NVPTX_LAST_neg
-#define NVPTX_LAST_neg neg_in_math_
+#define NVPTX_LAST_neg in_math_::of_neg_
 } // namespace detail
 
 /// Returns −`a`. A NaN gives an unspecified NaN.
-template <auto... M_, class A_,
-          class Variant_ = Call_<neg_mnemonic_, Modifiers_<M_...>, A_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, neg_in_math_::with_a_>::type_ neg(A_ a_) {
-  return Chosen_<Variant_, neg_in_math_::with_a_>::call_(a_);
+template <auto... M_, class A_>
+NVPTX_FUNCTION typename Function_<in_math_::of_neg_, in_math_::of_neg_::with_a_, Single_, List_<A_>, M_...>::Result_
+neg(A_ a_) {
+  return call_<in_math_::of_neg_, Single_, M_...>(a_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_rcp_in_math_) && !defined(rcp)
-#define NVPTX_BLOCK_rcp_in_math_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_math_of_rcp_) && !defined(rcp)
+#define NVPTX_IN_math_of_rcp_
 namespace nvptx {
 #ifndef NVPTX_LAST_rcp
 #define NVPTX_LAST_rcp rcp_mnemonic_
@@ -1214,76 +984,55 @@ NVPTX_MNEMONIC(rcp, rcp_mnemonic_, false)
 #endif
 
 namespace detail {
-struct rcp_in_math_ {
-  enum Function_ : int {
+namespace in_math_ {
+struct of_rcp_ {
+  using Mnemonic_ = rcp_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_,
   };
-  enum {
-    asm_result_a_,
-  };
-
-  using Storage_ = Tables_<9, 5, 2, 4, 1, 12>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(approx_, by_name_, {"approx"})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(f32_f64_, by_operands_, {"f32", {}, Type_::f32_}, {"f64", {}, Type_::f64_})
-    NVPTX_SLOT(ftz_, by_name_, {"ftz"})
-    NVPTX_SLOT(rm_to_rz_, by_name_,
+  using Room_ = Tables_<of_rcp_, 9, 5, 2, 0, 4, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(approx_, "rcp needs a rounding mode: approx, rm, rn, rp or rz", {"approx"})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(f32_f64_, {"f32", {}, Type_::f32_}, {"f64", {}, Type_::f64_})
+    NVPTX_REQUIRED(ftz_, "rcp needs the modifier ftz", {"ftz"})
+    NVPTX_REQUIRED(rm_to_rz_, "rcp needs a rounding mode: approx, rm, rn, rp or rz",
       {"rm"}, {"rn"}, {"rp"},
       {"rz"})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), approx_, f32_);
-    builder_.line_(NVPTX_NEED(ANY), approx_, ftz_, f32_f64_);
-    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, f32_f64_);
-    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, ftz_, f32_);
-    builder_.head_ = "rcp";
-    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(approx_, "rcp needs a rounding mode: approx, rm, rn, rp or rz")
-    NVPTX_MESSAGE(ftz_, "rcp needs the modifier ftz")
-    NVPTX_MESSAGE(rm_to_rz_, "rcp needs a rounding mode: approx, rm, rn, rp or rz")
-    NVPTX_MESSAGE(data_a_, "the operand a of rcp must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of rcp must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPERAND(data_a_, "the operand a of rcp must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of rcp must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_, "rcp with these modifiers takes the operands (a)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
-    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {approx_, f32_}});
+    syntax_.line_({ANY_, {approx_, ftz_, f32_f64_}});
+    syntax_.line_({ANY_, {rm_to_rz_, f32_f64_}});
+    syntax_.line_({ANY_, {rm_to_rz_, ftz_, f32_}});
+    syntax_.head_ = "rcp";
+    syntax_.form_({with_a_, asm_result_a_, {result_result_, data_a_}});
   }
-#endif
 };
-NVPTX_DEVICE rcp_in_math_ *next_(NVPTX_LAST_rcp *);
+} // namespace in_math_
+template <> struct Next_<NVPTX_LAST_rcp> { using type_ = in_math_::of_rcp_; };
 #undef NVPTX_LAST_rcp
-#define NVPTX_LAST_rcp rcp_in_math_
+#define NVPTX_LAST_rcp in_math_::of_rcp_
 } // namespace detail
 
 /// (Approximates the reciprocal 1 / `a` | Returns the reciprocal 1 / `a`, rounded down | Returns the reciprocal 1 /
 /// `a`, rounded to nearest even | Returns the reciprocal 1 / `a`, rounded toward zero | Returns the reciprocal 1 /
 /// `a`, rounded up).
-template <auto... M_, class A_,
-          class Variant_ = Call_<rcp_mnemonic_, Modifiers_<M_...>, A_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, rcp_in_math_::with_a_>::type_ rcp(A_ a_) {
-  return Chosen_<Variant_, rcp_in_math_::with_a_>::call_(a_);
+template <auto... M_, class A_>
+NVPTX_FUNCTION typename Function_<in_math_::of_rcp_, in_math_::of_rcp_::with_a_, Single_, List_<A_>, M_...>::Result_
+rcp(A_ a_) {
+  return call_<in_math_::of_rcp_, Single_, M_...>(a_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_rsqrt_in_math_) && !defined(rsqrt)
-#define NVPTX_BLOCK_rsqrt_in_math_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_math_of_rsqrt_approx_) && !defined(rsqrt)
+#define NVPTX_IN_math_of_rsqrt_approx_
 namespace nvptx {
 #ifndef NVPTX_LAST_rsqrt
 #define NVPTX_LAST_rsqrt rsqrt_mnemonic_
@@ -1291,71 +1040,50 @@ NVPTX_MNEMONIC(rsqrt, rsqrt_mnemonic_, false)
 #endif
 
 namespace detail {
-struct rsqrt_in_math_ {
-  enum Function_ : int {
+namespace in_math_ {
+struct of_rsqrt_approx_ {
+  using Mnemonic_ = rsqrt_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("approx") };
+  enum {
     with_a_,
   };
-  enum {
-    asm_result_a_,
-  };
-
-  using Storage_ = Tables_<6, 5, 2, 3, 1, 10>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
-    NVPTX_SLOT(approx_, by_name_, {"approx"})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
-    NVPTX_SLOT(ftz_, by_name_, {"ftz"})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), approx_, ftz_or_none_, f32_);
-    builder_.line_(NVPTX_NEED(ANY), approx_, f64_);
-    builder_.line_(NVPTX_NEED(PTX40), approx_, ftz_, f64_);
-    builder_.head_ = "rsqrt";
-    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(approx_, "rsqrt needs the modifier approx")
-    NVPTX_MESSAGE(ftz_, "rsqrt.approx needs the modifier ftz")
-    NVPTX_MESSAGE(data_a_, "the operand a of rsqrt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of rsqrt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_rsqrt_approx_, 6, 5, 2, 0, 3, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(ftz_or_none_, {""}, {"ftz"})
+    NVPTX_REQUIRED(approx_, "rsqrt needs the modifier approx", {"approx"})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(f64_, {"f64", {}, Type_::f64_})
+    NVPTX_REQUIRED(ftz_, "rsqrt.approx needs the modifier ftz", {"ftz"})
+    NVPTX_OPERAND(data_a_, "the operand a of rsqrt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of rsqrt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_, "rsqrt with these modifiers takes the operands (a)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(PTX40)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
-    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {approx_, ftz_or_none_, f32_}});
+    syntax_.line_({ANY_, {approx_, f64_}});
+    syntax_.line_({PTX40_, {approx_, ftz_, f64_}});
+    syntax_.head_ = "rsqrt";
+    syntax_.form_({with_a_, asm_result_a_, {result_result_, data_a_}});
   }
-#endif
 };
-NVPTX_DEVICE rsqrt_in_math_ *next_(NVPTX_LAST_rsqrt *);
+} // namespace in_math_
+template <> struct Next_<NVPTX_LAST_rsqrt> { using type_ = in_math_::of_rsqrt_approx_; };
 #undef NVPTX_LAST_rsqrt
-#define NVPTX_LAST_rsqrt rsqrt_in_math_
+#define NVPTX_LAST_rsqrt in_math_::of_rsqrt_approx_
 } // namespace detail
 
 /// Approximates the reciprocal square root of `a`.
-template <auto... M_, class A_,
-          class Variant_ = Call_<rsqrt_mnemonic_, Modifiers_<M_...>, A_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, rsqrt_in_math_::with_a_>::type_ rsqrt(A_ a_) {
-  return Chosen_<Variant_, rsqrt_in_math_::with_a_>::call_(a_);
+template <auto... M_, class A_>
+NVPTX_FUNCTION typename Function_<in_math_::of_rsqrt_approx_, in_math_::of_rsqrt_approx_::with_a_, Single_, List_<A_>, M_...>::Result_
+rsqrt(A_ a_) {
+  return call_<in_math_::of_rsqrt_approx_, Single_, M_...>(a_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_sin_in_math_) && !defined(sin)
-#define NVPTX_BLOCK_sin_in_math_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_math_of_sin_approx_) && !defined(sin)
+#define NVPTX_IN_math_of_sin_approx_
 namespace nvptx {
 #ifndef NVPTX_LAST_sin
 #define NVPTX_LAST_sin sin_mnemonic_
@@ -1363,62 +1091,46 @@ NVPTX_MNEMONIC(sin, sin_mnemonic_, false)
 #endif
 
 namespace detail {
-struct sin_in_math_ {
-  enum Function_ : int {
+namespace in_math_ {
+struct of_sin_approx_ {
+  using Mnemonic_ = sin_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("approx") };
+  enum {
     with_a_,
   };
-  enum {
-    asm_result_a_,
-  };
-
-  using Storage_ = Tables_<4, 3, 2, 1, 1, 5>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
-    NVPTX_SLOT(approx_, by_name_, {"approx"})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), approx_, ftz_or_none_, f32_);
-    builder_.head_ = "sin";
-    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(approx_, "sin needs the modifier approx")
-    NVPTX_MESSAGE(data_a_, "the operand a of sin must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of sin must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_sin_approx_, 4, 3, 2, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(ftz_or_none_, {""}, {"ftz"})
+    NVPTX_REQUIRED(approx_, "sin needs the modifier approx", {"approx"})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPERAND(data_a_, "the operand a of sin must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of sin must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_, "sin with these modifiers takes the operands (a)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
-    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {approx_, ftz_or_none_, f32_}});
+    syntax_.head_ = "sin";
+    syntax_.form_({with_a_, asm_result_a_, {result_result_, data_a_}});
   }
-#endif
 };
-NVPTX_DEVICE sin_in_math_ *next_(NVPTX_LAST_sin *);
+} // namespace in_math_
+template <> struct Next_<NVPTX_LAST_sin> { using type_ = in_math_::of_sin_approx_; };
 #undef NVPTX_LAST_sin
-#define NVPTX_LAST_sin sin_in_math_
+#define NVPTX_LAST_sin in_math_::of_sin_approx_
 } // namespace detail
 
 /// Approximates the sine of `a`.
-template <auto... M_, class A_,
-          class Variant_ = Call_<sin_mnemonic_, Modifiers_<M_...>, A_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, sin_in_math_::with_a_>::type_ sin(A_ a_) {
-  return Chosen_<Variant_, sin_in_math_::with_a_>::call_(a_);
+template <auto... M_, class A_>
+NVPTX_FUNCTION typename Function_<in_math_::of_sin_approx_, in_math_::of_sin_approx_::with_a_, Single_, List_<A_>, M_...>::Result_
+sin(A_ a_) {
+  return call_<in_math_::of_sin_approx_, Single_, M_...>(a_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_sqrt_in_math_) && !defined(sqrt)
-#define NVPTX_BLOCK_sqrt_in_math_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_math_of_sqrt_) && !defined(sqrt)
+#define NVPTX_IN_math_of_sqrt_
 namespace nvptx {
 #ifndef NVPTX_LAST_sqrt
 #define NVPTX_LAST_sqrt sqrt_mnemonic_
@@ -1426,76 +1138,55 @@ NVPTX_MNEMONIC(sqrt, sqrt_mnemonic_, false)
 #endif
 
 namespace detail {
-struct sqrt_in_math_ {
-  enum Function_ : int {
+namespace in_math_ {
+struct of_sqrt_ {
+  using Mnemonic_ = sqrt_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_,
   };
-  enum {
-    asm_result_a_,
-  };
-
-  using Storage_ = Tables_<11, 6, 2, 3, 1, 10>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
-    NVPTX_SLOT(approx_, by_name_, {"approx"})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(f32_f64_, by_operands_, {"f32", {}, Type_::f32_}, {"f64", {}, Type_::f64_})
-    NVPTX_SLOT(ftz_, by_name_, {"ftz"})
-    NVPTX_SLOT(rm_to_rz_, by_name_,
+  using Room_ = Tables_<of_sqrt_, 11, 6, 2, 0, 3, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(ftz_or_none_, {""}, {"ftz"})
+    NVPTX_REQUIRED(approx_, "sqrt needs a rounding mode: approx, rm, rn, rp or rz", {"approx"})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(f32_f64_, {"f32", {}, Type_::f32_}, {"f64", {}, Type_::f64_})
+    NVPTX_REQUIRED(ftz_, "sqrt needs the modifier ftz", {"ftz"})
+    NVPTX_REQUIRED(rm_to_rz_, "sqrt needs a rounding mode: approx, rm, rn, rp or rz",
       {"rm"}, {"rn"}, {"rp"},
       {"rz"})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), approx_, ftz_or_none_, f32_);
-    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, f32_f64_);
-    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_, ftz_, f32_);
-    builder_.head_ = "sqrt";
-    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(approx_, "sqrt needs a rounding mode: approx, rm, rn, rp or rz")
-    NVPTX_MESSAGE(ftz_, "sqrt needs the modifier ftz")
-    NVPTX_MESSAGE(rm_to_rz_, "sqrt needs a rounding mode: approx, rm, rn, rp or rz")
-    NVPTX_MESSAGE(data_a_, "the operand a of sqrt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of sqrt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPERAND(data_a_, "the operand a of sqrt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of sqrt must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_, "sqrt with these modifiers takes the operands (a)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
-    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {approx_, ftz_or_none_, f32_}});
+    syntax_.line_({ANY_, {rm_to_rz_, f32_f64_}});
+    syntax_.line_({ANY_, {rm_to_rz_, ftz_, f32_}});
+    syntax_.head_ = "sqrt";
+    syntax_.form_({with_a_, asm_result_a_, {result_result_, data_a_}});
   }
-#endif
 };
-NVPTX_DEVICE sqrt_in_math_ *next_(NVPTX_LAST_sqrt *);
+} // namespace in_math_
+template <> struct Next_<NVPTX_LAST_sqrt> { using type_ = in_math_::of_sqrt_; };
 #undef NVPTX_LAST_sqrt
-#define NVPTX_LAST_sqrt sqrt_in_math_
+#define NVPTX_LAST_sqrt in_math_::of_sqrt_
 } // namespace detail
 
 /// (Approximates the square root of `a` | Returns the square root of `a`, rounded down | Returns the square root of
 /// `a`, rounded to nearest even | Returns the square root of `a`, rounded toward zero | Returns the square root of
 /// `a`, rounded up).
-template <auto... M_, class A_,
-          class Variant_ = Call_<sqrt_mnemonic_, Modifiers_<M_...>, A_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, sqrt_in_math_::with_a_>::type_ sqrt(A_ a_) {
-  return Chosen_<Variant_, sqrt_in_math_::with_a_>::call_(a_);
+template <auto... M_, class A_>
+NVPTX_FUNCTION typename Function_<in_math_::of_sqrt_, in_math_::of_sqrt_::with_a_, Single_, List_<A_>, M_...>::Result_
+sqrt(A_ a_) {
+  return call_<in_math_::of_sqrt_, Single_, M_...>(a_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_sub_in_math_) && !defined(sub)
-#define NVPTX_BLOCK_sub_in_math_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_math_of_sub_) && !defined(sub)
+#define NVPTX_IN_math_of_sub_
 namespace nvptx {
 #ifndef NVPTX_LAST_sub
 #define NVPTX_LAST_sub sub_mnemonic_
@@ -1503,126 +1194,92 @@ NVPTX_MNEMONIC(sub, sub_mnemonic_, false)
 #endif
 
 namespace detail {
-struct sub_in_math_ {
-  enum Function_ : int {
+namespace in_math_ {
+struct of_sub_ {
+  using Mnemonic_ = sub_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
     with_a_b_no2_,
     with_result_a_b_,
   };
-  enum {
-    asm_result_a_b_,
-    asm_result_a_b_no2_,
-  };
-
-  using Storage_ = Tables_<18, 9, 7, 5, 3, 24>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(ftz_or_none_, by_name_, {""}, {"ftz"})
-    NVPTX_SLOT(rm_to_rz_or_none_, by_name_,
+  using Room_ = Tables_<of_sub_, 18, 9, 7, 0, 5, 3>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(ftz_or_none_, {""}, {"ftz"})
+    NVPTX_OPTIONAL(rm_to_rz_or_none_,
       {""}, {"rm"}, {"rn"},
       {"rp"}, {"rz"})
-    NVPTX_SLOT(rn_or_none_, by_name_, {""}, {"rn"})
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(bf16_bf16x2_, by_operands_, {"bf16", NVPTX_NEED(SM80_PTX70), Type_::bf16_}, {"bf16x2", NVPTX_NEED(SM80_PTX70), Type_::bf16x2_})
-    NVPTX_SLOT(f16_f16x2_, by_operands_, {"f16", NVPTX_NEED(SM53_PTX42), Type_::f16_}, {"f16x2", NVPTX_NEED(SM53_PTX42), Type_::f16x2_})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(f32x2_, by_operands_, {"f32x2", {}, Type_::void_})
-    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
-    NVPTX_OPERAND(data_a_f32_2_, data_, Type_::f32_, 2, {})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_b_f32_2_, data_, Type_::f32_, 2, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(loaded_result_f32_2_, loaded_, Type_::f32_, 2, {})
-    NVPTX_OPERAND(output_result_f32_2_, output_, Type_::f32_, 2, {})
-
-    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_or_none_, ftz_or_none_, sat_or_none_, f32_);
-    builder_.line_(NVPTX_NEED(ANY), rm_to_rz_or_none_, f64_);
-    builder_.line_(NVPTX_NEED(ANY), rn_or_none_, ftz_or_none_, sat_or_none_, f16_f16x2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX78), rn_or_none_, bf16_bf16x2_);
-    builder_.head_ = "sub";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX86), rm_to_rz_or_none_, ftz_or_none_, f32x2_);
-    builder_.form_(with_a_b_no2_, asm_result_a_b_no2_, loaded_result_f32_2_, data_a_f32_2_, data_b_f32_2_);
-    builder_.form_(with_result_a_b_, asm_result_a_b_no2_, output_result_f32_2_, data_a_f32_2_, data_b_f32_2_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(data_a_f32_2_, "the operand a of sub must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_a_, "the operand a of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_f32_2_, "the operand b of sub must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_b_, "the operand b of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_result_f32_2_, "the operand result of sub must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(output_result_f32_2_, "the operand result of sub must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_OPTIONAL(rn_or_none_, {""}, {"rn"})
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_OPEN(bf16_bf16x2_, {"bf16", SM80_PTX70_, Type_::bf16_}, {"bf16x2", SM80_PTX70_, Type_::bf16x2_})
+    NVPTX_OPEN(f16_f16x2_, {"f16", SM53_PTX42_, Type_::f16_}, {"f16x2", SM53_PTX42_, Type_::f16x2_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(f32x2_, {"f32x2", {}, Type_::void_})
+    NVPTX_OPEN(f64_, {"f64", {}, Type_::f64_})
+    NVPTX_OPERAND(data_a_f32_2_, "the operand a of sub must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::f32_, 2)
+    NVPTX_OPERAND(data_a_, "the operand a of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_b_f32_2_, "the operand b of sub must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::f32_, 2)
+    NVPTX_OPERAND(data_b_, "the operand b of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(loaded_result_f32_2_, "the operand result of sub must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, Type_::f32_, 2)
+    NVPTX_OPERAND(output_result_f32_2_, "the operand result of sub must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      output_, Type_::f32_, 2)
     NVPTX_PARAMETERS(with_a_b_, "sub with these modifiers takes the operands (a, b)")
     NVPTX_PARAMETERS(with_a_b_no2_, "sub with these modifiers takes the operands (a, b)")
     NVPTX_PARAMETERS(with_result_a_b_, "sub with these modifiers takes the operands (result, a, b)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(SM100_PTX86)
-    NVPTX_REFUSE_WITHOUT(SM53_PTX42)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_) && B_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), "f"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f64_) && A_::is_(Type_::f64_) && B_::is_(Type_::f64_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=d"(result_.v_[0]) : "d"(a_.v_[0]), "d"(b_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({ANY_, {rm_to_rz_or_none_, ftz_or_none_, sat_or_none_, f32_}});
+    syntax_.line_({ANY_, {rm_to_rz_or_none_, f64_}});
+    syntax_.line_({ANY_, {rn_or_none_, ftz_or_none_, sat_or_none_, f16_f16x2_}});
+    syntax_.line_({SM90_PTX78_, {rn_or_none_, bf16_bf16x2_}});
+    syntax_.head_ = "sub";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
 
-#if NVPTX_MAY(SM100_PTX86)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_no2_>, Result_ &result_, A_ &a_, B_ &b_) {
-    asm(NVPTX_TEXT("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 a2, b2, result2; mov.b64 a2, {%2, %3}; mov.b64 b2, {%4, %5}; ", 6, " result2, a2, b2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }") : "=f"(result_.v_[0]), "=f"(result_.v_[1]) : "f"(a_.v_[0]), "f"(a_.v_[1]), "f"(b_.v_[0]), "f"(b_.v_[1]), NVPTX_OPCODE);
+    syntax_.line_({SM100_PTX86_, {rm_to_rz_or_none_, ftz_or_none_, f32x2_}});
+    syntax_.form_({with_a_b_no2_, asm_result_a_b_no2_, {loaded_result_f32_2_, data_a_f32_2_, data_b_f32_2_}});
+    syntax_.form_({with_result_a_b_, asm_result_a_b_no2_, {output_result_f32_2_, data_a_f32_2_, data_b_f32_2_}});
   }
-#endif
 };
-NVPTX_DEVICE sub_in_math_ *next_(NVPTX_LAST_sub *);
+} // namespace in_math_
+template <> struct Next_<NVPTX_LAST_sub> { using type_ = in_math_::of_sub_; };
 #undef NVPTX_LAST_sub
-#define NVPTX_LAST_sub sub_in_math_
+#define NVPTX_LAST_sub in_math_::of_sub_
 } // namespace detail
 
 /// Returns `a` − `b`, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to nearest even |
 /// toward zero | up).
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<sub_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, sub_in_math_::with_a_b_>::type_ sub(A_ a_, B_ b_) {
-  return Chosen_<Variant_, sub_in_math_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_math_::of_sub_, in_math_::of_sub_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+sub(A_ a_, B_ b_) {
+  return call_<in_math_::of_sub_, Single_, M_...>(a_, b_);
 }
 
 /// Returns `a` − `b` for both elements, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to
 /// nearest even | toward zero | up).
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<sub_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, sub_in_math_::with_a_b_no2_>::type_ sub(const A_ &a_, const B_ &b_) {
-  return Chosen_<Variant_, sub_in_math_::with_a_b_no2_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_math_::of_sub_, in_math_::of_sub_::with_a_b_no2_, Single_, List_<A_, B_>, M_...>::Result_
+sub(const A_ &a_, const B_ &b_) {
+  return call_<in_math_::of_sub_, Single_, M_...>(a_, b_);
 }
 
 /// Returns `a` − `b` for both elements, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to
 /// nearest even | toward zero | up).
-template <auto... M_, class Result_, class A_, class B_,
-          class Variant_ = Call_<sub_mnemonic_, Modifiers_<M_...>, Result_, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, sub_in_math_::with_result_a_b_>::type_ sub(Result_ &result_, const A_ &a_, const B_ &b_) {
-  return Chosen_<Variant_, sub_in_math_::with_result_a_b_>::call_(result_, a_, b_);
+template <auto... M_, class Result_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_math_::of_sub_, in_math_::of_sub_::with_result_a_b_, Single_, List_<Result_, A_, B_>, M_...>::Result_
+sub(Result_ &result_, const A_ &a_, const B_ &b_) {
+  return call_<in_math_::of_sub_, Single_, M_...>(result_, a_, b_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_tanh_in_math_) && !defined(tanh)
-#define NVPTX_BLOCK_tanh_in_math_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_math_of_tanh_approx_) && !defined(tanh)
+#define NVPTX_IN_math_of_tanh_approx_
 namespace nvptx {
 #ifndef NVPTX_LAST_tanh
 #define NVPTX_LAST_tanh tanh_mnemonic_
@@ -1630,66 +1287,42 @@ NVPTX_MNEMONIC(tanh, tanh_mnemonic_, false)
 #endif
 
 namespace detail {
-struct tanh_in_math_ {
-  enum Function_ : int {
+namespace in_math_ {
+struct of_tanh_approx_ {
+  using Mnemonic_ = tanh_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("approx") };
+  enum {
     with_a_,
   };
-  enum {
-    asm_result_a_,
-  };
-
-  using Storage_ = Tables_<6, 3, 2, 2, 1, 6>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(approx_, by_name_, {"approx"})
-    NVPTX_SLOT(bf16_bf16x2_, by_operands_, {"bf16", NVPTX_NEED(SM80_PTX70), Type_::bf16_}, {"bf16x2", NVPTX_NEED(SM80_PTX70), Type_::bf16x2_})
-    NVPTX_SLOT(f16_f16x2_f32_, by_operands_,
-      {"f16", NVPTX_NEED(SM53_PTX42), Type_::f16_}, {"f16x2", NVPTX_NEED(SM53_PTX42), Type_::f16x2_}, {"f32", {}, Type_::f32_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM90_PTX78), approx_, bf16_bf16x2_);
-    builder_.line_(NVPTX_NEED(SM75_PTX70), approx_, f16_f16x2_f32_);
-    builder_.head_ = "tanh";
-    builder_.form_(with_a_, asm_result_a_, result_result_, data_a_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(approx_, "tanh needs the modifier approx")
-    NVPTX_MESSAGE(data_a_, "the operand a of tanh must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of tanh must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_tanh_approx_, 6, 3, 2, 0, 2, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(approx_, "tanh needs the modifier approx", {"approx"})
+    NVPTX_OPEN(bf16_bf16x2_, {"bf16", SM80_PTX70_, Type_::bf16_}, {"bf16x2", SM80_PTX70_, Type_::bf16x2_})
+    NVPTX_OPEN(f16_f16x2_f32_,
+      {"f16", SM53_PTX42_, Type_::f16_}, {"f16x2", SM53_PTX42_, Type_::f16x2_}, {"f32", {}, Type_::f32_})
+    NVPTX_OPERAND(data_a_, "the operand a of tanh must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of tanh must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_, "tanh with these modifiers takes the operands (a)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM53_PTX42)
-    NVPTX_REFUSE_WITHOUT(SM75_PTX70)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
-  }
-#endif
 
-#if NVPTX_MAY(SM75_PTX70)
-  template <class Opcode_, class Result_, class A_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_>, Result_ &result_, A_ &a_) {
-    if constexpr (Result_::is_(Type_::b16_) && A_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=h"(result_.v_[0]) : "h"(a_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 2, " %0, %1;") : "=f"(result_.v_[0]) : "f"(a_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({SM90_PTX78_, {approx_, bf16_bf16x2_}});
+    syntax_.line_({SM75_PTX70_, {approx_, f16_f16x2_f32_}});
+    syntax_.head_ = "tanh";
+    syntax_.form_({with_a_, asm_result_a_, {result_result_, data_a_}});
   }
-#endif
 };
-NVPTX_DEVICE tanh_in_math_ *next_(NVPTX_LAST_tanh *);
+} // namespace in_math_
+template <> struct Next_<NVPTX_LAST_tanh> { using type_ = in_math_::of_tanh_approx_; };
 #undef NVPTX_LAST_tanh
-#define NVPTX_LAST_tanh tanh_in_math_
+#define NVPTX_LAST_tanh in_math_::of_tanh_approx_
 } // namespace detail
 
 /// Approximates the hyperbolic tangent of `a`.
-template <auto... M_, class A_,
-          class Variant_ = Call_<tanh_mnemonic_, Modifiers_<M_...>, A_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tanh_in_math_::with_a_>::type_ tanh(A_ a_) {
-  return Chosen_<Variant_, tanh_in_math_::with_a_>::call_(a_);
+template <auto... M_, class A_>
+NVPTX_FUNCTION typename Function_<in_math_::of_tanh_approx_, in_math_::of_tanh_approx_::with_a_, Single_, List_<A_>, M_...>::Result_
+tanh(A_ a_) {
+  return call_<in_math_::of_tanh_approx_, Single_, M_...>(a_);
 }
 } // namespace nvptx
 #endif

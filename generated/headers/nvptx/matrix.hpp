@@ -2,7 +2,7 @@
 //
 // Moves small matrices between shared memory and the fragments that `mma` works on. Each thread gives the address
 // of one row.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_MATRIX_HPP
 #define NVPTX_FAMILY_MATRIX_HPP
 #include "detail/shared.hpp"
@@ -57,8 +57,99 @@ template <uint32_t Packed_> struct matrix_rows {
 } // namespace nvptx::layout
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_ldmatrix_in_matrix_) && !defined(ldmatrix)
-#define NVPTX_BLOCK_ldmatrix_in_matrix_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_matrix_ {
+#ifndef NVPTX_IN_matrix_
+#define NVPTX_IN_matrix_
+enum {
+  NVPTX_NEED(PTX78),
+  NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86),
+  NVPTX_NEED(SM75_PTX65),
+  NVPTX_NEED(SM75_PTX78),
+  NVPTX_NEED(SM90A_SM100F_SM110F_SM120F_PTX94),
+  NVPTX_NEED(SM90_PTX78),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(PTX78)
+  NVPTX_REFUSE_WITHOUT(SM100F_SM101F_SM110F_SM120F_PTX86)
+  NVPTX_REFUSE_WITHOUT(SM75_PTX65)
+  NVPTX_REFUSE_WITHOUT(SM75_PTX78)
+  NVPTX_REFUSE_WITHOUT(SM90A_SM100F_SM110F_SM120F_PTX94)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+}
+enum {
+  asm_fragment_row_,
+  asm_fragment_row_no2_,
+  asm_row_fragment_,
+  asm_row_fragment_no2_,
+  asm_transposed_fragment_,
+};
+#endif
+
+#if (NVPTX_MAY(SM75_PTX65)) && !defined(NVPTX_IN_matrix_asm_fragment_row_)
+#define NVPTX_IN_matrix_asm_fragment_row_
+template <class Call_, class Fragment_, class Row_>
+NVPTX_FUNCTION void run_(Statement_<asm_fragment_row_>, Call_, Fragment_ &fragment_, Row_ &row_) {
+  if constexpr (Fragment_::is_(Type_::b32_, 2) && Row_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]) : "r"(row_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::b32_, 2) && Row_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]) : "l"(row_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::b32_, 4) && Row_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]) : "r"(row_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::b32_, 4) && Row_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]) : "l"(row_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM75_PTX65)) && !defined(NVPTX_IN_matrix_asm_fragment_row_no2_)
+#define NVPTX_IN_matrix_asm_fragment_row_no2_
+template <class Call_, class Fragment_, class Row_>
+NVPTX_FUNCTION void run_(Statement_<asm_fragment_row_no2_>, Call_, Fragment_ &fragment_, Row_ &row_) {
+  if constexpr (Row_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " {%0}, [%1];") : "=r"(fragment_.v_[0]) : "r"(row_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Row_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " {%0}, [%1];") : "=r"(fragment_.v_[0]) : "l"(row_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX78)) && !defined(NVPTX_IN_matrix_asm_row_fragment_)
+#define NVPTX_IN_matrix_asm_row_fragment_
+template <class Call_, class Row_, class Fragment_>
+NVPTX_FUNCTION void run_(Statement_<asm_row_fragment_>, Call_, Row_ &row_, Fragment_ &fragment_) {
+  if constexpr (Row_::is_(Type_::b32_) && Fragment_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(row_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Row_::is_(Type_::b32_) && Fragment_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "r"(row_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Row_::is_(Type_::b64_) && Fragment_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(row_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Row_::is_(Type_::b64_) && Fragment_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(row_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX78)) && !defined(NVPTX_IN_matrix_asm_row_fragment_no2_)
+#define NVPTX_IN_matrix_asm_row_fragment_no2_
+template <class Call_, class Row_, class Fragment_>
+NVPTX_FUNCTION void run_(Statement_<asm_row_fragment_no2_>, Call_, Row_ &row_, Fragment_ &fragment_) {
+  if constexpr (Row_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], {%1};") : : "r"(row_.v_[0]), "r"(fragment_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Row_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], {%1};") : : "l"(row_.v_[0]), "r"(fragment_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM75_PTX78)) && !defined(NVPTX_IN_matrix_asm_transposed_fragment_)
+#define NVPTX_IN_matrix_asm_transposed_fragment_
+template <class Call_, class Transposed_, class Fragment_>
+NVPTX_FUNCTION void run_(Statement_<asm_transposed_fragment_>, Call_, Transposed_ &transposed_, Fragment_ &fragment_) {
+  asm volatile(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(transposed_.v_[0]) : "r"(fragment_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+} // namespace nvptx::detail::in_matrix_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_matrix_of_ldmatrix_sync_aligned_) && !defined(ldmatrix)
+#define NVPTX_IN_matrix_of_ldmatrix_sync_aligned_
 namespace nvptx {
 #ifndef NVPTX_LAST_ldmatrix
 #define NVPTX_LAST_ldmatrix ldmatrix_mnemonic_
@@ -66,143 +157,99 @@ NVPTX_MNEMONIC(ldmatrix, ldmatrix_mnemonic_, false)
 #endif
 
 namespace detail {
-struct ldmatrix_in_matrix_ {
-  enum Function_ : int {
+namespace in_matrix_ {
+struct of_ldmatrix_sync_aligned_ {
+  using Mnemonic_ = ldmatrix_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("sync", "aligned") };
+  enum {
     with_fragment_row_,
     with_row_,
   };
-  enum {
-    asm_fragment_row_,
-    asm_fragment_row_no2_,
-  };
-
-  using Storage_ = Tables_<23, 17, 5, 8, 8, 73>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(trans_or_none_, by_name_, {""}, {"trans"})
-    NVPTX_SLOT(shared_shared_cta_or_none_, by_name_,
-      {"", {}, {}, {}, Window_::generic_}, {"shared", {}, {}, {}, Window_::shared_}, {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
-    NVPTX_SLOT(aligned_, by_name_, {"aligned"})
-    NVPTX_SLOT(b16_, by_operands_, {"b16", {}, Type_::void_})
-    NVPTX_SLOT(b4x16_p64_b6x16_p32_, by_name_, {"b4x16_p64"}, {"b6x16_p32"})
-    NVPTX_SLOT(b8_, by_operands_, {"b8", {}, Type_::void_})
-    NVPTX_SLOT(b8x16_, by_name_, {"b8x16"})
-    NVPTX_SLOT(m16n16_, by_name_, {"m16n16"})
-    NVPTX_SLOT(m8n16_, by_name_, {"m8n16"})
-    NVPTX_SLOT(m8n8_, by_name_, {"m8n8"})
-    NVPTX_SLOT(s4_, by_operands_, {"s4", {}, Type_::void_})
-    NVPTX_SLOT(s8_, by_operands_, {"s8", {}, Type_::void_})
-    NVPTX_SLOT(sync_, by_name_, {"sync"})
-    NVPTX_SLOT(trans_, by_name_, {"trans"})
-    NVPTX_SLOT(x1_, by_operands_, {"x1", {}, {}, 1})
-    NVPTX_SLOT(x1_x2_, by_operands_, {"x1", {}, {}, 2}, {"x2", {}, {}, 4})
-    NVPTX_SLOT(x2_x4_, by_operands_, {"x2", {}, {}, 2}, {"x4", {}, {}, 4})
-    NVPTX_OPERAND(loaded_fragment_b32_, loaded_, Type_::b32_, first_length_, {})
-    NVPTX_OPERAND(loaded_fragment_b32_no2_, loaded_, Type_::b32_, first_length_, {}, first_type_)
-    NVPTX_OPERAND(output_fragment_b32_, output_, Type_::b32_, first_length_, {})
-    NVPTX_OPERAND(output_fragment_b32_no2_, output_, Type_::b32_, first_length_, {}, first_type_)
-    NVPTX_OPERAND(address_row_, address_, Type_::void_, 1, first_window_)
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), sync_, aligned_, m16n16_, x1_x2_, trans_, shared_shared_cta_or_none_, b8_);
-    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_SM120F_PTX94), sync_, aligned_, m8n16_, x2_x4_, shared_shared_cta_or_none_, s8_, s4_);
-    builder_.line_(NVPTX_NEED(SM75_PTX65), sync_, aligned_, m8n8_, x2_x4_, trans_or_none_, shared_shared_cta_or_none_, b16_);
-    builder_.head_ = "ldmatrix";
-    builder_.form_(with_row_, asm_fragment_row_, loaded_fragment_b32_no2_, address_row_);
-    builder_.form_(with_fragment_row_, asm_fragment_row_, output_fragment_b32_no2_, address_row_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), sync_, aligned_, m16n16_, x1_x2_, trans_, shared_shared_cta_or_none_, b8x16_, b4x16_p64_b6x16_p32_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), sync_, aligned_, m8n16_, x2_x4_, shared_shared_cta_or_none_, b8x16_, b4x16_p64_b6x16_p32_);
-    builder_.form_(with_row_, asm_fragment_row_, loaded_fragment_b32_, address_row_);
-    builder_.form_(with_fragment_row_, asm_fragment_row_, output_fragment_b32_, address_row_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), sync_, aligned_, m8n16_, x1_, shared_shared_cta_or_none_, b8x16_, b4x16_p64_b6x16_p32_);
-    builder_.form_(with_row_, asm_fragment_row_no2_, loaded_fragment_b32_, address_row_);
-    builder_.form_(with_fragment_row_, asm_fragment_row_no2_, output_fragment_b32_, address_row_);
-
-    builder_.line_(NVPTX_NEED(SM90A_SM100F_SM110F_SM120F_PTX94), sync_, aligned_, m8n16_, x1_, shared_shared_cta_or_none_, s8_, s4_);
-    builder_.line_(NVPTX_NEED(SM75_PTX65), sync_, aligned_, m8n8_, x1_, trans_or_none_, shared_shared_cta_or_none_, b16_);
-    builder_.form_(with_row_, asm_fragment_row_no2_, loaded_fragment_b32_no2_, address_row_);
-    builder_.form_(with_fragment_row_, asm_fragment_row_no2_, output_fragment_b32_no2_, address_row_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(aligned_, "ldmatrix.sync needs the modifier aligned")
-    NVPTX_MESSAGE(b4x16_p64_b6x16_p32_, "ldmatrix.sync.aligned.m16n16 or ldmatrix.sync.aligned.m8n16 needs one of these modifiers: b4x16_p64 or b6x16_p32")
-    NVPTX_MESSAGE(b8x16_, "ldmatrix.sync.aligned.m16n16 or ldmatrix.sync.aligned.m8n16 needs the modifier b8x16")
-    NVPTX_MESSAGE(m16n16_, "ldmatrix.sync.aligned needs the modifier m16n16")
-    NVPTX_MESSAGE(m8n16_, "ldmatrix.sync.aligned needs one of these modifiers: m8n16 or m8n8")
-    NVPTX_MESSAGE(m8n8_, "ldmatrix.sync.aligned needs one of these modifiers: m8n16 or m8n8")
-    NVPTX_MESSAGE(sync_, "ldmatrix needs the modifier sync")
-    NVPTX_MESSAGE(trans_, "ldmatrix.sync.aligned.m16n16 needs the modifier trans")
-    NVPTX_MESSAGE(loaded_fragment_b32_, "the operand fragment of ldmatrix must be of b32 and of the opcode's length; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_fragment_b32_no2_, "the operand fragment of ldmatrix must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(output_fragment_b32_, "the operand fragment of ldmatrix must be a variable of b32 and of the opcode's length; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(output_fragment_b32_no2_, "the operand fragment of ldmatrix must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(address_row_, "the operand row of ldmatrix must be a pointer; only shared memory takes a 32-bit address")
+  using Room_ = Tables_<of_ldmatrix_sync_aligned_, 23, 17, 5, 0, 8, 8>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(trans_or_none_, {""}, {"trans"})
+    NVPTX_OPTIONAL(shared_shared_cta_or_none_,
+      {"", {}, {}, {}, Window_::generic_}, {"shared", {}, {}, {}, Window_::shared_}, {"shared::cta", PTX78_, {}, {}, Window_::shared_})
+    NVPTX_REQUIRED(aligned_, "ldmatrix.sync needs the modifier aligned", {"aligned"})
+    NVPTX_OPEN(b16_, {"b16", {}, Type_::void_})
+    NVPTX_REQUIRED(b4x16_p64_b6x16_p32_, "ldmatrix.sync.aligned.m16n16 or ldmatrix.sync.aligned.m8n16 needs one of these modifiers: b4x16_p64 or b6x16_p32", {"b4x16_p64"}, {"b6x16_p32"})
+    NVPTX_OPEN(b8_, {"b8", {}, Type_::void_})
+    NVPTX_REQUIRED(b8x16_, "ldmatrix.sync.aligned.m16n16 or ldmatrix.sync.aligned.m8n16 needs the modifier b8x16", {"b8x16"})
+    NVPTX_REQUIRED(m16n16_, "ldmatrix.sync.aligned needs the modifier m16n16", {"m16n16"})
+    NVPTX_REQUIRED(m8n16_, "ldmatrix.sync.aligned needs one of these modifiers: m8n16 or m8n8", {"m8n16"})
+    NVPTX_REQUIRED(m8n8_, "ldmatrix.sync.aligned needs one of these modifiers: m8n16 or m8n8", {"m8n8"})
+    NVPTX_OPEN(s4_, {"s4", {}, Type_::void_})
+    NVPTX_OPEN(s8_, {"s8", {}, Type_::void_})
+    NVPTX_REQUIRED(sync_, "ldmatrix needs the modifier sync", {"sync"})
+    NVPTX_REQUIRED(trans_, "ldmatrix.sync.aligned.m16n16 needs the modifier trans", {"trans"})
+    NVPTX_OPEN(x1_, {"x1", {}, {}, 1})
+    NVPTX_OPEN(x1_x2_, {"x1", {}, {}, 2}, {"x2", {}, {}, 4})
+    NVPTX_OPEN(x2_x4_, {"x2", {}, {}, 2}, {"x4", {}, {}, 4})
+    NVPTX_OPERAND(loaded_fragment_b32_, "the operand fragment of ldmatrix must be of b32 and of the opcode's length; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::b32_, first_length_)
+    NVPTX_OPERAND(loaded_fragment_b32_no2_, "the operand fragment of ldmatrix must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::b32_, first_length_, {}, first_type_)
+    NVPTX_OPERAND(output_fragment_b32_, "the operand fragment of ldmatrix must be an array or a vector of b32 and of the opcode's length; a single number is returned instead",
+      output_, Type_::b32_, first_length_)
+    NVPTX_OPERAND(output_fragment_b32_no2_, "the operand fragment of ldmatrix must be an array or a vector of the type in the opcode and of the opcode's length; a single number is returned instead",
+      output_, Type_::b32_, first_length_, {}, first_type_)
+    NVPTX_OPERAND(address_row_, "the operand row of ldmatrix must be a pointer; only shared memory takes a 32-bit address",
+      address_, Type_::void_, 1, first_window_)
     NVPTX_PARAMETERS(with_fragment_row_, "ldmatrix with these modifiers takes the operands (fragment, row)")
     NVPTX_PARAMETERS(with_row_, "ldmatrix with these modifiers takes the operands (row)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(PTX78)
-    NVPTX_REFUSE_WITHOUT(SM100F_SM101F_SM110F_SM120F_PTX86)
-    NVPTX_REFUSE_WITHOUT(SM75_PTX65)
-    NVPTX_REFUSE_WITHOUT(SM90A_SM100F_SM110F_SM120F_PTX94)
-  }
-#endif
 
-#if NVPTX_MAY(SM75_PTX65)
-  template <class Opcode_, class Fragment_, class Row_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_fragment_row_>, Fragment_ &fragment_, Row_ &row_) {
-    if constexpr (Fragment_::is_(Type_::b32_, 2) && Row_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]) : "r"(row_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::b32_, 2) && Row_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]) : "l"(row_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::b32_, 4) && Row_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]) : "r"(row_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::b32_, 4) && Row_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]) : "l"(row_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM100F_SM101F_SM110F_SM120F_PTX86_, {sync_, aligned_, m16n16_, x1_x2_, trans_, shared_shared_cta_or_none_, b8_}});
+    syntax_.line_({SM90A_SM100F_SM110F_SM120F_PTX94_, {sync_, aligned_, m8n16_, x2_x4_, shared_shared_cta_or_none_, s8_, s4_}});
+    syntax_.line_({SM75_PTX65_, {sync_, aligned_, m8n8_, x2_x4_, trans_or_none_, shared_shared_cta_or_none_, b16_}});
+    syntax_.head_ = "ldmatrix";
+    syntax_.form_({with_row_, asm_fragment_row_, {loaded_fragment_b32_no2_, address_row_}});
+    syntax_.form_({with_fragment_row_, asm_fragment_row_, {output_fragment_b32_no2_, address_row_}});
 
-#if NVPTX_MAY(SM75_PTX65)
-  template <class Opcode_, class Fragment_, class Row_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_fragment_row_no2_>, Fragment_ &fragment_, Row_ &row_) {
-    if constexpr (Row_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " {%0}, [%1];") : "=r"(fragment_.v_[0]) : "r"(row_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Row_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " {%0}, [%1];") : "=r"(fragment_.v_[0]) : "l"(row_.v_[0]), NVPTX_OPCODE : "memory");
+    syntax_.line_({SM100F_SM101F_SM110F_SM120F_PTX86_, {sync_, aligned_, m16n16_, x1_x2_, trans_, shared_shared_cta_or_none_, b8x16_, b4x16_p64_b6x16_p32_}});
+    syntax_.line_({SM100F_SM101F_SM110F_SM120F_PTX86_, {sync_, aligned_, m8n16_, x2_x4_, shared_shared_cta_or_none_, b8x16_, b4x16_p64_b6x16_p32_}});
+    syntax_.form_({with_row_, asm_fragment_row_, {loaded_fragment_b32_, address_row_}});
+    syntax_.form_({with_fragment_row_, asm_fragment_row_, {output_fragment_b32_, address_row_}});
+
+    syntax_.line_({SM100F_SM101F_SM110F_SM120F_PTX86_, {sync_, aligned_, m8n16_, x1_, shared_shared_cta_or_none_, b8x16_, b4x16_p64_b6x16_p32_}});
+    syntax_.form_({with_row_, asm_fragment_row_no2_, {loaded_fragment_b32_, address_row_}});
+    syntax_.form_({with_fragment_row_, asm_fragment_row_no2_, {output_fragment_b32_, address_row_}});
+
+    syntax_.line_({SM90A_SM100F_SM110F_SM120F_PTX94_, {sync_, aligned_, m8n16_, x1_, shared_shared_cta_or_none_, s8_, s4_}});
+    syntax_.line_({SM75_PTX65_, {sync_, aligned_, m8n8_, x1_, trans_or_none_, shared_shared_cta_or_none_, b16_}});
+    syntax_.form_({with_row_, asm_fragment_row_no2_, {loaded_fragment_b32_no2_, address_row_}});
+    syntax_.form_({with_fragment_row_, asm_fragment_row_no2_, {output_fragment_b32_no2_, address_row_}});
   }
-#endif
 };
-NVPTX_DEVICE ldmatrix_in_matrix_ *next_(NVPTX_LAST_ldmatrix *);
+} // namespace in_matrix_
+template <> struct Next_<NVPTX_LAST_ldmatrix> { using type_ = in_matrix_::of_ldmatrix_sync_aligned_; };
 #undef NVPTX_LAST_ldmatrix
-#define NVPTX_LAST_ldmatrix ldmatrix_in_matrix_
+#define NVPTX_LAST_ldmatrix in_matrix_::of_ldmatrix_sync_aligned_
 } // namespace detail
 
 /// Loads this thread's fragment of (1 matrix in shared memory, | 1 matrix in shared memory, transposed, | 2
 /// matrices in shared memory, | 2 matrices in shared memory, transposed, | 4 matrices in shared memory,) of which
 /// `row` is one row. `row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose
 /// row is not used.
-template <auto... M_, class Fragment_, class Row_,
-          class Variant_ = Call_<ldmatrix_mnemonic_, Modifiers_<M_...>, Fragment_, Row_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, ldmatrix_in_matrix_::with_fragment_row_>::type_ ldmatrix(Fragment_ &fragment_, Row_ row_) {
-  return Chosen_<Variant_, ldmatrix_in_matrix_::with_fragment_row_>::call_(fragment_, row_);
+template <auto... M_, class Fragment_, class Row_>
+NVPTX_FUNCTION typename Function_<in_matrix_::of_ldmatrix_sync_aligned_, in_matrix_::of_ldmatrix_sync_aligned_::with_fragment_row_, Single_, List_<Fragment_, Row_>, M_...>::Result_
+ldmatrix(Fragment_ &fragment_, Row_ row_) {
+  return call_<in_matrix_::of_ldmatrix_sync_aligned_, Single_, M_...>(fragment_, row_);
 }
 
 /// Loads this thread's fragment of (1 matrix in shared memory, | 1 matrix in shared memory, transposed, | 2
 /// matrices in shared memory, | 2 matrices in shared memory, transposed, | 4 matrices in shared memory,) of which
 /// `row` is one row. `row` must point to 16 bytes of the block's shared memory; on sm_75 also in the threads whose
 /// row is not used.
-template <auto... M_, class Row_,
-          class Variant_ = Call_<ldmatrix_mnemonic_, Modifiers_<M_...>, Row_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, ldmatrix_in_matrix_::with_row_>::type_ ldmatrix(Row_ row_) {
-  return Chosen_<Variant_, ldmatrix_in_matrix_::with_row_>::call_(row_);
+template <auto... M_, class Row_>
+NVPTX_FUNCTION typename Function_<in_matrix_::of_ldmatrix_sync_aligned_, in_matrix_::of_ldmatrix_sync_aligned_::with_row_, Single_, List_<Row_>, M_...>::Result_
+ldmatrix(Row_ row_) {
+  return call_<in_matrix_::of_ldmatrix_sync_aligned_, Single_, M_...>(row_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_movmatrix_in_matrix_) && !defined(movmatrix)
-#define NVPTX_BLOCK_movmatrix_in_matrix_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_matrix_of_movmatrix_sync_aligned_trans_) && !defined(movmatrix)
+#define NVPTX_IN_matrix_of_movmatrix_sync_aligned_trans_
 namespace nvptx {
 #ifndef NVPTX_LAST_movmatrix
 #define NVPTX_LAST_movmatrix movmatrix_mnemonic_
@@ -210,67 +257,48 @@ NVPTX_MNEMONIC(movmatrix, movmatrix_mnemonic_, false)
 #endif
 
 namespace detail {
-struct movmatrix_in_matrix_ {
-  enum Function_ : int {
+namespace in_matrix_ {
+struct of_movmatrix_sync_aligned_trans_ {
+  using Mnemonic_ = movmatrix_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("sync", "aligned", "trans") };
+  enum {
     with_fragment_,
   };
-  enum {
-    asm_transposed_fragment_,
-  };
-
-  using Storage_ = Tables_<5, 5, 2, 1, 1, 7>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(aligned_, by_name_, {"aligned"})
-    NVPTX_SLOT(b16_, by_operands_, {"b16", {}, Type_::void_})
-    NVPTX_SLOT(m8n8_, by_name_, {"m8n8"})
-    NVPTX_SLOT(sync_, by_name_, {"sync"})
-    NVPTX_SLOT(trans_, by_name_, {"trans"})
-    NVPTX_OPERAND(data_fragment_b32_, data_, Type_::b32_, 1, {}, first_type_)
-    NVPTX_OPERAND(result_transposed_b32_, result_, Type_::b32_, 1, {}, first_type_)
-
-    builder_.line_(NVPTX_NEED(SM75_PTX78), sync_, aligned_, m8n8_, trans_, b16_);
-    builder_.head_ = "movmatrix";
-    builder_.form_(with_fragment_, asm_transposed_fragment_, result_transposed_b32_, data_fragment_b32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(aligned_, "movmatrix.sync needs the modifier aligned")
-    NVPTX_MESSAGE(m8n8_, "movmatrix.sync.aligned needs the modifier m8n8")
-    NVPTX_MESSAGE(sync_, "movmatrix needs the modifier sync")
-    NVPTX_MESSAGE(trans_, "movmatrix.sync.aligned.m8n8 needs the modifier trans")
-    NVPTX_MESSAGE(data_fragment_b32_, "the operand fragment of movmatrix must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_transposed_b32_, "the operand transposed of movmatrix must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_movmatrix_sync_aligned_trans_, 5, 5, 2, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(aligned_, "movmatrix.sync needs the modifier aligned", {"aligned"})
+    NVPTX_OPEN(b16_, {"b16", {}, Type_::void_})
+    NVPTX_REQUIRED(m8n8_, "movmatrix.sync.aligned needs the modifier m8n8", {"m8n8"})
+    NVPTX_REQUIRED(sync_, "movmatrix needs the modifier sync", {"sync"})
+    NVPTX_REQUIRED(trans_, "movmatrix.sync.aligned.m8n8 needs the modifier trans", {"trans"})
+    NVPTX_OPERAND(data_fragment_b32_, "the operand fragment of movmatrix must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_transposed_b32_, "the operand transposed of movmatrix must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::b32_, 1, {}, first_type_)
     NVPTX_PARAMETERS(with_fragment_, "movmatrix with these modifiers takes the operands (fragment)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM75_PTX78)
-  }
-#endif
 
-#if NVPTX_MAY(SM75_PTX78)
-  template <class Opcode_, class Transposed_, class Fragment_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_transposed_fragment_>, Transposed_ &transposed_, Fragment_ &fragment_) {
-    asm volatile(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(transposed_.v_[0]) : "r"(fragment_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({SM75_PTX78_, {sync_, aligned_, m8n8_, trans_, b16_}});
+    syntax_.head_ = "movmatrix";
+    syntax_.form_({with_fragment_, asm_transposed_fragment_, {result_transposed_b32_, data_fragment_b32_}});
   }
-#endif
 };
-NVPTX_DEVICE movmatrix_in_matrix_ *next_(NVPTX_LAST_movmatrix *);
+} // namespace in_matrix_
+template <> struct Next_<NVPTX_LAST_movmatrix> { using type_ = in_matrix_::of_movmatrix_sync_aligned_trans_; };
 #undef NVPTX_LAST_movmatrix
-#define NVPTX_LAST_movmatrix movmatrix_in_matrix_
+#define NVPTX_LAST_movmatrix in_matrix_::of_movmatrix_sync_aligned_trans_
 } // namespace detail
 
 /// Transposes the 8×8 matrix of which the thread holds `fragment`.
-template <auto... M_, class Fragment_,
-          class Variant_ = Call_<movmatrix_mnemonic_, Modifiers_<M_...>, Fragment_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, movmatrix_in_matrix_::with_fragment_>::type_ movmatrix(Fragment_ fragment_) {
-  return Chosen_<Variant_, movmatrix_in_matrix_::with_fragment_>::call_(fragment_);
+template <auto... M_, class Fragment_>
+NVPTX_FUNCTION typename Function_<in_matrix_::of_movmatrix_sync_aligned_trans_, in_matrix_::of_movmatrix_sync_aligned_trans_::with_fragment_, Single_, List_<Fragment_>, M_...>::Result_
+movmatrix(Fragment_ fragment_) {
+  return call_<in_matrix_::of_movmatrix_sync_aligned_trans_, Single_, M_...>(fragment_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_stmatrix_in_matrix_) && !defined(stmatrix)
-#define NVPTX_BLOCK_stmatrix_in_matrix_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_matrix_of_stmatrix_sync_aligned_) && !defined(stmatrix)
+#define NVPTX_IN_matrix_of_stmatrix_sync_aligned_
 namespace nvptx {
 #ifndef NVPTX_LAST_stmatrix
 #define NVPTX_LAST_stmatrix stmatrix_mnemonic_
@@ -278,97 +306,57 @@ NVPTX_MNEMONIC(stmatrix, stmatrix_mnemonic_, false)
 #endif
 
 namespace detail {
-struct stmatrix_in_matrix_ {
-  enum Function_ : int {
+namespace in_matrix_ {
+struct of_stmatrix_sync_aligned_ {
+  using Mnemonic_ = stmatrix_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("sync", "aligned") };
+  enum {
     with_row_fragment_,
   };
-  enum {
-    asm_row_fragment_,
-    asm_row_fragment_no2_,
-  };
-
-  using Storage_ = Tables_<15, 11, 2, 4, 2, 32>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(trans_or_none_, by_name_, {""}, {"trans"})
-    NVPTX_SLOT(shared_shared_cta_or_none_, by_name_,
-      {"", {}, {}, {}, Window_::generic_}, {"shared", {}, {}, {}, Window_::shared_}, {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
-    NVPTX_SLOT(aligned_, by_name_, {"aligned"})
-    NVPTX_SLOT(b16_, by_operands_, {"b16", {}, Type_::void_})
-    NVPTX_SLOT(b8_, by_operands_, {"b8", {}, Type_::void_})
-    NVPTX_SLOT(m16n8_, by_name_, {"m16n8"})
-    NVPTX_SLOT(m8n8_, by_name_, {"m8n8"})
-    NVPTX_SLOT(sync_, by_name_, {"sync"})
-    NVPTX_SLOT(trans_, by_name_, {"trans"})
-    NVPTX_SLOT(x1_, by_operands_, {"x1", {}, {}, 1})
-    NVPTX_SLOT(x2_x4_, by_operands_, {"x2", {}, {}, 2}, {"x4", {}, {}, 4})
-    NVPTX_OPERAND(data_fragment_b32_, data_, Type_::b32_, first_length_, {}, first_type_)
-    NVPTX_OPERAND(mutable_address_row_, mutable_address_, Type_::void_, 1, first_window_)
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), sync_, aligned_, m16n8_, x1_, trans_, shared_shared_cta_or_none_, b8_);
-    builder_.line_(NVPTX_NEED(SM90_PTX78), sync_, aligned_, m8n8_, x1_, trans_or_none_, shared_shared_cta_or_none_, b16_);
-    builder_.head_ = "stmatrix";
-    builder_.form_(with_row_fragment_, asm_row_fragment_no2_, mutable_address_row_, data_fragment_b32_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_SM120F_PTX86), sync_, aligned_, m16n8_, x2_x4_, trans_, shared_shared_cta_or_none_, b8_);
-    builder_.line_(NVPTX_NEED(SM90_PTX78), sync_, aligned_, m8n8_, x2_x4_, trans_or_none_, shared_shared_cta_or_none_, b16_);
-    builder_.form_(with_row_fragment_, asm_row_fragment_, mutable_address_row_, data_fragment_b32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(aligned_, "stmatrix.sync needs the modifier aligned")
-    NVPTX_MESSAGE(m16n8_, "stmatrix.sync.aligned needs the modifier m16n8")
-    NVPTX_MESSAGE(m8n8_, "stmatrix.sync.aligned needs the modifier m8n8")
-    NVPTX_MESSAGE(sync_, "stmatrix needs the modifier sync")
-    NVPTX_MESSAGE(trans_, "stmatrix.sync.aligned.m16n8 needs the modifier trans")
-    NVPTX_MESSAGE(data_fragment_b32_, "the operand fragment of stmatrix must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(mutable_address_row_, "the operand row of stmatrix must be a pointer that is not to const; only shared memory takes a 32-bit address")
+  using Room_ = Tables_<of_stmatrix_sync_aligned_, 15, 11, 2, 0, 4, 2>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(trans_or_none_, {""}, {"trans"})
+    NVPTX_OPTIONAL(shared_shared_cta_or_none_,
+      {"", {}, {}, {}, Window_::generic_}, {"shared", {}, {}, {}, Window_::shared_}, {"shared::cta", PTX78_, {}, {}, Window_::shared_})
+    NVPTX_REQUIRED(aligned_, "stmatrix.sync needs the modifier aligned", {"aligned"})
+    NVPTX_OPEN(b16_, {"b16", {}, Type_::void_})
+    NVPTX_OPEN(b8_, {"b8", {}, Type_::void_})
+    NVPTX_REQUIRED(m16n8_, "stmatrix.sync.aligned needs the modifier m16n8", {"m16n8"})
+    NVPTX_REQUIRED(m8n8_, "stmatrix.sync.aligned needs the modifier m8n8", {"m8n8"})
+    NVPTX_REQUIRED(sync_, "stmatrix needs the modifier sync", {"sync"})
+    NVPTX_REQUIRED(trans_, "stmatrix.sync.aligned.m16n8 needs the modifier trans", {"trans"})
+    NVPTX_OPEN(x1_, {"x1", {}, {}, 1})
+    NVPTX_OPEN(x2_x4_, {"x2", {}, {}, 2}, {"x4", {}, {}, 4})
+    NVPTX_OPERAND(data_fragment_b32_, "the operand fragment of stmatrix must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, first_length_, {}, first_type_)
+    NVPTX_OPERAND(mutable_address_row_, "the operand row of stmatrix must be a pointer that is not to const; only shared memory takes a 32-bit address",
+      mutable_address_, Type_::void_, 1, first_window_)
     NVPTX_PARAMETERS(with_row_fragment_, "stmatrix with these modifiers takes the operands (row, fragment)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(PTX78)
-    NVPTX_REFUSE_WITHOUT(SM100F_SM101F_SM110F_SM120F_PTX86)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
-  }
-#endif
 
-#if NVPTX_MAY(SM90_PTX78)
-  template <class Opcode_, class Row_, class Fragment_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_row_fragment_>, Row_ &row_, Fragment_ &fragment_) {
-    if constexpr (Row_::is_(Type_::b32_) && Fragment_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(row_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Row_::is_(Type_::b32_) && Fragment_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "r"(row_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Row_::is_(Type_::b64_) && Fragment_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(row_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Row_::is_(Type_::b64_) && Fragment_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(row_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM100F_SM101F_SM110F_SM120F_PTX86_, {sync_, aligned_, m16n8_, x1_, trans_, shared_shared_cta_or_none_, b8_}});
+    syntax_.line_({SM90_PTX78_, {sync_, aligned_, m8n8_, x1_, trans_or_none_, shared_shared_cta_or_none_, b16_}});
+    syntax_.head_ = "stmatrix";
+    syntax_.form_({with_row_fragment_, asm_row_fragment_no2_, {mutable_address_row_, data_fragment_b32_}});
 
-#if NVPTX_MAY(SM90_PTX78)
-  template <class Opcode_, class Row_, class Fragment_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_row_fragment_no2_>, Row_ &row_, Fragment_ &fragment_) {
-    if constexpr (Row_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], {%1};") : : "r"(row_.v_[0]), "r"(fragment_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Row_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], {%1};") : : "l"(row_.v_[0]), "r"(fragment_.v_[0]), NVPTX_OPCODE : "memory");
+    syntax_.line_({SM100F_SM101F_SM110F_SM120F_PTX86_, {sync_, aligned_, m16n8_, x2_x4_, trans_, shared_shared_cta_or_none_, b8_}});
+    syntax_.line_({SM90_PTX78_, {sync_, aligned_, m8n8_, x2_x4_, trans_or_none_, shared_shared_cta_or_none_, b16_}});
+    syntax_.form_({with_row_fragment_, asm_row_fragment_, {mutable_address_row_, data_fragment_b32_}});
   }
-#endif
 };
-NVPTX_DEVICE stmatrix_in_matrix_ *next_(NVPTX_LAST_stmatrix *);
+} // namespace in_matrix_
+template <> struct Next_<NVPTX_LAST_stmatrix> { using type_ = in_matrix_::of_stmatrix_sync_aligned_; };
 #undef NVPTX_LAST_stmatrix
-#define NVPTX_LAST_stmatrix stmatrix_in_matrix_
+#define NVPTX_LAST_stmatrix in_matrix_::of_stmatrix_sync_aligned_
 } // namespace detail
 
 /// Stores this thread's `fragment` of (1 matrix in shared memory, | 1 matrix in shared memory, transposed, | 2
 /// matrices in shared memory, | 2 matrices in shared memory, transposed, | 4 matrices in shared memory, | 4
 /// matrices in shared memory, transposed,) of which `row` is one row. `row` must point to 16 bytes of the block's
 /// shared memory.
-template <auto... M_, class Row_, class Fragment_,
-          class Variant_ = Call_<stmatrix_mnemonic_, Modifiers_<M_...>, Row_, Fragment_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, stmatrix_in_matrix_::with_row_fragment_>::type_ stmatrix(Row_ row_, const Fragment_ &fragment_) {
-  return Chosen_<Variant_, stmatrix_in_matrix_::with_row_fragment_>::call_(row_, fragment_);
+template <auto... M_, class Row_, class Fragment_>
+NVPTX_FUNCTION typename Function_<in_matrix_::of_stmatrix_sync_aligned_, in_matrix_::of_stmatrix_sync_aligned_::with_row_fragment_, Single_, List_<Row_, Fragment_>, M_...>::Result_
+stmatrix(Row_ row_, const Fragment_ &fragment_) {
+  return call_<in_matrix_::of_stmatrix_sync_aligned_, Single_, M_...>(row_, fragment_);
 }
 } // namespace nvptx
 #endif

@@ -3,13 +3,574 @@
 // Barriers in shared memory. A phase of one ends when its expected arrivals have come, and its expected bytes of
 // asynchronous copies. Without an ordering and scope, an arrival releases and a wait acquires, within the block. A
 // compiler may still move an access through a `__restrict__` pointer across either.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_MBARRIER_HPP
 #define NVPTX_FAMILY_MBARRIER_HPP
 #include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_mbarrier_in_mbarrier_) && !defined(mbarrier)
-#define NVPTX_BLOCK_mbarrier_in_mbarrier_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_mbarrier_ {
+#ifndef NVPTX_IN_mbarrier_
+#define NVPTX_IN_mbarrier_
+enum {
+  NVPTX_NEED(PTX71),
+  NVPTX_NEED(PTX78),
+  NVPTX_NEED(PTX80),
+  NVPTX_NEED(SM107F_PTX94),
+  NVPTX_NEED(SM80_PTX70),
+  NVPTX_NEED(SM80_PTX71),
+  NVPTX_NEED(SM80_PTX80),
+  NVPTX_NEED(SM90_PTX78),
+  NVPTX_NEED(SM90_PTX80),
+  NVPTX_NEED(SM90_PTX86),
+  NVPTX_NEED(SM90_PTX93),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(PTX71)
+  NVPTX_REFUSE_WITHOUT(PTX78)
+  NVPTX_REFUSE_WITHOUT(PTX80)
+  NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
+  NVPTX_REFUSE_WITHOUT(SM80_PTX70)
+  NVPTX_REFUSE_WITHOUT(SM80_PTX71)
+  NVPTX_REFUSE_WITHOUT(SM80_PTX80)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX80)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX86)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX93)
+}
+enum {
+  asm_count_state_,
+  asm_ended_mbarrier_parity_,
+  asm_ended_mbarrier_parity_nanoseconds_,
+  asm_ended_mbarrier_state_,
+  asm_ended_mbarrier_state_nanoseconds_,
+  asm_ended_reported_mbarrier_parity_,
+  asm_ended_reported_mbarrier_parity_nanoseconds_,
+  asm_ended_reported_mbarrier_state_,
+  asm_ended_reported_mbarrier_state_nanoseconds_,
+  asm_ended_reported_report_value_mbarrier_parity_,
+  asm_ended_reported_report_value_mbarrier_parity_nanoseconds_,
+  asm_ended_reported_report_value_mbarrier_state_,
+  asm_ended_reported_report_value_mbarrier_state_nanoseconds_,
+  asm_guard_mbarrier_,
+  asm_guard_mbarrier_no2_,
+  asm_guard_mbarrier_blocks_,
+  asm_guard_mbarrier_bytes_,
+  asm_guard_mbarrier_bytes_no2_,
+  asm_guard_mbarrier_bytes_blocks_,
+  asm_guard_mbarrier_bytes_blocks_no2_,
+  asm_guard_mbarrier_count_,
+  asm_guard_mbarrier_count_no2_,
+  asm_guard_mbarrier_count_blocks_,
+  asm_guard_state_mbarrier_,
+  asm_guard_state_mbarrier_bytes_,
+  asm_guard_state_mbarrier_count_,
+  asm_matches_mbarrier_,
+  asm_mbarrier_,
+  asm_mbarrier_no2_,
+  asm_mbarrier_blocks_,
+  asm_mbarrier_bytes_,
+  asm_mbarrier_bytes_no2_,
+  asm_mbarrier_bytes_blocks_,
+  asm_mbarrier_bytes_blocks_no2_,
+  asm_mbarrier_count_,
+  asm_mbarrier_count_no2_,
+  asm_mbarrier_count_blocks_,
+  asm_mbarrier_parity_,
+  asm_mbarrier_parity_nanoseconds_,
+  asm_mbarrier_state_,
+  asm_mbarrier_state_nanoseconds_,
+  asm_state_mbarrier_,
+  asm_state_mbarrier_bytes_,
+  asm_state_mbarrier_count_,
+};
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_mbarrier_asm_count_state_)
+#define NVPTX_IN_mbarrier_asm_count_state_
+template <class Call_, class Count_, class State_>
+NVPTX_FUNCTION void run_(Statement_<asm_count_state_>, Call_, Count_ &count_, State_ &state_) {
+  asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(count_.v_[0]) : "l"(state_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX71)) && !defined(NVPTX_IN_mbarrier_asm_ended_mbarrier_parity_)
+#define NVPTX_IN_mbarrier_asm_ended_mbarrier_parity_
+template <class Call_, class Ended_, class Mbarrier_, class Parity_>
+NVPTX_FUNCTION void run_(Statement_<asm_ended_mbarrier_parity_>, Call_, Ended_ &ended_, Mbarrier_ &mbarrier_, Parity_ &parity_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended_; ", 3, " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }") : "=r"(ended_.v_[0]) : "r"(mbarrier_.v_[0]), "r"(parity_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended_; ", 3, " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }") : "=r"(ended_.v_[0]) : "l"(mbarrier_.v_[0]), "r"(parity_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX78)) && !defined(NVPTX_IN_mbarrier_asm_ended_mbarrier_parity_nanoseconds_)
+#define NVPTX_IN_mbarrier_asm_ended_mbarrier_parity_nanoseconds_
+template <class Call_, class Ended_, class Mbarrier_, class Parity_, class Nanoseconds_>
+NVPTX_FUNCTION void run_(Statement_<asm_ended_mbarrier_parity_nanoseconds_>, Call_, Ended_ &ended_, Mbarrier_ &mbarrier_, Parity_ &parity_, Nanoseconds_ &nanoseconds_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended_; ", 4, " ended_, [%1], %2, %3; selp.b32 %0, 1, 0, ended_; }") : "=r"(ended_.v_[0]) : "r"(mbarrier_.v_[0]), "r"(parity_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended_; ", 4, " ended_, [%1], %2, %3; selp.b32 %0, 1, 0, ended_; }") : "=r"(ended_.v_[0]) : "l"(mbarrier_.v_[0]), "r"(parity_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_mbarrier_asm_ended_mbarrier_state_)
+#define NVPTX_IN_mbarrier_asm_ended_mbarrier_state_
+template <class Call_, class Ended_, class Mbarrier_, class State_>
+NVPTX_FUNCTION void run_(Statement_<asm_ended_mbarrier_state_>, Call_, Ended_ &ended_, Mbarrier_ &mbarrier_, State_ &state_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended_; ", 3, " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }") : "=r"(ended_.v_[0]) : "r"(mbarrier_.v_[0]), "l"(state_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended_; ", 3, " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }") : "=r"(ended_.v_[0]) : "l"(mbarrier_.v_[0]), "l"(state_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX78)) && !defined(NVPTX_IN_mbarrier_asm_ended_mbarrier_state_nanoseconds_)
+#define NVPTX_IN_mbarrier_asm_ended_mbarrier_state_nanoseconds_
+template <class Call_, class Ended_, class Mbarrier_, class State_, class Nanoseconds_>
+NVPTX_FUNCTION void run_(Statement_<asm_ended_mbarrier_state_nanoseconds_>, Call_, Ended_ &ended_, Mbarrier_ &mbarrier_, State_ &state_, Nanoseconds_ &nanoseconds_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended_; ", 4, " ended_, [%1], %2, %3; selp.b32 %0, 1, 0, ended_; }") : "=r"(ended_.v_[0]) : "r"(mbarrier_.v_[0]), "l"(state_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended_; ", 4, " ended_, [%1], %2, %3; selp.b32 %0, 1, 0, ended_; }") : "=r"(ended_.v_[0]) : "l"(mbarrier_.v_[0]), "l"(state_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX93)) && !defined(NVPTX_IN_mbarrier_asm_ended_reported_mbarrier_parity_)
+#define NVPTX_IN_mbarrier_asm_ended_reported_mbarrier_parity_
+template <class Call_, class Ended_, class Reported_, class Mbarrier_, class Parity_>
+NVPTX_FUNCTION void run_(Statement_<asm_ended_reported_mbarrier_parity_>, Call_, Ended_ &ended_, Reported_ &reported_, Mbarrier_ &mbarrier_, Parity_ &parity_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; ", 4, " ended_|reported_, [%2], %3; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]) : "r"(mbarrier_.v_[0]), "r"(parity_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; ", 4, " ended_|reported_, [%2], %3; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]) : "l"(mbarrier_.v_[0]), "r"(parity_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX93)) && !defined(NVPTX_IN_mbarrier_asm_ended_reported_mbarrier_parity_nanoseconds_)
+#define NVPTX_IN_mbarrier_asm_ended_reported_mbarrier_parity_nanoseconds_
+template <class Call_, class Ended_, class Reported_, class Mbarrier_, class Parity_, class Nanoseconds_>
+NVPTX_FUNCTION void run_(Statement_<asm_ended_reported_mbarrier_parity_nanoseconds_>, Call_, Ended_ &ended_, Reported_ &reported_, Mbarrier_ &mbarrier_, Parity_ &parity_, Nanoseconds_ &nanoseconds_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; ", 5, " ended_|reported_, [%2], %3, %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]) : "r"(mbarrier_.v_[0]), "r"(parity_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; ", 5, " ended_|reported_, [%2], %3, %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]) : "l"(mbarrier_.v_[0]), "r"(parity_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX93)) && !defined(NVPTX_IN_mbarrier_asm_ended_reported_mbarrier_state_)
+#define NVPTX_IN_mbarrier_asm_ended_reported_mbarrier_state_
+template <class Call_, class Ended_, class Reported_, class Mbarrier_, class State_>
+NVPTX_FUNCTION void run_(Statement_<asm_ended_reported_mbarrier_state_>, Call_, Ended_ &ended_, Reported_ &reported_, Mbarrier_ &mbarrier_, State_ &state_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; ", 4, " ended_|reported_, [%2], %3; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]) : "r"(mbarrier_.v_[0]), "l"(state_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; ", 4, " ended_|reported_, [%2], %3; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]) : "l"(mbarrier_.v_[0]), "l"(state_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX93)) && !defined(NVPTX_IN_mbarrier_asm_ended_reported_mbarrier_state_nanoseconds_)
+#define NVPTX_IN_mbarrier_asm_ended_reported_mbarrier_state_nanoseconds_
+template <class Call_, class Ended_, class Reported_, class Mbarrier_, class State_, class Nanoseconds_>
+NVPTX_FUNCTION void run_(Statement_<asm_ended_reported_mbarrier_state_nanoseconds_>, Call_, Ended_ &ended_, Reported_ &reported_, Mbarrier_ &mbarrier_, State_ &state_, Nanoseconds_ &nanoseconds_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; ", 5, " ended_|reported_, [%2], %3, %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]) : "r"(mbarrier_.v_[0]), "l"(state_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; ", 5, " ended_|reported_, [%2], %3, %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]) : "l"(mbarrier_.v_[0]), "l"(state_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX93)) && !defined(NVPTX_IN_mbarrier_asm_ended_reported_report_value_mbarrier_parity_)
+#define NVPTX_IN_mbarrier_asm_ended_reported_report_value_mbarrier_parity_
+template <class Call_, class Ended_, class Reported_, class Report_value_, class Mbarrier_, class Parity_>
+NVPTX_FUNCTION void run_(Statement_<asm_ended_reported_report_value_mbarrier_parity_>, Call_, Ended_ &ended_, Reported_ &reported_, Report_value_ &report_value_, Mbarrier_ &mbarrier_, Parity_ &parity_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; ", 5, " ended_|reported_, report_value_, [%3], %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]), "=h"(report_value_.v_[0]) : "r"(mbarrier_.v_[0]), "r"(parity_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; ", 5, " ended_|reported_, report_value_, [%3], %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]), "=h"(report_value_.v_[0]) : "l"(mbarrier_.v_[0]), "r"(parity_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX93)) && !defined(NVPTX_IN_mbarrier_asm_ended_reported_report_value_mbarrier_parity_nanoseconds_)
+#define NVPTX_IN_mbarrier_asm_ended_reported_report_value_mbarrier_parity_nanoseconds_
+template <class Call_, class Ended_, class Reported_, class Report_value_, class Mbarrier_, class Parity_, class Nanoseconds_>
+NVPTX_FUNCTION void run_(Statement_<asm_ended_reported_report_value_mbarrier_parity_nanoseconds_>, Call_, Ended_ &ended_, Reported_ &reported_, Report_value_ &report_value_, Mbarrier_ &mbarrier_, Parity_ &parity_, Nanoseconds_ &nanoseconds_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; ", 6, " ended_|reported_, report_value_, [%3], %4, %5; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]), "=h"(report_value_.v_[0]) : "r"(mbarrier_.v_[0]), "r"(parity_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; ", 6, " ended_|reported_, report_value_, [%3], %4, %5; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]), "=h"(report_value_.v_[0]) : "l"(mbarrier_.v_[0]), "r"(parity_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX93)) && !defined(NVPTX_IN_mbarrier_asm_ended_reported_report_value_mbarrier_state_)
+#define NVPTX_IN_mbarrier_asm_ended_reported_report_value_mbarrier_state_
+template <class Call_, class Ended_, class Reported_, class Report_value_, class Mbarrier_, class State_>
+NVPTX_FUNCTION void run_(Statement_<asm_ended_reported_report_value_mbarrier_state_>, Call_, Ended_ &ended_, Reported_ &reported_, Report_value_ &report_value_, Mbarrier_ &mbarrier_, State_ &state_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; ", 5, " ended_|reported_, report_value_, [%3], %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]), "=h"(report_value_.v_[0]) : "r"(mbarrier_.v_[0]), "l"(state_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; ", 5, " ended_|reported_, report_value_, [%3], %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]), "=h"(report_value_.v_[0]) : "l"(mbarrier_.v_[0]), "l"(state_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX93)) && !defined(NVPTX_IN_mbarrier_asm_ended_reported_report_value_mbarrier_state_nanoseconds_)
+#define NVPTX_IN_mbarrier_asm_ended_reported_report_value_mbarrier_state_nanoseconds_
+template <class Call_, class Ended_, class Reported_, class Report_value_, class Mbarrier_, class State_, class Nanoseconds_>
+NVPTX_FUNCTION void run_(Statement_<asm_ended_reported_report_value_mbarrier_state_nanoseconds_>, Call_, Ended_ &ended_, Reported_ &reported_, Report_value_ &report_value_, Mbarrier_ &mbarrier_, State_ &state_, Nanoseconds_ &nanoseconds_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; ", 6, " ended_|reported_, report_value_, [%3], %4, %5; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]), "=h"(report_value_.v_[0]) : "r"(mbarrier_.v_[0]), "l"(state_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; ", 6, " ended_|reported_, report_value_, [%3], %4, %5; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]), "=h"(report_value_.v_[0]) : "l"(mbarrier_.v_[0]), "l"(state_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_mbarrier_asm_guard_mbarrier_)
+#define NVPTX_IN_mbarrier_asm_guard_mbarrier_
+template <class Call_, class Guard_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_>, Call_, Guard_ &guard_, Mbarrier_ &mbarrier_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " [%1]; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " [%1]; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_mbarrier_asm_guard_mbarrier_no2_)
+#define NVPTX_IN_mbarrier_asm_guard_mbarrier_no2_
+template <class Call_, class Guard_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_no2_>, Call_, Guard_ &guard_, Mbarrier_ &mbarrier_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " _, [%1]; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " _, [%1]; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_mbarrier_asm_guard_mbarrier_blocks_)
+#define NVPTX_IN_mbarrier_asm_guard_mbarrier_blocks_
+template <class Call_, class Guard_, class Mbarrier_, class Blocks_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_blocks_>, Call_, Guard_ &guard_, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " _, [%1], %2; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " _, [%1], %2; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_mbarrier_asm_guard_mbarrier_bytes_)
+#define NVPTX_IN_mbarrier_asm_guard_mbarrier_bytes_
+template <class Call_, class Guard_, class Mbarrier_, class Bytes_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_bytes_>, Call_, Guard_ &guard_, Mbarrier_ &mbarrier_, Bytes_ &bytes_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_mbarrier_asm_guard_mbarrier_bytes_no2_)
+#define NVPTX_IN_mbarrier_asm_guard_mbarrier_bytes_no2_
+template <class Call_, class Guard_, class Mbarrier_, class Bytes_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_bytes_no2_>, Call_, Guard_ &guard_, Mbarrier_ &mbarrier_, Bytes_ &bytes_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " _, [%1], %2; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " _, [%1], %2; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_mbarrier_asm_guard_mbarrier_bytes_blocks_)
+#define NVPTX_IN_mbarrier_asm_guard_mbarrier_bytes_blocks_
+template <class Call_, class Guard_, class Mbarrier_, class Bytes_, class Blocks_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_bytes_blocks_>, Call_, Guard_ &guard_, Mbarrier_ &mbarrier_, Bytes_ &bytes_, Blocks_ &blocks_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_mbarrier_asm_guard_mbarrier_bytes_blocks_no2_)
+#define NVPTX_IN_mbarrier_asm_guard_mbarrier_bytes_blocks_no2_
+template <class Call_, class Guard_, class Mbarrier_, class Bytes_, class Blocks_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_bytes_blocks_no2_>, Call_, Guard_ &guard_, Mbarrier_ &mbarrier_, Bytes_ &bytes_, Blocks_ &blocks_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " _, [%1], %2, %3; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " _, [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_mbarrier_asm_guard_mbarrier_count_)
+#define NVPTX_IN_mbarrier_asm_guard_mbarrier_count_
+template <class Call_, class Guard_, class Mbarrier_, class Count_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_count_>, Call_, Guard_ &guard_, Mbarrier_ &mbarrier_, Count_ &count_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_mbarrier_asm_guard_mbarrier_count_no2_)
+#define NVPTX_IN_mbarrier_asm_guard_mbarrier_count_no2_
+template <class Call_, class Guard_, class Mbarrier_, class Count_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_count_no2_>, Call_, Guard_ &guard_, Mbarrier_ &mbarrier_, Count_ &count_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " _, [%1], %2; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " _, [%1], %2; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_mbarrier_asm_guard_mbarrier_count_blocks_)
+#define NVPTX_IN_mbarrier_asm_guard_mbarrier_count_blocks_
+template <class Call_, class Guard_, class Mbarrier_, class Count_, class Blocks_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_count_blocks_>, Call_, Guard_ &guard_, Mbarrier_ &mbarrier_, Count_ &count_, Blocks_ &blocks_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " _, [%1], %2, %3; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(count_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " _, [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(count_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_mbarrier_asm_guard_state_mbarrier_)
+#define NVPTX_IN_mbarrier_asm_guard_state_mbarrier_
+template <class Call_, class Guard_, class State_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_state_mbarrier_>, Call_, Guard_ &guard_, State_ &state_, Mbarrier_ &mbarrier_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+l"(state_.v_[0]) : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+l"(state_.v_[0]) : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_mbarrier_asm_guard_state_mbarrier_bytes_)
+#define NVPTX_IN_mbarrier_asm_guard_state_mbarrier_bytes_
+template <class Call_, class Guard_, class State_, class Mbarrier_, class Bytes_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_state_mbarrier_bytes_>, Call_, Guard_ &guard_, State_ &state_, Mbarrier_ &mbarrier_, Bytes_ &bytes_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+l"(state_.v_[0]) : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+l"(state_.v_[0]) : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_mbarrier_asm_guard_state_mbarrier_count_)
+#define NVPTX_IN_mbarrier_asm_guard_state_mbarrier_count_
+template <class Call_, class Guard_, class State_, class Mbarrier_, class Count_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_state_mbarrier_count_>, Call_, Guard_ &guard_, State_ &state_, Mbarrier_ &mbarrier_, Count_ &count_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+l"(state_.v_[0]) : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+l"(state_.v_[0]) : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_mbarrier_asm_matches_mbarrier_)
+#define NVPTX_IN_mbarrier_asm_matches_mbarrier_
+template <class Call_, class Matches_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_matches_mbarrier_>, Call_, Matches_ &matches_, Mbarrier_ &mbarrier_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred matches_; ", 2, " matches_, [%1]; selp.b32 %0, 1, 0, matches_; }") : "=r"(matches_.v_[0]) : "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred matches_; ", 2, " matches_, [%1]; selp.b32 %0, 1, 0, matches_; }") : "=r"(matches_.v_[0]) : "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_mbarrier_asm_mbarrier_)
+#define NVPTX_IN_mbarrier_asm_mbarrier_
+template <class Call_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_>, Call_, Mbarrier_ &mbarrier_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 1, " [%0];") : : "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 1, " [%0];") : : "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_mbarrier_asm_mbarrier_no2_)
+#define NVPTX_IN_mbarrier_asm_mbarrier_no2_
+template <class Call_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_no2_>, Call_, Mbarrier_ &mbarrier_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 1, " _, [%0];") : : "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 1, " _, [%0];") : : "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_mbarrier_asm_mbarrier_blocks_)
+#define NVPTX_IN_mbarrier_asm_mbarrier_blocks_
+template <class Call_, class Mbarrier_, class Blocks_>
+NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_blocks_>, Call_, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " _, [%0], %1;") : : "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " _, [%0], %1;") : : "l"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_mbarrier_asm_mbarrier_bytes_)
+#define NVPTX_IN_mbarrier_asm_mbarrier_bytes_
+template <class Call_, class Mbarrier_, class Bytes_>
+NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_bytes_>, Call_, Mbarrier_ &mbarrier_, Bytes_ &bytes_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_mbarrier_asm_mbarrier_bytes_no2_)
+#define NVPTX_IN_mbarrier_asm_mbarrier_bytes_no2_
+template <class Call_, class Mbarrier_, class Bytes_>
+NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_bytes_no2_>, Call_, Mbarrier_ &mbarrier_, Bytes_ &bytes_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " _, [%0], %1;") : : "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " _, [%0], %1;") : : "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_mbarrier_asm_mbarrier_bytes_blocks_)
+#define NVPTX_IN_mbarrier_asm_mbarrier_bytes_blocks_
+template <class Call_, class Mbarrier_, class Bytes_, class Blocks_>
+NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_bytes_blocks_>, Call_, Mbarrier_ &mbarrier_, Bytes_ &bytes_, Blocks_ &blocks_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_mbarrier_asm_mbarrier_bytes_blocks_no2_)
+#define NVPTX_IN_mbarrier_asm_mbarrier_bytes_blocks_no2_
+template <class Call_, class Mbarrier_, class Bytes_, class Blocks_>
+NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_bytes_blocks_no2_>, Call_, Mbarrier_ &mbarrier_, Bytes_ &bytes_, Blocks_ &blocks_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " _, [%0], %1, %2;") : : "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " _, [%0], %1, %2;") : : "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_mbarrier_asm_mbarrier_count_)
+#define NVPTX_IN_mbarrier_asm_mbarrier_count_
+template <class Call_, class Mbarrier_, class Count_>
+NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_count_>, Call_, Mbarrier_ &mbarrier_, Count_ &count_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_mbarrier_asm_mbarrier_count_no2_)
+#define NVPTX_IN_mbarrier_asm_mbarrier_count_no2_
+template <class Call_, class Mbarrier_, class Count_>
+NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_count_no2_>, Call_, Mbarrier_ &mbarrier_, Count_ &count_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " _, [%0], %1;") : : "r"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " _, [%0], %1;") : : "l"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_mbarrier_asm_mbarrier_count_blocks_)
+#define NVPTX_IN_mbarrier_asm_mbarrier_count_blocks_
+template <class Call_, class Mbarrier_, class Count_, class Blocks_>
+NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_count_blocks_>, Call_, Mbarrier_ &mbarrier_, Count_ &count_, Blocks_ &blocks_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " _, [%0], %1, %2;") : : "r"(mbarrier_.v_[0]), "r"(count_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " _, [%0], %1, %2;") : : "l"(mbarrier_.v_[0]), "r"(count_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX71)) && !defined(NVPTX_IN_mbarrier_asm_mbarrier_parity_)
+#define NVPTX_IN_mbarrier_asm_mbarrier_parity_
+template <class Call_, class Mbarrier_, class Parity_>
+NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_parity_>, Call_, Mbarrier_ &mbarrier_, Parity_ &parity_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended; again: ", 2, " ended, [%0], %1; @ended bra done; bra again; done: }") : : "r"(mbarrier_.v_[0]), "r"(parity_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended; again: ", 2, " ended, [%0], %1; @ended bra done; bra again; done: }") : : "l"(mbarrier_.v_[0]), "r"(parity_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX78)) && !defined(NVPTX_IN_mbarrier_asm_mbarrier_parity_nanoseconds_)
+#define NVPTX_IN_mbarrier_asm_mbarrier_parity_nanoseconds_
+template <class Call_, class Mbarrier_, class Parity_, class Nanoseconds_>
+NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_parity_nanoseconds_>, Call_, Mbarrier_ &mbarrier_, Parity_ &parity_, Nanoseconds_ &nanoseconds_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended; again: ", 3, " ended, [%0], %1, %2; @ended bra done; bra again; done: }") : : "r"(mbarrier_.v_[0]), "r"(parity_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended; again: ", 3, " ended, [%0], %1, %2; @ended bra done; bra again; done: }") : : "l"(mbarrier_.v_[0]), "r"(parity_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_mbarrier_asm_mbarrier_state_)
+#define NVPTX_IN_mbarrier_asm_mbarrier_state_
+template <class Call_, class Mbarrier_, class State_>
+NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_state_>, Call_, Mbarrier_ &mbarrier_, State_ &state_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended; again: ", 2, " ended, [%0], %1; @ended bra done; bra again; done: }") : : "r"(mbarrier_.v_[0]), "l"(state_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended; again: ", 2, " ended, [%0], %1; @ended bra done; bra again; done: }") : : "l"(mbarrier_.v_[0]), "l"(state_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX78)) && !defined(NVPTX_IN_mbarrier_asm_mbarrier_state_nanoseconds_)
+#define NVPTX_IN_mbarrier_asm_mbarrier_state_nanoseconds_
+template <class Call_, class Mbarrier_, class State_, class Nanoseconds_>
+NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_state_nanoseconds_>, Call_, Mbarrier_ &mbarrier_, State_ &state_, Nanoseconds_ &nanoseconds_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended; again: ", 3, " ended, [%0], %1, %2; @ended bra done; bra again; done: }") : : "r"(mbarrier_.v_[0]), "l"(state_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred ended; again: ", 3, " ended, [%0], %1, %2; @ended bra done; bra again; done: }") : : "l"(mbarrier_.v_[0]), "l"(state_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_mbarrier_asm_state_mbarrier_)
+#define NVPTX_IN_mbarrier_asm_state_mbarrier_
+template <class Call_, class State_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_state_mbarrier_>, Call_, State_ &state_, Mbarrier_ &mbarrier_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(state_.v_[0]) : "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(state_.v_[0]) : "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_mbarrier_asm_state_mbarrier_bytes_)
+#define NVPTX_IN_mbarrier_asm_state_mbarrier_bytes_
+template <class Call_, class State_, class Mbarrier_, class Bytes_>
+NVPTX_FUNCTION void run_(Statement_<asm_state_mbarrier_bytes_>, Call_, State_ &state_, Mbarrier_ &mbarrier_, Bytes_ &bytes_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=l"(state_.v_[0]) : "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=l"(state_.v_[0]) : "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_mbarrier_asm_state_mbarrier_count_)
+#define NVPTX_IN_mbarrier_asm_state_mbarrier_count_
+template <class Call_, class State_, class Mbarrier_, class Count_>
+NVPTX_FUNCTION void run_(Statement_<asm_state_mbarrier_count_>, Call_, State_ &state_, Mbarrier_ &mbarrier_, Count_ &count_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=l"(state_.v_[0]) : "r"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=l"(state_.v_[0]) : "l"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+} // namespace nvptx::detail::in_mbarrier_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_mbarrier_of_mbarrier_) && !defined(mbarrier)
+#define NVPTX_IN_mbarrier_of_mbarrier_
 namespace nvptx {
 #ifndef NVPTX_LAST_mbarrier
 #define NVPTX_LAST_mbarrier mbarrier_mnemonic_
@@ -17,914 +578,240 @@ NVPTX_MNEMONIC(mbarrier, mbarrier_mnemonic_, false)
 #endif
 
 namespace detail {
-struct mbarrier_in_mbarrier_ {
-  enum Function_ : int {
+namespace in_mbarrier_ {
+struct of_mbarrier_ {
+  using Mnemonic_ = mbarrier_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_guard_mbarrier_,
-    with_guard_mbarrier_blocks_,
     with_guard_mbarrier_bytes_,
-    with_guard_mbarrier_bytes_blocks_,
     with_guard_mbarrier_count_,
-    with_guard_mbarrier_count_blocks_,
     with_guard_state_mbarrier_,
     with_guard_state_mbarrier_bytes_,
     with_guard_state_mbarrier_count_,
     with_mbarrier_,
-    with_mbarrier_blocks_,
     with_mbarrier_bytes_,
-    with_mbarrier_bytes_blocks_,
     with_mbarrier_count_,
-    with_mbarrier_count_blocks_,
-    with_mbarrier_parity_,
-    with_mbarrier_parity_no2_,
-    with_mbarrier_parity_no3_,
-    with_mbarrier_parity_nanoseconds_,
-    with_mbarrier_parity_nanoseconds_no2_,
-    with_mbarrier_parity_nanoseconds_no3_,
     with_mbarrier_state_,
     with_mbarrier_state_no2_,
-    with_mbarrier_state_no3_,
     with_mbarrier_state_nanoseconds_,
     with_mbarrier_state_nanoseconds_no2_,
-    with_mbarrier_state_nanoseconds_no3_,
     with_state_,
   };
-  enum {
-    asm_count_state_,
-    asm_ended_mbarrier_parity_,
-    asm_ended_mbarrier_parity_nanoseconds_,
-    asm_ended_mbarrier_state_,
-    asm_ended_mbarrier_state_nanoseconds_,
-    asm_ended_reported_mbarrier_parity_,
-    asm_ended_reported_mbarrier_parity_nanoseconds_,
-    asm_ended_reported_mbarrier_state_,
-    asm_ended_reported_mbarrier_state_nanoseconds_,
-    asm_ended_reported_report_value_mbarrier_parity_,
-    asm_ended_reported_report_value_mbarrier_parity_nanoseconds_,
-    asm_ended_reported_report_value_mbarrier_state_,
-    asm_ended_reported_report_value_mbarrier_state_nanoseconds_,
-    asm_guard_mbarrier_,
-    asm_guard_mbarrier_no2_,
-    asm_guard_mbarrier_blocks_,
-    asm_guard_mbarrier_bytes_,
-    asm_guard_mbarrier_bytes_no2_,
-    asm_guard_mbarrier_bytes_blocks_,
-    asm_guard_mbarrier_bytes_blocks_no2_,
-    asm_guard_mbarrier_count_,
-    asm_guard_mbarrier_count_no2_,
-    asm_guard_mbarrier_count_blocks_,
-    asm_guard_state_mbarrier_,
-    asm_guard_state_mbarrier_bytes_,
-    asm_guard_state_mbarrier_count_,
-    asm_matches_mbarrier_,
-    asm_mbarrier_,
-    asm_mbarrier_no2_,
-    asm_mbarrier_blocks_,
-    asm_mbarrier_bytes_,
-    asm_mbarrier_bytes_no2_,
-    asm_mbarrier_bytes_blocks_,
-    asm_mbarrier_bytes_blocks_no2_,
-    asm_mbarrier_count_,
-    asm_mbarrier_count_no2_,
-    asm_mbarrier_count_blocks_,
-    asm_mbarrier_parity_,
-    asm_mbarrier_parity_nanoseconds_,
-    asm_mbarrier_state_,
-    asm_mbarrier_state_nanoseconds_,
-    asm_state_mbarrier_,
-    asm_state_mbarrier_bytes_,
-    asm_state_mbarrier_count_,
-  };
-
-  using Storage_ = Tables_<57, 38, 17, 72, 60, 585>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(layout_v0_or_none_, by_name_, {""}, {"layout::v0", NVPTX_NEED(SM90_PTX93)})
-    NVPTX_SLOT(layout_v0_layout_v1_or_none_, by_name_,
-      {""}, {"layout::v0", NVPTX_NEED(SM90_PTX93)}, {"layout::v1", NVPTX_NEED(SM90_PTX93)})
-    NVPTX_SLOT(phase_type_primary_or_none_, by_name_, {""}, {"phase_type::primary", NVPTX_NEED(SM90_PTX93)})
-    NVPTX_SLOT(shared_shared_cluster_shared_cta_or_none_, by_name_,
-      {"", {}, {}, {}, Window_::generic_}, {"shared", {}, {}, {}, Window_::shared_}, {"shared::cluster", NVPTX_NEED(SM90_PTX80), {}, {}, Window_::shared_},
-      {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
-    NVPTX_SLOT(shared_shared_cta_or_none_, by_name_,
-      {"", {}, {}, {}, Window_::generic_}, {"shared", {}, {}, {}, Window_::shared_}, {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
-    NVPTX_SLOT(shared_cluster_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"shared::cluster", NVPTX_NEED(SM90_PTX80), {}, {}, Window_::shared_})
-    NVPTX_SLOT(acquire_relaxed_, by_name_, {"acquire", NVPTX_NEED(PTX80)}, {"relaxed", NVPTX_NEED(SM90_PTX86)})
-    NVPTX_SLOT(arrive_arrive_drop_, by_name_, {"arrive"}, {"arrive_drop"})
-    NVPTX_SLOT(arrive_arrive_drop_no2_, by_name_, {"arrive", NVPTX_NEED(PTX71)}, {"arrive_drop"})
-    NVPTX_SLOT(b64_, by_operands_, {"b64", {}, Type_::b64_})
-    NVPTX_SLOT(b64_no2_, by_operands_, {"b64", {}, Type_::void_})
-    NVPTX_SLOT(check_layout_, by_name_, {"check_layout"})
-    NVPTX_SLOT(cluster_cta_, by_name_, {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta"})
-    NVPTX_SLOT(complete_tx_expect_tx_, by_name_, {"complete_tx"}, {"expect_tx"})
-    NVPTX_SLOT(count_, by_name_, {"count"})
-    NVPTX_SLOT(cta_, by_name_, {"cta"})
-    NVPTX_SLOT(expect_tx_, by_name_, {"expect_tx"})
-    NVPTX_SLOT(init_, by_name_, {"init"})
-    NVPTX_SLOT(inval_, by_name_, {"inval"})
-    NVPTX_SLOT(layout_v0_layout_v1_, by_name_, {"layout::v0", NVPTX_NEED(SM90_PTX93)}, {"layout::v1", NVPTX_NEED(SM90_PTX93)})
-    NVPTX_SLOT(loop_, by_name_, {"loop"})
-    NVPTX_SLOT(multicast_cluster_32b_, by_name_, {"multicast::cluster::32b"})
-    NVPTX_SLOT(noComplete_, by_name_, {"noComplete"})
-    NVPTX_SLOT(parity_, by_name_, {"parity"})
-    NVPTX_SLOT(pending_count_, by_name_, {"pending_count"})
-    NVPTX_SLOT(phase_type_conditional_, by_name_, {"phase_type::conditional"})
-    NVPTX_SLOT(phase_type_conditional_phase_type_primary_, by_name_, {"phase_type::conditional"}, {"phase_type::primary"})
-    NVPTX_SLOT(phase_type_primary_, by_name_, {"phase_type::primary"})
-    NVPTX_SLOT(relaxed_, by_name_, {"relaxed"})
-    NVPTX_SLOT(relaxed_release_, by_name_, {"relaxed", NVPTX_NEED(SM90_PTX86)}, {"release", NVPTX_NEED(PTX80)})
-    NVPTX_SLOT(release_, by_name_, {"release"})
-    NVPTX_SLOT(report_, by_name_, {"report"})
-    NVPTX_SLOT(shared_cluster_, by_name_, {"shared::cluster", {}, {}, {}, Window_::shared_})
-    NVPTX_SLOT(sink_, by_name_, {"sink"})
-    NVPTX_SLOT(test_wait_try_wait_, by_name_, {"test_wait"}, {"try_wait", NVPTX_NEED(SM90_PTX78)})
-    NVPTX_SLOT(timed_, by_name_, {"timed"})
-    NVPTX_SLOT(try_wait_, by_name_, {"try_wait"})
-    NVPTX_SLOT(value_, by_name_, {"value"})
-    NVPTX_OPERAND(data_blocks_b32_, data_, Type_::b32_, 1, {}, first_type_)
-    NVPTX_OPERAND(count_bytes_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(result_count_u32_, result_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(count_count_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(loaded_ended_pred_, loaded_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(loaded_matches_pred_, loaded_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(address_mbarrier_b64_, address_, Type_::b64_, 1, first_window_)
-    NVPTX_OPERAND(mutable_address_mbarrier_b64_generic_, mutable_address_, Type_::b64_, 1, Window_::generic_)
-    NVPTX_OPERAND(mutable_address_mbarrier_b64_, mutable_address_, Type_::b64_, 1, first_window_)
-    NVPTX_OPERAND(count_nanoseconds_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(count_parity_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(loaded_report_value_u8_reg_, loaded_, Type_::u8_reg_, 1, {})
-    NVPTX_OPERAND(loaded_reported_pred_, loaded_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(loaded_state_, loaded_, first_type_, 1, {})
-    NVPTX_OPERAND(updated_state_, updated_, first_type_, 1, {})
-    NVPTX_OPERAND(data_state_, data_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), arrive_arrive_drop_, shared_shared_cta_or_none_, b64_);
-    builder_.line_(NVPTX_NEED(SM80_PTX70), arrive_arrive_drop_, relaxed_release_, cluster_cta_, shared_shared_cta_or_none_, b64_);
-    builder_.head_ = "mbarrier";
-    builder_.form_(with_guard_state_mbarrier_, asm_guard_state_mbarrier_, guard_guard_pred_, updated_state_, mutable_address_mbarrier_b64_);
-    builder_.form_(with_mbarrier_, asm_state_mbarrier_, loaded_state_, mutable_address_mbarrier_b64_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX78), arrive_arrive_drop_, shared_shared_cta_or_none_, b64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX78), arrive_arrive_drop_, relaxed_release_, cluster_cta_, shared_shared_cta_or_none_, b64_);
-    builder_.suffix_(count_);
-    builder_.form_(with_guard_state_mbarrier_count_, asm_guard_state_mbarrier_count_, guard_guard_pred_, updated_state_, mutable_address_mbarrier_b64_, count_count_u32_);
-    builder_.suffix_(count_);
-    builder_.form_(with_mbarrier_count_, asm_state_mbarrier_count_, loaded_state_, mutable_address_mbarrier_b64_, count_count_u32_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX80), arrive_arrive_drop_, expect_tx_, shared_shared_cta_or_none_, b64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), arrive_arrive_drop_, expect_tx_, relaxed_release_, cluster_cta_, shared_shared_cta_or_none_, b64_);
-    builder_.form_(with_guard_state_mbarrier_bytes_, asm_guard_state_mbarrier_bytes_, guard_guard_pred_, updated_state_, mutable_address_mbarrier_b64_, count_bytes_u32_);
-    builder_.form_(with_mbarrier_bytes_, asm_state_mbarrier_bytes_, loaded_state_, mutable_address_mbarrier_b64_, count_bytes_u32_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), arrive_arrive_drop_, noComplete_, shared_shared_cta_or_none_, b64_);
-    builder_.line_(NVPTX_NEED(SM80_PTX80), arrive_arrive_drop_, noComplete_, release_, cta_, shared_shared_cta_or_none_, b64_);
-    builder_.form_(with_guard_state_mbarrier_count_, asm_guard_state_mbarrier_count_, guard_guard_pred_, updated_state_, mutable_address_mbarrier_b64_, count_count_u32_);
-    builder_.form_(with_mbarrier_count_, asm_state_mbarrier_count_, loaded_state_, mutable_address_mbarrier_b64_, count_count_u32_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), arrive_arrive_drop_no2_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM80_PTX70), arrive_arrive_drop_no2_, relaxed_release_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.suffix_(sink_);
-    builder_.form_(with_guard_mbarrier_, asm_guard_mbarrier_no2_, guard_guard_pred_, mutable_address_mbarrier_b64_);
-    builder_.suffix_(sink_);
-    builder_.form_(with_mbarrier_, asm_mbarrier_no2_, mutable_address_mbarrier_b64_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX78), arrive_arrive_drop_no2_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX78), arrive_arrive_drop_no2_, relaxed_release_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.suffix_(count_, sink_);
-    builder_.form_(with_guard_mbarrier_count_, asm_guard_mbarrier_count_no2_, guard_guard_pred_, mutable_address_mbarrier_b64_, count_count_u32_);
-    builder_.suffix_(count_, sink_);
-    builder_.form_(with_mbarrier_count_, asm_mbarrier_count_no2_, mutable_address_mbarrier_b64_, count_count_u32_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX80), arrive_arrive_drop_no2_, expect_tx_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), arrive_arrive_drop_no2_, expect_tx_, relaxed_release_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.suffix_(sink_);
-    builder_.form_(with_guard_mbarrier_bytes_, asm_guard_mbarrier_bytes_no2_, guard_guard_pred_, mutable_address_mbarrier_b64_, count_bytes_u32_);
-    builder_.suffix_(sink_);
-    builder_.form_(with_mbarrier_bytes_, asm_mbarrier_bytes_no2_, mutable_address_mbarrier_b64_, count_bytes_u32_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), arrive_arrive_drop_no2_, expect_tx_, multicast_cluster_32b_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), arrive_arrive_drop_no2_, expect_tx_, relaxed_release_, cluster_cta_, multicast_cluster_32b_, b64_no2_);
-    builder_.suffix_(sink_);
-    builder_.form_(with_guard_mbarrier_bytes_blocks_, asm_guard_mbarrier_bytes_blocks_no2_, guard_guard_pred_, mutable_address_mbarrier_b64_generic_, count_bytes_u32_, data_blocks_b32_);
-    builder_.suffix_(sink_);
-    builder_.form_(with_mbarrier_bytes_blocks_, asm_mbarrier_bytes_blocks_no2_, mutable_address_mbarrier_b64_generic_, count_bytes_u32_, data_blocks_b32_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX80), arrive_arrive_drop_no2_, expect_tx_, relaxed_release_, cluster_cta_, shared_cluster_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), arrive_arrive_drop_no2_, expect_tx_, shared_cluster_, b64_no2_);
-    builder_.form_(with_guard_mbarrier_bytes_, asm_guard_mbarrier_bytes_no2_, guard_guard_pred_, mutable_address_mbarrier_b64_, count_bytes_u32_);
-    builder_.form_(with_mbarrier_bytes_, asm_mbarrier_bytes_no2_, mutable_address_mbarrier_b64_, count_bytes_u32_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), arrive_arrive_drop_no2_, expect_tx_, relaxed_release_, cluster_cta_, shared_cluster_, multicast_cluster_32b_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), arrive_arrive_drop_no2_, expect_tx_, shared_cluster_, multicast_cluster_32b_, b64_no2_);
-    builder_.form_(with_guard_mbarrier_bytes_blocks_, asm_guard_mbarrier_bytes_blocks_no2_, guard_guard_pred_, mutable_address_mbarrier_b64_, count_bytes_u32_, data_blocks_b32_);
-    builder_.form_(with_mbarrier_bytes_blocks_, asm_mbarrier_bytes_blocks_no2_, mutable_address_mbarrier_b64_, count_bytes_u32_, data_blocks_b32_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), arrive_arrive_drop_no2_, multicast_cluster_32b_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), arrive_arrive_drop_no2_, relaxed_release_, cluster_cta_, multicast_cluster_32b_, b64_no2_);
-    builder_.suffix_(sink_);
-    builder_.form_(with_guard_mbarrier_blocks_, asm_guard_mbarrier_blocks_, guard_guard_pred_, mutable_address_mbarrier_b64_generic_, data_blocks_b32_);
-    builder_.suffix_(count_, sink_);
-    builder_.form_(with_guard_mbarrier_count_blocks_, asm_guard_mbarrier_count_blocks_, guard_guard_pred_, mutable_address_mbarrier_b64_generic_, count_count_u32_, data_blocks_b32_);
-    builder_.suffix_(sink_);
-    builder_.form_(with_mbarrier_blocks_, asm_mbarrier_blocks_, mutable_address_mbarrier_b64_generic_, data_blocks_b32_);
-    builder_.suffix_(count_, sink_);
-    builder_.form_(with_mbarrier_count_blocks_, asm_mbarrier_count_blocks_, mutable_address_mbarrier_b64_generic_, count_count_u32_, data_blocks_b32_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), arrive_arrive_drop_no2_, noComplete_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM80_PTX80), arrive_arrive_drop_no2_, noComplete_, release_, cta_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.suffix_(sink_);
-    builder_.form_(with_guard_mbarrier_count_, asm_guard_mbarrier_count_no2_, guard_guard_pred_, mutable_address_mbarrier_b64_, count_count_u32_);
-    builder_.suffix_(sink_);
-    builder_.form_(with_mbarrier_count_, asm_mbarrier_count_no2_, mutable_address_mbarrier_b64_, count_count_u32_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX80), arrive_arrive_drop_no2_, relaxed_release_, cluster_cta_, shared_cluster_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), arrive_arrive_drop_no2_, shared_cluster_, b64_no2_);
-    builder_.form_(with_guard_mbarrier_, asm_guard_mbarrier_no2_, guard_guard_pred_, mutable_address_mbarrier_b64_);
-    builder_.suffix_(count_);
-    builder_.form_(with_guard_mbarrier_count_, asm_guard_mbarrier_count_no2_, guard_guard_pred_, mutable_address_mbarrier_b64_, count_count_u32_);
-    builder_.form_(with_mbarrier_, asm_mbarrier_no2_, mutable_address_mbarrier_b64_);
-    builder_.suffix_(count_);
-    builder_.form_(with_mbarrier_count_, asm_mbarrier_count_no2_, mutable_address_mbarrier_b64_, count_count_u32_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), arrive_arrive_drop_no2_, relaxed_release_, cluster_cta_, shared_cluster_, multicast_cluster_32b_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), arrive_arrive_drop_no2_, shared_cluster_, multicast_cluster_32b_, b64_no2_);
-    builder_.form_(with_guard_mbarrier_blocks_, asm_guard_mbarrier_blocks_, guard_guard_pred_, mutable_address_mbarrier_b64_, data_blocks_b32_);
-    builder_.suffix_(count_);
-    builder_.form_(with_guard_mbarrier_count_blocks_, asm_guard_mbarrier_count_blocks_, guard_guard_pred_, mutable_address_mbarrier_b64_, count_count_u32_, data_blocks_b32_);
-    builder_.form_(with_mbarrier_blocks_, asm_mbarrier_blocks_, mutable_address_mbarrier_b64_, data_blocks_b32_);
-    builder_.suffix_(count_);
-    builder_.form_(with_mbarrier_count_blocks_, asm_mbarrier_count_blocks_, mutable_address_mbarrier_b64_, count_count_u32_, data_blocks_b32_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), check_layout_, layout_v0_layout_v1_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.form_(with_mbarrier_, asm_matches_mbarrier_, loaded_matches_pred_, address_mbarrier_b64_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX80), complete_tx_expect_tx_, shared_shared_cluster_shared_cta_or_none_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX80), complete_tx_expect_tx_, relaxed_, cluster_cta_, shared_shared_cluster_shared_cta_or_none_, b64_no2_);
-    builder_.form_(with_guard_mbarrier_bytes_, asm_guard_mbarrier_bytes_, guard_guard_pred_, mutable_address_mbarrier_b64_, count_bytes_u32_);
-    builder_.form_(with_mbarrier_bytes_, asm_mbarrier_bytes_, mutable_address_mbarrier_b64_, count_bytes_u32_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), complete_tx_expect_tx_, shared_cluster_or_none_, multicast_cluster_32b_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), complete_tx_expect_tx_, relaxed_, cluster_cta_, shared_cluster_or_none_, multicast_cluster_32b_, b64_no2_);
-    builder_.form_(with_guard_mbarrier_bytes_blocks_, asm_guard_mbarrier_bytes_blocks_, guard_guard_pred_, mutable_address_mbarrier_b64_, count_bytes_u32_, data_blocks_b32_);
-    builder_.form_(with_mbarrier_bytes_blocks_, asm_mbarrier_bytes_blocks_, mutable_address_mbarrier_b64_, count_bytes_u32_, data_blocks_b32_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), init_, layout_v0_layout_v1_or_none_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.form_(with_guard_mbarrier_count_, asm_guard_mbarrier_count_, guard_guard_pred_, mutable_address_mbarrier_b64_, count_count_u32_);
-    builder_.form_(with_mbarrier_count_, asm_mbarrier_count_, mutable_address_mbarrier_b64_, count_count_u32_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), inval_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.form_(with_guard_mbarrier_, asm_guard_mbarrier_, guard_guard_pred_, mutable_address_mbarrier_b64_);
-    builder_.form_(with_mbarrier_, asm_mbarrier_, mutable_address_mbarrier_b64_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), pending_count_, layout_v0_or_none_, b64_);
-    builder_.form_(with_state_, asm_count_state_, result_count_u32_, data_state_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), test_wait_try_wait_, phase_type_primary_or_none_, shared_shared_cta_or_none_, b64_);
-    builder_.line_(NVPTX_NEED(SM80_PTX70), test_wait_try_wait_, phase_type_primary_or_none_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_);
-    builder_.suffix_(loop_);
-    builder_.form_(with_mbarrier_state_, asm_mbarrier_state_, address_mbarrier_b64_, data_state_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), test_wait_try_wait_, shared_shared_cta_or_none_, b64_);
-    builder_.line_(NVPTX_NEED(SM80_PTX70), test_wait_try_wait_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), test_wait_try_wait_, phase_type_primary_, shared_shared_cta_or_none_, b64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), test_wait_try_wait_, phase_type_primary_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_);
-    builder_.form_(with_mbarrier_state_, asm_ended_mbarrier_state_, loaded_ended_pred_, mutable_address_mbarrier_b64_, data_state_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX71), test_wait_try_wait_, parity_, phase_type_primary_or_none_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM80_PTX71), test_wait_try_wait_, parity_, phase_type_primary_or_none_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), test_wait_try_wait_, parity_, phase_type_conditional_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), test_wait_try_wait_, parity_, phase_type_conditional_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.suffix_(loop_);
-    builder_.form_(with_mbarrier_parity_, asm_mbarrier_parity_, address_mbarrier_b64_, count_parity_u32_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX71), test_wait_try_wait_, parity_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM80_PTX71), test_wait_try_wait_, parity_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), test_wait_try_wait_, parity_, phase_type_conditional_phase_type_primary_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), test_wait_try_wait_, parity_, phase_type_conditional_phase_type_primary_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.form_(with_mbarrier_parity_, asm_ended_mbarrier_parity_, loaded_ended_pred_, mutable_address_mbarrier_b64_, count_parity_u32_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX93), test_wait_try_wait_, parity_, phase_type_primary_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), test_wait_try_wait_, parity_, phase_type_primary_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.suffix_(report_);
-    builder_.form_(with_mbarrier_parity_no2_, asm_ended_reported_mbarrier_parity_, loaded_ended_pred_, loaded_reported_pred_, mutable_address_mbarrier_b64_, count_parity_u32_);
-    builder_.suffix_(report_, value_);
-    builder_.form_(with_mbarrier_parity_no3_, asm_ended_reported_report_value_mbarrier_parity_, loaded_ended_pred_, loaded_reported_pred_, loaded_report_value_u8_reg_, mutable_address_mbarrier_b64_, count_parity_u32_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX93), test_wait_try_wait_, phase_type_primary_, shared_shared_cta_or_none_, b64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), test_wait_try_wait_, phase_type_primary_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_);
-    builder_.suffix_(report_);
-    builder_.form_(with_mbarrier_state_no2_, asm_ended_reported_mbarrier_state_, loaded_ended_pred_, loaded_reported_pred_, mutable_address_mbarrier_b64_, data_state_);
-    builder_.suffix_(report_, value_);
-    builder_.form_(with_mbarrier_state_no3_, asm_ended_reported_report_value_mbarrier_state_, loaded_ended_pred_, loaded_reported_pred_, loaded_report_value_u8_reg_, mutable_address_mbarrier_b64_, data_state_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX78), try_wait_, phase_type_primary_or_none_, shared_shared_cta_or_none_, b64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX78), try_wait_, phase_type_primary_or_none_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_);
-    builder_.suffix_(timed_, loop_);
-    builder_.form_(with_mbarrier_state_nanoseconds_, asm_mbarrier_state_nanoseconds_, address_mbarrier_b64_, data_state_, count_nanoseconds_u32_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX78), try_wait_, shared_shared_cta_or_none_, b64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX78), try_wait_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), try_wait_, phase_type_primary_, shared_shared_cta_or_none_, b64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), try_wait_, phase_type_primary_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_);
-    builder_.suffix_(timed_);
-    builder_.form_(with_mbarrier_state_nanoseconds_, asm_ended_mbarrier_state_nanoseconds_, loaded_ended_pred_, mutable_address_mbarrier_b64_, data_state_, count_nanoseconds_u32_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX78), try_wait_, parity_, phase_type_primary_or_none_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX78), try_wait_, parity_, phase_type_primary_or_none_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), try_wait_, parity_, phase_type_conditional_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), try_wait_, parity_, phase_type_conditional_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.suffix_(timed_, loop_);
-    builder_.form_(with_mbarrier_parity_nanoseconds_, asm_mbarrier_parity_nanoseconds_, address_mbarrier_b64_, count_parity_u32_, count_nanoseconds_u32_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX78), try_wait_, parity_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX78), try_wait_, parity_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), try_wait_, parity_, phase_type_conditional_phase_type_primary_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), try_wait_, parity_, phase_type_conditional_phase_type_primary_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.suffix_(timed_);
-    builder_.form_(with_mbarrier_parity_nanoseconds_, asm_ended_mbarrier_parity_nanoseconds_, loaded_ended_pred_, mutable_address_mbarrier_b64_, count_parity_u32_, count_nanoseconds_u32_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX93), try_wait_, parity_, phase_type_primary_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), try_wait_, parity_, phase_type_primary_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_);
-    builder_.suffix_(timed_, report_);
-    builder_.form_(with_mbarrier_parity_nanoseconds_no2_, asm_ended_reported_mbarrier_parity_nanoseconds_, loaded_ended_pred_, loaded_reported_pred_, mutable_address_mbarrier_b64_, count_parity_u32_, count_nanoseconds_u32_);
-    builder_.suffix_(timed_, report_, value_);
-    builder_.form_(with_mbarrier_parity_nanoseconds_no3_, asm_ended_reported_report_value_mbarrier_parity_nanoseconds_, loaded_ended_pred_, loaded_reported_pred_, loaded_report_value_u8_reg_, mutable_address_mbarrier_b64_, count_parity_u32_, count_nanoseconds_u32_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX93), try_wait_, phase_type_primary_, shared_shared_cta_or_none_, b64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX93), try_wait_, phase_type_primary_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_);
-    builder_.suffix_(timed_, report_);
-    builder_.form_(with_mbarrier_state_nanoseconds_no2_, asm_ended_reported_mbarrier_state_nanoseconds_, loaded_ended_pred_, loaded_reported_pred_, mutable_address_mbarrier_b64_, data_state_, count_nanoseconds_u32_);
-    builder_.suffix_(timed_, report_, value_);
-    builder_.form_(with_mbarrier_state_nanoseconds_no3_, asm_ended_reported_report_value_mbarrier_state_nanoseconds_, loaded_ended_pred_, loaded_reported_pred_, loaded_report_value_u8_reg_, mutable_address_mbarrier_b64_, data_state_, count_nanoseconds_u32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(acquire_relaxed_, "mbarrier.test_wait or mbarrier.try_wait needs one of these modifiers: relaxed or acquire")
-    NVPTX_MESSAGE(arrive_arrive_drop_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait")
-    NVPTX_MESSAGE(arrive_arrive_drop_no2_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait")
-    NVPTX_MESSAGE(check_layout_, "mbarrier needs the modifier check_layout")
-    NVPTX_MESSAGE(cluster_cta_, "mbarrier needs one of these modifiers: cta or cluster")
-    NVPTX_MESSAGE(complete_tx_expect_tx_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait")
-    NVPTX_MESSAGE(cta_, "mbarrier.arrive or mbarrier.arrive_drop needs the modifier cta")
-    NVPTX_MESSAGE(expect_tx_, "mbarrier.arrive or mbarrier.arrive_drop needs one of these modifiers: expect_tx, multicast::cluster::32b, noComplete or shared::cluster")
-    NVPTX_MESSAGE(init_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait")
-    NVPTX_MESSAGE(inval_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait")
-    NVPTX_MESSAGE(layout_v0_layout_v1_, "mbarrier.check_layout needs one of these modifiers: layout::v0 or layout::v1")
-    NVPTX_MESSAGE(multicast_cluster_32b_, "mbarrier needs the modifier multicast::cluster::32b")
-    NVPTX_MESSAGE(noComplete_, "mbarrier.arrive or mbarrier.arrive_drop needs one of these modifiers: expect_tx, multicast::cluster::32b, noComplete or shared::cluster")
-    NVPTX_MESSAGE(parity_, "mbarrier.test_wait or mbarrier.try_wait needs one of these modifiers: parity or phase_type::primary")
-    NVPTX_MESSAGE(pending_count_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait")
-    NVPTX_MESSAGE(phase_type_conditional_, "mbarrier.test_wait or mbarrier.try_wait needs one of these modifiers: phase_type::conditional or phase_type::primary")
-    NVPTX_MESSAGE(phase_type_conditional_phase_type_primary_, "mbarrier.test_wait or mbarrier.try_wait needs one of these modifiers: phase_type::conditional or phase_type::primary")
-    NVPTX_MESSAGE(phase_type_primary_, "mbarrier.test_wait or mbarrier.try_wait needs one of these modifiers: parity or phase_type::primary")
-    NVPTX_MESSAGE(relaxed_, "mbarrier.complete_tx or mbarrier.expect_tx needs the modifier relaxed")
-    NVPTX_MESSAGE(relaxed_release_, "mbarrier.arrive or mbarrier.arrive_drop needs an ordering: relaxed or release")
-    NVPTX_MESSAGE(release_, "mbarrier.arrive or mbarrier.arrive_drop needs the modifier release")
-    NVPTX_MESSAGE(shared_cluster_, "mbarrier.arrive or mbarrier.arrive_drop needs a state space: expect_tx, multicast::cluster::32b, noComplete or shared::cluster")
-    NVPTX_MESSAGE(test_wait_try_wait_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait")
-    NVPTX_MESSAGE(try_wait_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait")
-    NVPTX_MESSAGE(data_blocks_b32_, "the operand blocks of mbarrier must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(count_bytes_u32_, "the operand bytes of mbarrier must be an integer")
-    NVPTX_MESSAGE(result_count_u32_, "the operand count of mbarrier must be of u32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(count_count_u32_, "the operand count of mbarrier must be an integer")
-    NVPTX_MESSAGE(loaded_ended_pred_, "the operand ended of mbarrier must be of pred; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of mbarrier must be a bool")
-    NVPTX_MESSAGE(loaded_matches_pred_, "the operand matches of mbarrier must be of pred; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(address_mbarrier_b64_, "the operand mbarrier of mbarrier must be a pointer, aligned and with data of b64; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(mutable_address_mbarrier_b64_generic_, "the operand mbarrier of mbarrier must be a pointer that is not to const, aligned and with data of b64; an integer is no address here")
-    NVPTX_MESSAGE(mutable_address_mbarrier_b64_, "the operand mbarrier of mbarrier must be a pointer that is not to const, aligned and with data of b64; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(count_nanoseconds_u32_, "the operand nanoseconds of mbarrier must be an integer")
-    NVPTX_MESSAGE(count_parity_u32_, "the operand parity of mbarrier must be an integer")
-    NVPTX_MESSAGE(loaded_report_value_u8_reg_, "the operand report_value of mbarrier must be of u8_reg; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_reported_pred_, "the operand reported of mbarrier must be of pred; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_state_, "the operand state of mbarrier must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(updated_state_, "the operand state of mbarrier must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_state_, "the operand state of mbarrier must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_mbarrier_, 60, 37, 14, 0, 42, 38>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(layout_v0_or_none_, {""}, {"layout::v0", SM90_PTX93_})
+    NVPTX_OPTIONAL(layout_v0_layout_v1_or_none_,
+      {""}, {"layout::v0", SM90_PTX93_}, {"layout::v1", SM90_PTX93_})
+    NVPTX_OPTIONAL(phase_type_primary_or_none_, {""}, {"phase_type::primary", SM90_PTX93_})
+    NVPTX_OPTIONAL(shared_shared_cluster_shared_cta_or_none_,
+      {"", {}, {}, {}, Window_::generic_}, {"shared", {}, {}, {}, Window_::shared_}, {"shared::cluster", SM90_PTX80_, {}, {}, Window_::shared_},
+      {"shared::cta", PTX78_, {}, {}, Window_::shared_})
+    NVPTX_OPTIONAL(shared_shared_cta_or_none_,
+      {"", {}, {}, {}, Window_::generic_}, {"shared", {}, {}, {}, Window_::shared_}, {"shared::cta", PTX78_, {}, {}, Window_::shared_})
+    NVPTX_REQUIRED(acquire_relaxed_, "mbarrier.test_wait or mbarrier.try_wait needs one of these modifiers: relaxed or acquire", {"acquire", PTX80_}, {"relaxed", SM90_PTX86_})
+    NVPTX_REQUIRED(arrive_arrive_drop_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait", {"arrive"}, {"arrive_drop"})
+    NVPTX_REQUIRED(arrive_arrive_drop_no2_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait", {"arrive", PTX71_}, {"arrive_drop"})
+    NVPTX_OPEN(b64_, {"b64", {}, Type_::b64_})
+    NVPTX_OPEN(b64_no2_, {"b64", {}, Type_::void_})
+    NVPTX_REQUIRED(check_layout_, "mbarrier needs the modifier check_layout", {"check_layout"})
+    NVPTX_REQUIRED(cluster_cta_, "mbarrier needs one of these modifiers: cta or cluster", {"cluster", SM90_PTX78_}, {"cta"})
+    NVPTX_REQUIRED(complete_tx_expect_tx_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait", {"complete_tx"}, {"expect_tx"})
+    NVPTX_OPTIONAL(count_, {"count"})
+    NVPTX_OPTIONAL(count_sink_, {"count"}, {"sink"})
+    NVPTX_REQUIRED(cta_, "mbarrier.arrive or mbarrier.arrive_drop needs the modifier cta", {"cta"})
+    NVPTX_REQUIRED(expect_tx_, "mbarrier.arrive or mbarrier.arrive_drop needs one of these modifiers: expect_tx, multicast::cluster::32b, noComplete or shared::cluster", {"expect_tx"})
+    NVPTX_REQUIRED(init_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait", {"init"})
+    NVPTX_REQUIRED(inval_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait", {"inval"})
+    NVPTX_REQUIRED(layout_v0_layout_v1_, "mbarrier.check_layout needs one of these modifiers: layout::v0 or layout::v1", {"layout::v0", SM90_PTX93_}, {"layout::v1", SM90_PTX93_})
+    NVPTX_OPTIONAL(loop_, {"loop"})
+    NVPTX_REQUIRED(noComplete_, "mbarrier.arrive or mbarrier.arrive_drop needs one of these modifiers: expect_tx, multicast::cluster::32b, noComplete or shared::cluster", {"noComplete"})
+    NVPTX_REQUIRED(pending_count_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait", {"pending_count"})
+    NVPTX_REQUIRED(phase_type_primary_, "mbarrier.test_wait or mbarrier.try_wait needs one of these modifiers: parity or phase_type::primary", {"phase_type::primary"})
+    NVPTX_REQUIRED(relaxed_, "mbarrier.complete_tx or mbarrier.expect_tx needs the modifier relaxed", {"relaxed"})
+    NVPTX_REQUIRED(relaxed_release_, "mbarrier.arrive or mbarrier.arrive_drop needs an ordering: relaxed or release", {"relaxed", SM90_PTX86_}, {"release", PTX80_})
+    NVPTX_REQUIRED(release_, "mbarrier.arrive or mbarrier.arrive_drop needs the modifier release", {"release"})
+    NVPTX_OPTIONAL(report_, {"report"})
+    NVPTX_OPTIONAL(report_value_, {"report"}, {"value"})
+    NVPTX_REQUIRED(shared_cluster_, "mbarrier.arrive or mbarrier.arrive_drop needs a state space: expect_tx, multicast::cluster::32b, noComplete or shared::cluster", {"shared::cluster", {}, {}, {}, Window_::shared_})
+    NVPTX_OPTIONAL(sink_, {"sink"})
+    NVPTX_REQUIRED(test_wait_try_wait_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait", {"test_wait"}, {"try_wait", SM90_PTX78_})
+    NVPTX_OPTIONAL(timed_, {"timed"})
+    NVPTX_OPTIONAL(timed_loop_, {"timed"}, {"loop"})
+    NVPTX_OPTIONAL(timed_report_, {"timed"}, {"report"})
+    NVPTX_OPTIONAL(timed_report_value_,
+      {"timed"}, {"report"}, {"value"})
+    NVPTX_REQUIRED(try_wait_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait", {"try_wait"})
+    NVPTX_OPERAND(count_bytes_u32_, "the operand bytes of mbarrier must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(result_count_u32_, "the operand count of mbarrier must be of u32; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::u32_, 1)
+    NVPTX_OPERAND(count_count_u32_, "the operand count of mbarrier must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(loaded_ended_pred_, "the operand ended of mbarrier must be of pred; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::pred_, 1)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of mbarrier must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(loaded_matches_pred_, "the operand matches of mbarrier must be of pred; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::pred_, 1)
+    NVPTX_OPERAND(address_mbarrier_b64_, "the operand mbarrier of mbarrier must be a pointer, aligned and with data of b64; only shared memory takes a 32-bit address",
+      address_, Type_::b64_, 1, first_window_)
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_, "the operand mbarrier of mbarrier must be a pointer that is not to const, aligned and with data of b64; only shared memory takes a 32-bit address",
+      mutable_address_, Type_::b64_, 1, first_window_)
+    NVPTX_OPERAND(count_nanoseconds_u32_, "the operand nanoseconds of mbarrier must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(loaded_report_value_u8_reg_, "the operand report_value of mbarrier must be of u8_reg; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::u8_reg_, 1)
+    NVPTX_OPERAND(loaded_reported_pred_, "the operand reported of mbarrier must be of pred; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::pred_, 1)
+    NVPTX_OPERAND(loaded_state_, "the operand state of mbarrier must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, 1)
+    NVPTX_OPERAND(updated_state_, "the operand state of mbarrier must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      updated_, first_type_, 1)
+    NVPTX_OPERAND(data_state_, "the operand state of mbarrier must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
     NVPTX_PARAMETERS(with_guard_mbarrier_, "mbarrier with these modifiers takes the operands (guard, mbarrier)")
-    NVPTX_PARAMETERS(with_guard_mbarrier_blocks_, "mbarrier with these modifiers takes the operands (guard, mbarrier, blocks)")
     NVPTX_PARAMETERS(with_guard_mbarrier_bytes_, "mbarrier with these modifiers takes the operands (guard, mbarrier, bytes)")
-    NVPTX_PARAMETERS(with_guard_mbarrier_bytes_blocks_, "mbarrier with these modifiers takes the operands (guard, mbarrier, bytes, blocks)")
     NVPTX_PARAMETERS(with_guard_mbarrier_count_, "mbarrier with these modifiers takes the operands (guard, mbarrier, count)")
-    NVPTX_PARAMETERS(with_guard_mbarrier_count_blocks_, "mbarrier with these modifiers takes the operands (guard, mbarrier, count, blocks)")
     NVPTX_PARAMETERS(with_guard_state_mbarrier_, "mbarrier with these modifiers takes the operands (guard, state, mbarrier)")
     NVPTX_PARAMETERS(with_guard_state_mbarrier_bytes_, "mbarrier with these modifiers takes the operands (guard, state, mbarrier, bytes)")
     NVPTX_PARAMETERS(with_guard_state_mbarrier_count_, "mbarrier with these modifiers takes the operands (guard, state, mbarrier, count)")
     NVPTX_PARAMETERS(with_mbarrier_, "mbarrier with these modifiers takes the operands (mbarrier)")
-    NVPTX_PARAMETERS(with_mbarrier_blocks_, "mbarrier with these modifiers takes the operands (mbarrier, blocks)")
     NVPTX_PARAMETERS(with_mbarrier_bytes_, "mbarrier with these modifiers takes the operands (mbarrier, bytes)")
-    NVPTX_PARAMETERS(with_mbarrier_bytes_blocks_, "mbarrier with these modifiers takes the operands (mbarrier, bytes, blocks)")
     NVPTX_PARAMETERS(with_mbarrier_count_, "mbarrier with these modifiers takes the operands (mbarrier, count)")
-    NVPTX_PARAMETERS(with_mbarrier_count_blocks_, "mbarrier with these modifiers takes the operands (mbarrier, count, blocks)")
-    NVPTX_PARAMETERS(with_mbarrier_parity_, "mbarrier with these modifiers takes the operands (mbarrier, parity)")
-    NVPTX_PARAMETERS(with_mbarrier_parity_no2_, "mbarrier with these modifiers takes the operands (mbarrier, parity)")
-    NVPTX_PARAMETERS(with_mbarrier_parity_no3_, "mbarrier with these modifiers takes the operands (mbarrier, parity)")
-    NVPTX_PARAMETERS(with_mbarrier_parity_nanoseconds_, "mbarrier with these modifiers takes the operands (mbarrier, parity, nanoseconds)")
-    NVPTX_PARAMETERS(with_mbarrier_parity_nanoseconds_no2_, "mbarrier with these modifiers takes the operands (mbarrier, parity, nanoseconds)")
-    NVPTX_PARAMETERS(with_mbarrier_parity_nanoseconds_no3_, "mbarrier with these modifiers takes the operands (mbarrier, parity, nanoseconds)")
     NVPTX_PARAMETERS(with_mbarrier_state_, "mbarrier with these modifiers takes the operands (mbarrier, state)")
     NVPTX_PARAMETERS(with_mbarrier_state_no2_, "mbarrier with these modifiers takes the operands (mbarrier, state)")
-    NVPTX_PARAMETERS(with_mbarrier_state_no3_, "mbarrier with these modifiers takes the operands (mbarrier, state)")
     NVPTX_PARAMETERS(with_mbarrier_state_nanoseconds_, "mbarrier with these modifiers takes the operands (mbarrier, state, nanoseconds)")
     NVPTX_PARAMETERS(with_mbarrier_state_nanoseconds_no2_, "mbarrier with these modifiers takes the operands (mbarrier, state, nanoseconds)")
-    NVPTX_PARAMETERS(with_mbarrier_state_nanoseconds_no3_, "mbarrier with these modifiers takes the operands (mbarrier, state, nanoseconds)")
     NVPTX_PARAMETERS(with_state_, "mbarrier with these modifiers takes the operands (state)")
-    NVPTX_MESSAGE(suffixes_, "mbarrier has several variants for this call; choose one with the modifiers count; or count, sink; or loop; or report; or report, value; or sink; or timed; or timed, loop; or timed, report; or timed, report, value")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(PTX71)
-    NVPTX_REFUSE_WITHOUT(PTX78)
-    NVPTX_REFUSE_WITHOUT(PTX80)
-    NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX71)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX80)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX80)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX86)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX93)
-  }
-#endif
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "mbarrier has several variants for this call; choose one with the modifiers count; or count, sink; or loop; or report; or report, value; or sink; or timed; or timed, loop; or timed, report; or timed, report, value")
 
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Count_, class State_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_count_state_>, Count_ &count_, State_ &state_) {
-    asm(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(count_.v_[0]) : "l"(state_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({SM80_PTX70_, {arrive_arrive_drop_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM80_PTX70_, {arrive_arrive_drop_, relaxed_release_, cluster_cta_, shared_shared_cta_or_none_, b64_}});
+    syntax_.head_ = "mbarrier";
+    syntax_.form_({with_guard_state_mbarrier_, asm_guard_state_mbarrier_, {guard_guard_pred_, updated_state_, mutable_address_mbarrier_b64_}});
+    syntax_.form_({with_mbarrier_, asm_state_mbarrier_, {loaded_state_, mutable_address_mbarrier_b64_}});
 
-#if NVPTX_MAY(SM80_PTX71)
-  template <class Opcode_, class Ended_, class Mbarrier_, class Parity_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_ended_mbarrier_parity_>, Ended_ &ended_, Mbarrier_ &mbarrier_, Parity_ &parity_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; ", 3, " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }") : "=r"(ended_.v_[0]) : "r"(mbarrier_.v_[0]), "r"(parity_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; ", 3, " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }") : "=r"(ended_.v_[0]) : "l"(mbarrier_.v_[0]), "r"(parity_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX78_, {arrive_arrive_drop_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM90_PTX78_, {arrive_arrive_drop_, relaxed_release_, cluster_cta_, shared_shared_cta_or_none_, b64_}});
+    syntax_.form_({with_guard_state_mbarrier_count_, asm_guard_state_mbarrier_count_, {guard_guard_pred_, updated_state_, mutable_address_mbarrier_b64_, count_count_u32_}, count_});
+    syntax_.form_({with_mbarrier_count_, asm_state_mbarrier_count_, {loaded_state_, mutable_address_mbarrier_b64_, count_count_u32_}, count_});
 
-#if NVPTX_MAY(SM90_PTX78)
-  template <class Opcode_, class Ended_, class Mbarrier_, class Parity_, class Nanoseconds_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_ended_mbarrier_parity_nanoseconds_>, Ended_ &ended_, Mbarrier_ &mbarrier_, Parity_ &parity_, Nanoseconds_ &nanoseconds_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; ", 4, " ended_, [%1], %2, %3; selp.b32 %0, 1, 0, ended_; }") : "=r"(ended_.v_[0]) : "r"(mbarrier_.v_[0]), "r"(parity_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; ", 4, " ended_, [%1], %2, %3; selp.b32 %0, 1, 0, ended_; }") : "=r"(ended_.v_[0]) : "l"(mbarrier_.v_[0]), "r"(parity_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX80_, {arrive_arrive_drop_, expect_tx_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM90_PTX80_, {arrive_arrive_drop_, expect_tx_, relaxed_release_, cluster_cta_, shared_shared_cta_or_none_, b64_}});
+    syntax_.form_({with_guard_state_mbarrier_bytes_, asm_guard_state_mbarrier_bytes_, {guard_guard_pred_, updated_state_, mutable_address_mbarrier_b64_, count_bytes_u32_}});
+    syntax_.form_({with_mbarrier_bytes_, asm_state_mbarrier_bytes_, {loaded_state_, mutable_address_mbarrier_b64_, count_bytes_u32_}});
 
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Ended_, class Mbarrier_, class State_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_ended_mbarrier_state_>, Ended_ &ended_, Mbarrier_ &mbarrier_, State_ &state_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; ", 3, " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }") : "=r"(ended_.v_[0]) : "r"(mbarrier_.v_[0]), "l"(state_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; ", 3, " ended_, [%1], %2; selp.b32 %0, 1, 0, ended_; }") : "=r"(ended_.v_[0]) : "l"(mbarrier_.v_[0]), "l"(state_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM80_PTX70_, {arrive_arrive_drop_, noComplete_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM80_PTX80_, {arrive_arrive_drop_, noComplete_, release_, cta_, shared_shared_cta_or_none_, b64_}});
+    syntax_.form_({with_guard_state_mbarrier_count_, asm_guard_state_mbarrier_count_, {guard_guard_pred_, updated_state_, mutable_address_mbarrier_b64_, count_count_u32_}});
+    syntax_.form_({with_mbarrier_count_, asm_state_mbarrier_count_, {loaded_state_, mutable_address_mbarrier_b64_, count_count_u32_}});
 
-#if NVPTX_MAY(SM90_PTX78)
-  template <class Opcode_, class Ended_, class Mbarrier_, class State_, class Nanoseconds_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_ended_mbarrier_state_nanoseconds_>, Ended_ &ended_, Mbarrier_ &mbarrier_, State_ &state_, Nanoseconds_ &nanoseconds_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; ", 4, " ended_, [%1], %2, %3; selp.b32 %0, 1, 0, ended_; }") : "=r"(ended_.v_[0]) : "r"(mbarrier_.v_[0]), "l"(state_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; ", 4, " ended_, [%1], %2, %3; selp.b32 %0, 1, 0, ended_; }") : "=r"(ended_.v_[0]) : "l"(mbarrier_.v_[0]), "l"(state_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM80_PTX70_, {arrive_arrive_drop_no2_, shared_shared_cta_or_none_, b64_no2_}});
+    syntax_.line_({SM80_PTX70_, {arrive_arrive_drop_no2_, relaxed_release_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_}});
+    syntax_.form_({with_guard_mbarrier_, asm_guard_mbarrier_no2_, {guard_guard_pred_, mutable_address_mbarrier_b64_}, sink_});
+    syntax_.form_({with_mbarrier_, asm_mbarrier_no2_, {mutable_address_mbarrier_b64_}, sink_});
 
-#if NVPTX_MAY(SM90_PTX93)
-  template <class Opcode_, class Ended_, class Reported_, class Mbarrier_, class Parity_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_ended_reported_mbarrier_parity_>, Ended_ &ended_, Reported_ &reported_, Mbarrier_ &mbarrier_, Parity_ &parity_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; ", 4, " ended_|reported_, [%2], %3; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]) : "r"(mbarrier_.v_[0]), "r"(parity_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; ", 4, " ended_|reported_, [%2], %3; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]) : "l"(mbarrier_.v_[0]), "r"(parity_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX78_, {arrive_arrive_drop_no2_, shared_shared_cta_or_none_, b64_no2_}});
+    syntax_.line_({SM90_PTX78_, {arrive_arrive_drop_no2_, relaxed_release_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_}});
+    syntax_.form_({with_guard_mbarrier_count_, asm_guard_mbarrier_count_no2_, {guard_guard_pred_, mutable_address_mbarrier_b64_, count_count_u32_}, count_sink_});
+    syntax_.form_({with_mbarrier_count_, asm_mbarrier_count_no2_, {mutable_address_mbarrier_b64_, count_count_u32_}, count_sink_});
 
-#if NVPTX_MAY(SM90_PTX93)
-  template <class Opcode_, class Ended_, class Reported_, class Mbarrier_, class Parity_, class Nanoseconds_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_ended_reported_mbarrier_parity_nanoseconds_>, Ended_ &ended_, Reported_ &reported_, Mbarrier_ &mbarrier_, Parity_ &parity_, Nanoseconds_ &nanoseconds_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; ", 5, " ended_|reported_, [%2], %3, %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]) : "r"(mbarrier_.v_[0]), "r"(parity_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; ", 5, " ended_|reported_, [%2], %3, %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]) : "l"(mbarrier_.v_[0]), "r"(parity_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX80_, {arrive_arrive_drop_no2_, expect_tx_, shared_shared_cta_or_none_, b64_no2_}});
+    syntax_.line_({SM90_PTX80_, {arrive_arrive_drop_no2_, expect_tx_, relaxed_release_, cluster_cta_, shared_shared_cta_or_none_, b64_no2_}});
+    syntax_.form_({with_guard_mbarrier_bytes_, asm_guard_mbarrier_bytes_no2_, {guard_guard_pred_, mutable_address_mbarrier_b64_, count_bytes_u32_}, sink_});
+    syntax_.form_({with_mbarrier_bytes_, asm_mbarrier_bytes_no2_, {mutable_address_mbarrier_b64_, count_bytes_u32_}, sink_});
 
-#if NVPTX_MAY(SM90_PTX93)
-  template <class Opcode_, class Ended_, class Reported_, class Mbarrier_, class State_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_ended_reported_mbarrier_state_>, Ended_ &ended_, Reported_ &reported_, Mbarrier_ &mbarrier_, State_ &state_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; ", 4, " ended_|reported_, [%2], %3; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]) : "r"(mbarrier_.v_[0]), "l"(state_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; ", 4, " ended_|reported_, [%2], %3; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]) : "l"(mbarrier_.v_[0]), "l"(state_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX80_, {arrive_arrive_drop_no2_, expect_tx_, relaxed_release_, cluster_cta_, shared_cluster_, b64_no2_}});
+    syntax_.line_({SM90_PTX80_, {arrive_arrive_drop_no2_, expect_tx_, shared_cluster_, b64_no2_}});
+    syntax_.form_({with_guard_mbarrier_bytes_, asm_guard_mbarrier_bytes_no2_, {guard_guard_pred_, mutable_address_mbarrier_b64_, count_bytes_u32_}});
+    syntax_.form_({with_mbarrier_bytes_, asm_mbarrier_bytes_no2_, {mutable_address_mbarrier_b64_, count_bytes_u32_}});
 
-#if NVPTX_MAY(SM90_PTX93)
-  template <class Opcode_, class Ended_, class Reported_, class Mbarrier_, class State_, class Nanoseconds_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_ended_reported_mbarrier_state_nanoseconds_>, Ended_ &ended_, Reported_ &reported_, Mbarrier_ &mbarrier_, State_ &state_, Nanoseconds_ &nanoseconds_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; ", 5, " ended_|reported_, [%2], %3, %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]) : "r"(mbarrier_.v_[0]), "l"(state_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; ", 5, " ended_|reported_, [%2], %3, %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]) : "l"(mbarrier_.v_[0]), "l"(state_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM80_PTX70_, {arrive_arrive_drop_no2_, noComplete_, shared_shared_cta_or_none_, b64_no2_}});
+    syntax_.line_({SM80_PTX80_, {arrive_arrive_drop_no2_, noComplete_, release_, cta_, shared_shared_cta_or_none_, b64_no2_}});
+    syntax_.form_({with_guard_mbarrier_count_, asm_guard_mbarrier_count_no2_, {guard_guard_pred_, mutable_address_mbarrier_b64_, count_count_u32_}, sink_});
+    syntax_.form_({with_mbarrier_count_, asm_mbarrier_count_no2_, {mutable_address_mbarrier_b64_, count_count_u32_}, sink_});
 
-#if NVPTX_MAY(SM90_PTX93)
-  template <class Opcode_, class Ended_, class Reported_, class Report_value_, class Mbarrier_, class Parity_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_ended_reported_report_value_mbarrier_parity_>, Ended_ &ended_, Reported_ &reported_, Report_value_ &report_value_, Mbarrier_ &mbarrier_, Parity_ &parity_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; ", 5, " ended_|reported_, report_value_, [%3], %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]), "=h"(report_value_.v_[0]) : "r"(mbarrier_.v_[0]), "r"(parity_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; ", 5, " ended_|reported_, report_value_, [%3], %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]), "=h"(report_value_.v_[0]) : "l"(mbarrier_.v_[0]), "r"(parity_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX80_, {arrive_arrive_drop_no2_, relaxed_release_, cluster_cta_, shared_cluster_, b64_no2_}});
+    syntax_.line_({SM90_PTX80_, {arrive_arrive_drop_no2_, shared_cluster_, b64_no2_}});
+    syntax_.form_({with_guard_mbarrier_, asm_guard_mbarrier_no2_, {guard_guard_pred_, mutable_address_mbarrier_b64_}});
+    syntax_.form_({with_guard_mbarrier_count_, asm_guard_mbarrier_count_no2_, {guard_guard_pred_, mutable_address_mbarrier_b64_, count_count_u32_}, count_});
+    syntax_.form_({with_mbarrier_, asm_mbarrier_no2_, {mutable_address_mbarrier_b64_}});
+    syntax_.form_({with_mbarrier_count_, asm_mbarrier_count_no2_, {mutable_address_mbarrier_b64_, count_count_u32_}, count_});
 
-#if NVPTX_MAY(SM90_PTX93)
-  template <class Opcode_, class Ended_, class Reported_, class Report_value_, class Mbarrier_, class Parity_, class Nanoseconds_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_ended_reported_report_value_mbarrier_parity_nanoseconds_>, Ended_ &ended_, Reported_ &reported_, Report_value_ &report_value_, Mbarrier_ &mbarrier_, Parity_ &parity_, Nanoseconds_ &nanoseconds_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; ", 6, " ended_|reported_, report_value_, [%3], %4, %5; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]), "=h"(report_value_.v_[0]) : "r"(mbarrier_.v_[0]), "r"(parity_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; ", 6, " ended_|reported_, report_value_, [%3], %4, %5; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]), "=h"(report_value_.v_[0]) : "l"(mbarrier_.v_[0]), "r"(parity_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM80_PTX70_, {check_layout_, layout_v0_layout_v1_, shared_shared_cta_or_none_, b64_no2_}});
+    syntax_.form_({with_mbarrier_, asm_matches_mbarrier_, {loaded_matches_pred_, address_mbarrier_b64_}});
 
-#if NVPTX_MAY(SM90_PTX93)
-  template <class Opcode_, class Ended_, class Reported_, class Report_value_, class Mbarrier_, class State_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_ended_reported_report_value_mbarrier_state_>, Ended_ &ended_, Reported_ &reported_, Report_value_ &report_value_, Mbarrier_ &mbarrier_, State_ &state_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; ", 5, " ended_|reported_, report_value_, [%3], %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]), "=h"(report_value_.v_[0]) : "r"(mbarrier_.v_[0]), "l"(state_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; ", 5, " ended_|reported_, report_value_, [%3], %4; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]), "=h"(report_value_.v_[0]) : "l"(mbarrier_.v_[0]), "l"(state_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX80_, {complete_tx_expect_tx_, shared_shared_cluster_shared_cta_or_none_, b64_no2_}});
+    syntax_.line_({SM90_PTX80_, {complete_tx_expect_tx_, relaxed_, cluster_cta_, shared_shared_cluster_shared_cta_or_none_, b64_no2_}});
+    syntax_.form_({with_guard_mbarrier_bytes_, asm_guard_mbarrier_bytes_, {guard_guard_pred_, mutable_address_mbarrier_b64_, count_bytes_u32_}});
+    syntax_.form_({with_mbarrier_bytes_, asm_mbarrier_bytes_, {mutable_address_mbarrier_b64_, count_bytes_u32_}});
 
-#if NVPTX_MAY(SM90_PTX93)
-  template <class Opcode_, class Ended_, class Reported_, class Report_value_, class Mbarrier_, class State_, class Nanoseconds_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_ended_reported_report_value_mbarrier_state_nanoseconds_>, Ended_ &ended_, Reported_ &reported_, Report_value_ &report_value_, Mbarrier_ &mbarrier_, State_ &state_, Nanoseconds_ &nanoseconds_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; ", 6, " ended_|reported_, report_value_, [%3], %4, %5; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]), "=h"(report_value_.v_[0]) : "r"(mbarrier_.v_[0]), "l"(state_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended_; .reg .pred reported_; .reg .b8 report_value_; ", 6, " ended_|reported_, report_value_, [%3], %4, %5; selp.b32 %0, 1, 0, ended_; selp.b32 %1, 1, 0, reported_; cvt.u16.u8 %2, report_value_; }") : "=r"(ended_.v_[0]), "=r"(reported_.v_[0]), "=h"(report_value_.v_[0]) : "l"(mbarrier_.v_[0]), "l"(state_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM80_PTX70_, {init_, layout_v0_layout_v1_or_none_, shared_shared_cta_or_none_, b64_no2_}});
+    syntax_.form_({with_guard_mbarrier_count_, asm_guard_mbarrier_count_, {guard_guard_pred_, mutable_address_mbarrier_b64_, count_count_u32_}});
+    syntax_.form_({with_mbarrier_count_, asm_mbarrier_count_, {mutable_address_mbarrier_b64_, count_count_u32_}});
 
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Guard_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_>, Guard_ &guard_, Mbarrier_ &mbarrier_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " [%1]; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " [%1]; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM80_PTX70_, {inval_, shared_shared_cta_or_none_, b64_no2_}});
+    syntax_.form_({with_guard_mbarrier_, asm_guard_mbarrier_, {guard_guard_pred_, mutable_address_mbarrier_b64_}});
+    syntax_.form_({with_mbarrier_, asm_mbarrier_, {mutable_address_mbarrier_b64_}});
 
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Guard_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_no2_>, Guard_ &guard_, Mbarrier_ &mbarrier_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " _, [%1]; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " _, [%1]; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM80_PTX70_, {pending_count_, layout_v0_or_none_, b64_}});
+    syntax_.form_({with_state_, asm_count_state_, {result_count_u32_, data_state_}});
 
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Mbarrier_, class Blocks_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_blocks_>, Guard_ &guard_, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " _, [%1], %2; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " _, [%1], %2; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM80_PTX70_, {test_wait_try_wait_, phase_type_primary_or_none_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM80_PTX70_, {test_wait_try_wait_, phase_type_primary_or_none_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_}});
+    syntax_.form_({with_mbarrier_state_, asm_mbarrier_state_, {address_mbarrier_b64_, data_state_}, loop_});
 
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Guard_, class Mbarrier_, class Bytes_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_bytes_>, Guard_ &guard_, Mbarrier_ &mbarrier_, Bytes_ &bytes_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM80_PTX70_, {test_wait_try_wait_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM80_PTX70_, {test_wait_try_wait_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM90_PTX93_, {test_wait_try_wait_, phase_type_primary_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM90_PTX93_, {test_wait_try_wait_, phase_type_primary_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_}});
+    syntax_.form_({with_mbarrier_state_, asm_ended_mbarrier_state_, {loaded_ended_pred_, mutable_address_mbarrier_b64_, data_state_}});
 
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Guard_, class Mbarrier_, class Bytes_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_bytes_no2_>, Guard_ &guard_, Mbarrier_ &mbarrier_, Bytes_ &bytes_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " _, [%1], %2; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " _, [%1], %2; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX93_, {test_wait_try_wait_, phase_type_primary_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM90_PTX93_, {test_wait_try_wait_, phase_type_primary_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_}});
+    syntax_.form_({with_mbarrier_state_, asm_ended_reported_mbarrier_state_, {loaded_ended_pred_, loaded_reported_pred_, mutable_address_mbarrier_b64_, data_state_}, report_});
+    syntax_.form_({with_mbarrier_state_no2_, asm_ended_reported_report_value_mbarrier_state_, {loaded_ended_pred_, loaded_reported_pred_, loaded_report_value_u8_reg_, mutable_address_mbarrier_b64_, data_state_}, report_value_});
 
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Mbarrier_, class Bytes_, class Blocks_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_bytes_blocks_>, Guard_ &guard_, Mbarrier_ &mbarrier_, Bytes_ &bytes_, Blocks_ &blocks_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX78_, {try_wait_, phase_type_primary_or_none_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM90_PTX78_, {try_wait_, phase_type_primary_or_none_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_}});
+    syntax_.form_({with_mbarrier_state_nanoseconds_, asm_mbarrier_state_nanoseconds_, {address_mbarrier_b64_, data_state_, count_nanoseconds_u32_}, timed_loop_});
 
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Mbarrier_, class Bytes_, class Blocks_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_bytes_blocks_no2_>, Guard_ &guard_, Mbarrier_ &mbarrier_, Bytes_ &bytes_, Blocks_ &blocks_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " _, [%1], %2, %3; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " _, [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX78_, {try_wait_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM90_PTX78_, {try_wait_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM90_PTX93_, {try_wait_, phase_type_primary_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM90_PTX93_, {try_wait_, phase_type_primary_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_}});
+    syntax_.form_({with_mbarrier_state_nanoseconds_, asm_ended_mbarrier_state_nanoseconds_, {loaded_ended_pred_, mutable_address_mbarrier_b64_, data_state_, count_nanoseconds_u32_}, timed_});
 
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Guard_, class Mbarrier_, class Count_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_count_>, Guard_ &guard_, Mbarrier_ &mbarrier_, Count_ &count_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
+    syntax_.line_({SM90_PTX93_, {try_wait_, phase_type_primary_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM90_PTX93_, {try_wait_, phase_type_primary_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_}});
+    syntax_.form_({with_mbarrier_state_nanoseconds_, asm_ended_reported_mbarrier_state_nanoseconds_, {loaded_ended_pred_, loaded_reported_pred_, mutable_address_mbarrier_b64_, data_state_, count_nanoseconds_u32_}, timed_report_});
+    syntax_.form_({with_mbarrier_state_nanoseconds_no2_, asm_ended_reported_report_value_mbarrier_state_nanoseconds_, {loaded_ended_pred_, loaded_reported_pred_, loaded_report_value_u8_reg_, mutable_address_mbarrier_b64_, data_state_, count_nanoseconds_u32_}, timed_report_value_});
   }
-#endif
-
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Guard_, class Mbarrier_, class Count_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_count_no2_>, Guard_ &guard_, Mbarrier_ &mbarrier_, Count_ &count_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " _, [%1], %2; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " _, [%1], %2; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class Mbarrier_, class Count_, class Blocks_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_count_blocks_>, Guard_ &guard_, Mbarrier_ &mbarrier_, Count_ &count_, Blocks_ &blocks_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " _, [%1], %2, %3; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(count_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " _, [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(count_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Guard_, class State_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_state_mbarrier_>, Guard_ &guard_, State_ &state_, Mbarrier_ &mbarrier_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+l"(state_.v_[0]) : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+l"(state_.v_[0]) : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Guard_, class State_, class Mbarrier_, class Bytes_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_state_mbarrier_bytes_>, Guard_ &guard_, State_ &state_, Mbarrier_ &mbarrier_, Bytes_ &bytes_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+l"(state_.v_[0]) : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+l"(state_.v_[0]) : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Guard_, class State_, class Mbarrier_, class Count_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_state_mbarrier_count_>, Guard_ &guard_, State_ &state_, Mbarrier_ &mbarrier_, Count_ &count_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+l"(state_.v_[0]) : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 4, " %0, [%2], %3; }") : "+l"(state_.v_[0]) : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Matches_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_matches_mbarrier_>, Matches_ &matches_, Mbarrier_ &mbarrier_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred matches_; ", 2, " matches_, [%1]; selp.b32 %0, 1, 0, matches_; }") : "=r"(matches_.v_[0]) : "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred matches_; ", 2, " matches_, [%1]; selp.b32 %0, 1, 0, matches_; }") : "=r"(matches_.v_[0]) : "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_>, Mbarrier_ &mbarrier_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 1, " [%0];") : : "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 1, " [%0];") : : "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_no2_>, Mbarrier_ &mbarrier_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 1, " _, [%0];") : : "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 1, " _, [%0];") : : "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Mbarrier_, class Blocks_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_blocks_>, Mbarrier_ &mbarrier_, Blocks_ &blocks_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " _, [%0], %1;") : : "r"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " _, [%0], %1;") : : "l"(mbarrier_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Mbarrier_, class Bytes_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_bytes_>, Mbarrier_ &mbarrier_, Bytes_ &bytes_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Mbarrier_, class Bytes_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_bytes_no2_>, Mbarrier_ &mbarrier_, Bytes_ &bytes_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " _, [%0], %1;") : : "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " _, [%0], %1;") : : "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Mbarrier_, class Bytes_, class Blocks_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_bytes_blocks_>, Mbarrier_ &mbarrier_, Bytes_ &bytes_, Blocks_ &blocks_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Mbarrier_, class Bytes_, class Blocks_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_bytes_blocks_no2_>, Mbarrier_ &mbarrier_, Bytes_ &bytes_, Blocks_ &blocks_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " _, [%0], %1, %2;") : : "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " _, [%0], %1, %2;") : : "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Mbarrier_, class Count_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_count_>, Mbarrier_ &mbarrier_, Count_ &count_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Mbarrier_, class Count_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_count_no2_>, Mbarrier_ &mbarrier_, Count_ &count_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " _, [%0], %1;") : : "r"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " _, [%0], %1;") : : "l"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Mbarrier_, class Count_, class Blocks_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_count_blocks_>, Mbarrier_ &mbarrier_, Count_ &count_, Blocks_ &blocks_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " _, [%0], %1, %2;") : : "r"(mbarrier_.v_[0]), "r"(count_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " _, [%0], %1, %2;") : : "l"(mbarrier_.v_[0]), "r"(count_.v_[0]), "r"(blocks_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX71)
-  template <class Opcode_, class Mbarrier_, class Parity_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_parity_>, Mbarrier_ &mbarrier_, Parity_ &parity_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended; again: ", 2, " ended, [%0], %1; @ended bra done; bra again; done: }") : : "r"(mbarrier_.v_[0]), "r"(parity_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended; again: ", 2, " ended, [%0], %1; @ended bra done; bra again; done: }") : : "l"(mbarrier_.v_[0]), "r"(parity_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX78)
-  template <class Opcode_, class Mbarrier_, class Parity_, class Nanoseconds_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_parity_nanoseconds_>, Mbarrier_ &mbarrier_, Parity_ &parity_, Nanoseconds_ &nanoseconds_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended; again: ", 3, " ended, [%0], %1, %2; @ended bra done; bra again; done: }") : : "r"(mbarrier_.v_[0]), "r"(parity_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended; again: ", 3, " ended, [%0], %1, %2; @ended bra done; bra again; done: }") : : "l"(mbarrier_.v_[0]), "r"(parity_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Mbarrier_, class State_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_state_>, Mbarrier_ &mbarrier_, State_ &state_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended; again: ", 2, " ended, [%0], %1; @ended bra done; bra again; done: }") : : "r"(mbarrier_.v_[0]), "l"(state_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended; again: ", 2, " ended, [%0], %1; @ended bra done; bra again; done: }") : : "l"(mbarrier_.v_[0]), "l"(state_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX78)
-  template <class Opcode_, class Mbarrier_, class State_, class Nanoseconds_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_state_nanoseconds_>, Mbarrier_ &mbarrier_, State_ &state_, Nanoseconds_ &nanoseconds_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended; again: ", 3, " ended, [%0], %1, %2; @ended bra done; bra again; done: }") : : "r"(mbarrier_.v_[0]), "l"(state_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred ended; again: ", 3, " ended, [%0], %1, %2; @ended bra done; bra again; done: }") : : "l"(mbarrier_.v_[0]), "l"(state_.v_[0]), "r"(nanoseconds_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class State_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_state_mbarrier_>, State_ &state_, Mbarrier_ &mbarrier_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(state_.v_[0]) : "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(state_.v_[0]) : "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class State_, class Mbarrier_, class Bytes_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_state_mbarrier_bytes_>, State_ &state_, Mbarrier_ &mbarrier_, Bytes_ &bytes_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=l"(state_.v_[0]) : "r"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=l"(state_.v_[0]) : "l"(mbarrier_.v_[0]), "r"(bytes_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class State_, class Mbarrier_, class Count_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_state_mbarrier_count_>, State_ &state_, Mbarrier_ &mbarrier_, Count_ &count_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=l"(state_.v_[0]) : "r"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, [%1], %2;") : "=l"(state_.v_[0]) : "l"(mbarrier_.v_[0]), "r"(count_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
 };
-NVPTX_DEVICE mbarrier_in_mbarrier_ *next_(NVPTX_LAST_mbarrier *);
+} // namespace in_mbarrier_
+template <> struct Next_<NVPTX_LAST_mbarrier> { using type_ = in_mbarrier_::of_mbarrier_; };
 #undef NVPTX_LAST_mbarrier
-#define NVPTX_LAST_mbarrier mbarrier_in_mbarrier_
+#define NVPTX_LAST_mbarrier in_mbarrier_::of_mbarrier_
 } // namespace detail
 
 /// (Arrives at `mbarrier`, which may be in another block | Arrives at `mbarrier` | Ends the life of `mbarrier`, so
 /// that its memory can be used otherwise). It does nothing unless `guard` is true. `mbarrier` must be an
 /// initialised barrier in the block's own shared memory. No operation on it may be under way.
-template <auto... M_, class Guard_, class Mbarrier_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Guard_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_mbarrier_>::type_ mbarrier(Guard_ guard_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_mbarrier_>::call_(guard_, mbarrier_);
-}
-
-/// Arrives at `mbarrier`. It does so at the same offset in each block of the mask `blocks`. It does nothing unless
-/// `guard` is true. `mbarrier` must be an initialised barrier in the shared memory of a running block of the
-/// cluster. The phase must still expect that many arrivals, and a wait must have seen the end of the phase before
-/// it.
-template <auto... M_, class Guard_, class Mbarrier_, class Blocks_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Guard_, Mbarrier_, Blocks_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_mbarrier_blocks_>::type_ mbarrier(Guard_ guard_, Mbarrier_ mbarrier_, Blocks_ blocks_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_mbarrier_blocks_>::call_(guard_, mbarrier_, blocks_);
+template <auto... M_, class Guard_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_mbarrier_::of_mbarrier_, in_mbarrier_::of_mbarrier_::with_guard_mbarrier_, Single_, List_<Guard_, Mbarrier_>, M_...>::Result_
+mbarrier(Guard_ guard_, Mbarrier_ mbarrier_) {
+  return call_<in_mbarrier_::of_mbarrier_, Single_, M_...>(guard_, mbarrier_);
 }
 
 /// (Counts `bytes` bytes as having come in this phase of `mbarrier` | Expects `bytes` more bytes, then arrives at
 /// `mbarrier`, which may be in another block | Expects `bytes` more bytes, then arrives at `mbarrier` | ...). It
 /// does nothing unless `guard` is true. `mbarrier` must be an initialised barrier in the shared memory of a running
 /// block of the cluster. Its expected and completed bytes may differ by at most 1048575.
-template <auto... M_, class Guard_, class Mbarrier_, class Bytes_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Guard_, Mbarrier_, Bytes_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_mbarrier_bytes_>::type_ mbarrier(Guard_ guard_, Mbarrier_ mbarrier_, Bytes_ bytes_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_mbarrier_bytes_>::call_(guard_, mbarrier_, bytes_);
-}
-
-/// (Counts `bytes` bytes as having come in this phase of `mbarrier` | Expects `bytes` more bytes, then arrives at
-/// `mbarrier` | Makes this phase of `mbarrier` wait for `bytes` more bytes). It does so at the same offset in each
-/// block of the mask `blocks`. It does nothing unless `guard` is true. `mbarrier` must be an initialised barrier in
-/// the shared memory of a running block of the cluster. Its expected and completed bytes may differ by at most
-/// 1048575.
-template <auto... M_, class Guard_, class Mbarrier_, class Bytes_, class Blocks_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Guard_, Mbarrier_, Bytes_, Blocks_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_mbarrier_bytes_blocks_>::type_ mbarrier(Guard_ guard_, Mbarrier_ mbarrier_, Bytes_ bytes_, Blocks_ blocks_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_mbarrier_bytes_blocks_>::call_(guard_, mbarrier_, bytes_, blocks_);
+template <auto... M_, class Guard_, class Mbarrier_, class Bytes_>
+NVPTX_FUNCTION typename Function_<in_mbarrier_::of_mbarrier_, in_mbarrier_::of_mbarrier_::with_guard_mbarrier_bytes_, Single_, List_<Guard_, Mbarrier_, Bytes_>, M_...>::Result_
+mbarrier(Guard_ guard_, Mbarrier_ mbarrier_, Bytes_ bytes_) {
+  return call_<in_mbarrier_::of_mbarrier_, Single_, M_...>(guard_, mbarrier_, bytes_);
 }
 
 /// (Arrives `count` times at `mbarrier` without ending its phase | Arrives `count` times at `mbarrier`, which may
@@ -932,67 +819,48 @@ NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_mbar
 /// arrivals in each phase). It does nothing unless `guard` is true. `mbarrier` must be an initialised barrier in
 /// the block's own shared memory. The phase must still expect that many arrivals and not end with them, and a wait
 /// must have seen the end of the phase before it.
-template <auto... M_, class Guard_, class Mbarrier_, class Count_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Guard_, Mbarrier_, Count_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_mbarrier_count_>::type_ mbarrier(Guard_ guard_, Mbarrier_ mbarrier_, Count_ count_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_mbarrier_count_>::call_(guard_, mbarrier_, count_);
-}
-
-/// Arrives `count` times at `mbarrier`. It does so at the same offset in each block of the mask `blocks`. It does
-/// nothing unless `guard` is true. `mbarrier` must be an initialised barrier in the shared memory of a running
-/// block of the cluster. The phase must still expect that many arrivals, and a wait must have seen the end of the
-/// phase before it.
-template <auto... M_, class Guard_, class Mbarrier_, class Count_, class Blocks_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Guard_, Mbarrier_, Count_, Blocks_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_mbarrier_count_blocks_>::type_ mbarrier(Guard_ guard_, Mbarrier_ mbarrier_, Count_ count_, Blocks_ blocks_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_mbarrier_count_blocks_>::call_(guard_, mbarrier_, count_, blocks_);
+template <auto... M_, class Guard_, class Mbarrier_, class Count_>
+NVPTX_FUNCTION typename Function_<in_mbarrier_::of_mbarrier_, in_mbarrier_::of_mbarrier_::with_guard_mbarrier_count_, Single_, List_<Guard_, Mbarrier_, Count_>, M_...>::Result_
+mbarrier(Guard_ guard_, Mbarrier_ mbarrier_, Count_ count_) {
+  return call_<in_mbarrier_::of_mbarrier_, Single_, M_...>(guard_, mbarrier_, count_);
 }
 
 /// Arrives at `mbarrier`, and returns its earlier state. It does nothing unless `guard` is true. `mbarrier` must be
 /// an initialised barrier in the block's own shared memory. The phase must still expect that many arrivals, and a
 /// wait must have seen the end of the phase before it.
-template <auto... M_, class Guard_, class State_, class Mbarrier_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Guard_, State_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_state_mbarrier_>::type_ mbarrier(Guard_ guard_, State_ &state_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_state_mbarrier_>::call_(guard_, state_, mbarrier_);
+template <auto... M_, class Guard_, class State_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_mbarrier_::of_mbarrier_, in_mbarrier_::of_mbarrier_::with_guard_state_mbarrier_, Single_, List_<Guard_, State_, Mbarrier_>, M_...>::Result_
+mbarrier(Guard_ guard_, State_ &state_, Mbarrier_ mbarrier_) {
+  return call_<in_mbarrier_::of_mbarrier_, Single_, M_...>(guard_, state_, mbarrier_);
 }
 
 /// Expects `bytes` more bytes, then arrives at `mbarrier`, and returns its earlier state. It does nothing unless
 /// `guard` is true. `mbarrier` must be an initialised barrier in the block's own shared memory. The phase must
 /// still expect that many arrivals, at most 1048575 bytes may be outstanding, and a wait must have seen the end of
 /// the phase before it.
-template <auto... M_, class Guard_, class State_, class Mbarrier_, class Bytes_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Guard_, State_, Mbarrier_, Bytes_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_state_mbarrier_bytes_>::type_ mbarrier(Guard_ guard_, State_ &state_, Mbarrier_ mbarrier_, Bytes_ bytes_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_state_mbarrier_bytes_>::call_(guard_, state_, mbarrier_, bytes_);
+template <auto... M_, class Guard_, class State_, class Mbarrier_, class Bytes_>
+NVPTX_FUNCTION typename Function_<in_mbarrier_::of_mbarrier_, in_mbarrier_::of_mbarrier_::with_guard_state_mbarrier_bytes_, Single_, List_<Guard_, State_, Mbarrier_, Bytes_>, M_...>::Result_
+mbarrier(Guard_ guard_, State_ &state_, Mbarrier_ mbarrier_, Bytes_ bytes_) {
+  return call_<in_mbarrier_::of_mbarrier_, Single_, M_...>(guard_, state_, mbarrier_, bytes_);
 }
 
 /// Arrives `count` times at (`mbarrier` without ending its phase, | `mbarrier`,) and returns its earlier state. It
 /// does nothing unless `guard` is true. `mbarrier` must be an initialised barrier in the block's own shared memory.
 /// The phase must still expect that many arrivals and not end with them, and a wait must have seen the end of the
 /// phase before it.
-template <auto... M_, class Guard_, class State_, class Mbarrier_, class Count_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Guard_, State_, Mbarrier_, Count_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_state_mbarrier_count_>::type_ mbarrier(Guard_ guard_, State_ &state_, Mbarrier_ mbarrier_, Count_ count_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_guard_state_mbarrier_count_>::call_(guard_, state_, mbarrier_, count_);
+template <auto... M_, class Guard_, class State_, class Mbarrier_, class Count_>
+NVPTX_FUNCTION typename Function_<in_mbarrier_::of_mbarrier_, in_mbarrier_::of_mbarrier_::with_guard_state_mbarrier_count_, Single_, List_<Guard_, State_, Mbarrier_, Count_>, M_...>::Result_
+mbarrier(Guard_ guard_, State_ &state_, Mbarrier_ mbarrier_, Count_ count_) {
+  return call_<in_mbarrier_::of_mbarrier_, Single_, M_...>(guard_, state_, mbarrier_, count_);
 }
 
 /// (Arrives at `mbarrier`, and returns its earlier state | Arrives at `mbarrier`, which may be in another block |
 /// Arrives at `mbarrier` | Ends the life of `mbarrier`, so that its memory can be used otherwise | ...). `mbarrier`
 /// must be an initialised barrier in the block's own shared memory.
-template <auto... M_, class Mbarrier_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_>::type_ mbarrier(Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_>::call_(mbarrier_);
-}
-
-/// Arrives at `mbarrier`. It does so at the same offset in each block of the mask `blocks`. `mbarrier` must be an
-/// initialised barrier in the shared memory of a running block of the cluster. The phase must still expect that
-/// many arrivals, and a wait must have seen the end of the phase before it.
-template <auto... M_, class Mbarrier_, class Blocks_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, Blocks_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_blocks_>::type_ mbarrier(Mbarrier_ mbarrier_, Blocks_ blocks_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_blocks_>::call_(mbarrier_, blocks_);
+template <auto... M_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_mbarrier_::of_mbarrier_, in_mbarrier_::of_mbarrier_::with_mbarrier_, Single_, List_<Mbarrier_>, M_...>::Result_
+mbarrier(Mbarrier_ mbarrier_) {
+  return call_<in_mbarrier_::of_mbarrier_, Single_, M_...>(mbarrier_);
 }
 
 /// (Counts `bytes` bytes as having come in this phase of `mbarrier` | Expects `bytes` more bytes, then arrives at
@@ -1000,160 +868,362 @@ NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_b
 /// in another block | ...). `mbarrier` must be an initialised barrier in the block's own shared memory. The phase
 /// must still expect that many arrivals, at most 1048575 bytes may be outstanding, and a wait must have seen the
 /// end of the phase before it.
-template <auto... M_, class Mbarrier_, class Bytes_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, Bytes_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_bytes_>::type_ mbarrier(Mbarrier_ mbarrier_, Bytes_ bytes_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_bytes_>::call_(mbarrier_, bytes_);
-}
-
-/// (Counts `bytes` bytes as having come in this phase of `mbarrier` | Expects `bytes` more bytes, then arrives at
-/// `mbarrier` | Makes this phase of `mbarrier` wait for `bytes` more bytes). It does so at the same offset in each
-/// block of the mask `blocks`. `mbarrier` must be an initialised barrier in the shared memory of a running block of
-/// the cluster. Its expected and completed bytes may differ by at most 1048575.
-template <auto... M_, class Mbarrier_, class Bytes_, class Blocks_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, Bytes_, Blocks_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_bytes_blocks_>::type_ mbarrier(Mbarrier_ mbarrier_, Bytes_ bytes_, Blocks_ blocks_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_bytes_blocks_>::call_(mbarrier_, bytes_, blocks_);
+template <auto... M_, class Mbarrier_, class Bytes_>
+NVPTX_FUNCTION typename Function_<in_mbarrier_::of_mbarrier_, in_mbarrier_::of_mbarrier_::with_mbarrier_bytes_, Single_, List_<Mbarrier_, Bytes_>, M_...>::Result_
+mbarrier(Mbarrier_ mbarrier_, Bytes_ bytes_) {
+  return call_<in_mbarrier_::of_mbarrier_, Single_, M_...>(mbarrier_, bytes_);
 }
 
 /// (Arrives `count` times at `mbarrier` without ending its phase, and returns its earlier state | Arrives `count`
 /// times at `mbarrier` without ending its phase | Arrives `count` times at `mbarrier`, and returns its earlier
 /// state | ...). `mbarrier` must be an initialised barrier in the block's own shared memory. The phase must still
 /// expect that many arrivals and not end with them, and a wait must have seen the end of the phase before it.
-template <auto... M_, class Mbarrier_, class Count_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, Count_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_count_>::type_ mbarrier(Mbarrier_ mbarrier_, Count_ count_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_count_>::call_(mbarrier_, count_);
-}
-
-/// Arrives `count` times at `mbarrier`. It does so at the same offset in each block of the mask `blocks`.
-/// `mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The phase must
-/// still expect that many arrivals, and a wait must have seen the end of the phase before it.
-template <auto... M_, class Mbarrier_, class Count_, class Blocks_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, Count_, Blocks_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_count_blocks_>::type_ mbarrier(Mbarrier_ mbarrier_, Count_ count_, Blocks_ blocks_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_count_blocks_>::call_(mbarrier_, count_, blocks_);
-}
-
-/// (Tests whether the conditional phase of `mbarrier` with this `parity` has ended, and may sleep until it does |
-/// Tests whether the conditional phase of `mbarrier` with this `parity` has ended | ...). `mbarrier` must be an
-/// initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
-template <auto... M_, class Mbarrier_, class Parity_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, Parity_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_parity_>::type_ mbarrier(Mbarrier_ mbarrier_, Parity_ parity_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_parity_>::call_(mbarrier_, parity_);
-}
-
-/// Tests whether the phase of `mbarrier` with this `parity` has (ended, and may sleep until it does | ended). If it
-/// has, `reported` says whether an asynchronous operation made a report. `mbarrier` must be an initialised barrier
-/// in the block's own shared memory. `parity` must be 0 or 1.
-template <auto... M_, class Mbarrier_, class Parity_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, Parity_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_parity_no2_, Returning_<nvptx_ended_reported_>>::type_ mbarrier(Mbarrier_ mbarrier_, Parity_ parity_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_parity_no2_, Returning_<nvptx_ended_reported_>>::call_(mbarrier_, parity_);
-}
-
-/// Tests whether the phase of `mbarrier` with this `parity` has (ended, and may sleep until it does | ended). If it
-/// has, `reported` says whether an asynchronous operation made a report, and `report_value` what. `mbarrier` must
-/// be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
-template <auto... M_, class Mbarrier_, class Parity_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, Parity_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_parity_no3_, Returning_<nvptx_ended_reported_report_value_>>::type_ mbarrier(Mbarrier_ mbarrier_, Parity_ parity_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_parity_no3_, Returning_<nvptx_ended_reported_report_value_>>::call_(mbarrier_, parity_);
-}
-
-/// (Tests whether the conditional phase of `mbarrier` with this `parity` has ended, and may sleep until it does,
-/// for about `nanoseconds` | ...). `mbarrier` must be an initialised barrier in the block's own shared memory.
-/// `parity` must be 0 or 1.
-template <auto... M_, class Mbarrier_, class Parity_, class Nanoseconds_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, Parity_, Nanoseconds_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_parity_nanoseconds_>::type_ mbarrier(Mbarrier_ mbarrier_, Parity_ parity_, Nanoseconds_ nanoseconds_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_parity_nanoseconds_>::call_(mbarrier_, parity_, nanoseconds_);
-}
-
-/// Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does, for about
-/// `nanoseconds`. If it has, `reported` says whether an asynchronous operation made a report. `mbarrier` must be an
-/// initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
-template <auto... M_, class Mbarrier_, class Parity_, class Nanoseconds_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, Parity_, Nanoseconds_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_parity_nanoseconds_no2_, Returning_<nvptx_ended_reported_>>::type_ mbarrier(Mbarrier_ mbarrier_, Parity_ parity_, Nanoseconds_ nanoseconds_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_parity_nanoseconds_no2_, Returning_<nvptx_ended_reported_>>::call_(mbarrier_, parity_, nanoseconds_);
-}
-
-/// Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does, for about
-/// `nanoseconds`. If it has, `reported` says whether an asynchronous operation made a report, and `report_value`
-/// what. `mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
-template <auto... M_, class Mbarrier_, class Parity_, class Nanoseconds_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, Parity_, Nanoseconds_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_parity_nanoseconds_no3_, Returning_<nvptx_ended_reported_report_value_>>::type_ mbarrier(Mbarrier_ mbarrier_, Parity_ parity_, Nanoseconds_ nanoseconds_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_parity_nanoseconds_no3_, Returning_<nvptx_ended_reported_report_value_>>::call_(mbarrier_, parity_, nanoseconds_);
+template <auto... M_, class Mbarrier_, class Count_>
+NVPTX_FUNCTION typename Function_<in_mbarrier_::of_mbarrier_, in_mbarrier_::of_mbarrier_::with_mbarrier_count_, Single_, List_<Mbarrier_, Count_>, M_...>::Result_
+mbarrier(Mbarrier_ mbarrier_, Count_ count_) {
+  return call_<in_mbarrier_::of_mbarrier_, Single_, M_...>(mbarrier_, count_);
 }
 
 /// (Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does | Tests
 /// whether the phase of `mbarrier` that `state` is from has ended | ...). `mbarrier` must be an initialised barrier
 /// in the block's own shared memory. `state` must come from an arrival at it in this phase or the one before.
-template <auto... M_, class Mbarrier_, class State_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, State_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_state_>::type_ mbarrier(Mbarrier_ mbarrier_, State_ state_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_state_>::call_(mbarrier_, state_);
-}
-
-/// Tests whether the phase of `mbarrier` that `state` is from has (ended, and may sleep until it does | ended). If
-/// it has, `reported` says whether an asynchronous operation made a report. `mbarrier` must be an initialised
-/// barrier in the block's own shared memory. `state` must come from an arrival at it in this phase or the one
-/// before.
-template <auto... M_, class Mbarrier_, class State_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, State_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_state_no2_, Returning_<nvptx_ended_reported_>>::type_ mbarrier(Mbarrier_ mbarrier_, State_ state_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_state_no2_, Returning_<nvptx_ended_reported_>>::call_(mbarrier_, state_);
+template <auto... M_, class Mbarrier_, class State_>
+NVPTX_FUNCTION typename Function_<in_mbarrier_::of_mbarrier_, in_mbarrier_::of_mbarrier_::with_mbarrier_state_, Returning_<nvptx_ended_reported_>, List_<Mbarrier_, State_>, M_...>::Result_
+mbarrier(Mbarrier_ mbarrier_, State_ state_) {
+  return call_<in_mbarrier_::of_mbarrier_, Returning_<nvptx_ended_reported_>, M_...>(mbarrier_, state_);
 }
 
 /// Tests whether the phase of `mbarrier` that `state` is from has (ended, and may sleep until it does | ended). If
 /// it has, `reported` says whether an asynchronous operation made a report, and `report_value` what. `mbarrier`
 /// must be an initialised barrier in the block's own shared memory. `state` must come from an arrival at it in this
 /// phase or the one before.
-template <auto... M_, class Mbarrier_, class State_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, State_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_state_no3_, Returning_<nvptx_ended_reported_report_value_>>::type_ mbarrier(Mbarrier_ mbarrier_, State_ state_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_state_no3_, Returning_<nvptx_ended_reported_report_value_>>::call_(mbarrier_, state_);
+template <auto... M_, class Mbarrier_, class State_>
+NVPTX_FUNCTION typename Function_<in_mbarrier_::of_mbarrier_, in_mbarrier_::of_mbarrier_::with_mbarrier_state_no2_, Returning_<nvptx_ended_reported_report_value_>, List_<Mbarrier_, State_>, M_...>::Result_
+mbarrier(Mbarrier_ mbarrier_, State_ state_) {
+  return call_<in_mbarrier_::of_mbarrier_, Returning_<nvptx_ended_reported_report_value_>, M_...>(mbarrier_, state_);
 }
 
 /// (Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does, for about
 /// `nanoseconds` | Waits until the phase of `mbarrier` that `state` is from has ended, and may sleep for about
 /// `nanoseconds` at a time). `mbarrier` must be an initialised barrier in the block's own shared memory. `state`
 /// must come from an arrival at it in this phase or the one before.
-template <auto... M_, class Mbarrier_, class State_, class Nanoseconds_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, State_, Nanoseconds_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_state_nanoseconds_>::type_ mbarrier(Mbarrier_ mbarrier_, State_ state_, Nanoseconds_ nanoseconds_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_state_nanoseconds_>::call_(mbarrier_, state_, nanoseconds_);
-}
-
-/// Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does, for about
-/// `nanoseconds`. If it has, `reported` says whether an asynchronous operation made a report. `mbarrier` must be an
-/// initialised barrier in the block's own shared memory. `state` must come from an arrival at it in this phase or
-/// the one before.
-template <auto... M_, class Mbarrier_, class State_, class Nanoseconds_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, State_, Nanoseconds_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_state_nanoseconds_no2_, Returning_<nvptx_ended_reported_>>::type_ mbarrier(Mbarrier_ mbarrier_, State_ state_, Nanoseconds_ nanoseconds_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_state_nanoseconds_no2_, Returning_<nvptx_ended_reported_>>::call_(mbarrier_, state_, nanoseconds_);
+template <auto... M_, class Mbarrier_, class State_, class Nanoseconds_>
+NVPTX_FUNCTION typename Function_<in_mbarrier_::of_mbarrier_, in_mbarrier_::of_mbarrier_::with_mbarrier_state_nanoseconds_, Returning_<nvptx_ended_reported_>, List_<Mbarrier_, State_, Nanoseconds_>, M_...>::Result_
+mbarrier(Mbarrier_ mbarrier_, State_ state_, Nanoseconds_ nanoseconds_) {
+  return call_<in_mbarrier_::of_mbarrier_, Returning_<nvptx_ended_reported_>, M_...>(mbarrier_, state_, nanoseconds_);
 }
 
 /// Tests whether the phase of `mbarrier` that `state` is from has ended, and may sleep until it does, for about
 /// `nanoseconds`. If it has, `reported` says whether an asynchronous operation made a report, and `report_value`
 /// what. `mbarrier` must be an initialised barrier in the block's own shared memory. `state` must come from an
 /// arrival at it in this phase or the one before.
-template <auto... M_, class Mbarrier_, class State_, class Nanoseconds_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, Mbarrier_, State_, Nanoseconds_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_state_nanoseconds_no3_, Returning_<nvptx_ended_reported_report_value_>>::type_ mbarrier(Mbarrier_ mbarrier_, State_ state_, Nanoseconds_ nanoseconds_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_mbarrier_state_nanoseconds_no3_, Returning_<nvptx_ended_reported_report_value_>>::call_(mbarrier_, state_, nanoseconds_);
+template <auto... M_, class Mbarrier_, class State_, class Nanoseconds_>
+NVPTX_FUNCTION typename Function_<in_mbarrier_::of_mbarrier_, in_mbarrier_::of_mbarrier_::with_mbarrier_state_nanoseconds_no2_, Returning_<nvptx_ended_reported_report_value_>, List_<Mbarrier_, State_, Nanoseconds_>, M_...>::Result_
+mbarrier(Mbarrier_ mbarrier_, State_ state_, Nanoseconds_ nanoseconds_) {
+  return call_<in_mbarrier_::of_mbarrier_, Returning_<nvptx_ended_reported_report_value_>, M_...>(mbarrier_, state_, nanoseconds_);
 }
 
 /// Returns how many arrivals were still expected before the one that returned `state`. `state` must be the result
 /// of a `noComplete` arrival.
-template <auto... M_, class State_,
-          class Variant_ = Call_<mbarrier_mnemonic_, Modifiers_<M_...>, State_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mbarrier_in_mbarrier_::with_state_>::type_ mbarrier(State_ state_) {
-  return Chosen_<Variant_, mbarrier_in_mbarrier_::with_state_>::call_(state_);
+template <auto... M_, class State_>
+NVPTX_FUNCTION typename Function_<in_mbarrier_::of_mbarrier_, in_mbarrier_::of_mbarrier_::with_state_, Single_, List_<State_>, M_...>::Result_
+mbarrier(State_ state_) {
+  return call_<in_mbarrier_::of_mbarrier_, Single_, M_...>(state_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_mbarrier_of_mbarrier_parity_) && !defined(mbarrier)
+#define NVPTX_IN_mbarrier_of_mbarrier_parity_
+namespace nvptx {
+#ifndef NVPTX_LAST_mbarrier
+#define NVPTX_LAST_mbarrier mbarrier_mnemonic_
+NVPTX_MNEMONIC(mbarrier, mbarrier_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_mbarrier_ {
+struct of_mbarrier_parity_ {
+  using Mnemonic_ = mbarrier_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("parity") };
+  enum {
+    with_mbarrier_parity_,
+    with_mbarrier_parity_no2_,
+    with_mbarrier_parity_nanoseconds_,
+    with_mbarrier_parity_nanoseconds_no2_,
+  };
+  using Room_ = Tables_<of_mbarrier_parity_, 30, 18, 7, 0, 20, 8>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(phase_type_primary_or_none_, {""}, {"phase_type::primary", SM90_PTX93_})
+    NVPTX_OPTIONAL(shared_shared_cta_or_none_,
+      {"", {}, {}, {}, Window_::generic_}, {"shared", {}, {}, {}, Window_::shared_}, {"shared::cta", PTX78_, {}, {}, Window_::shared_})
+    NVPTX_REQUIRED(acquire_relaxed_, "mbarrier.test_wait or mbarrier.try_wait needs one of these modifiers: relaxed or acquire", {"acquire", PTX80_}, {"relaxed", SM90_PTX86_})
+    NVPTX_OPEN(b64_, {"b64", {}, Type_::void_})
+    NVPTX_REQUIRED(cluster_cta_, "mbarrier needs one of these modifiers: cta or cluster", {"cluster", SM90_PTX78_}, {"cta"})
+    NVPTX_OPTIONAL(loop_, {"loop"})
+    NVPTX_REQUIRED(parity_, "mbarrier.test_wait or mbarrier.try_wait needs one of these modifiers: parity or phase_type::primary", {"parity"})
+    NVPTX_REQUIRED(phase_type_conditional_, "mbarrier.test_wait or mbarrier.try_wait needs one of these modifiers: phase_type::conditional or phase_type::primary", {"phase_type::conditional"})
+    NVPTX_REQUIRED(phase_type_conditional_phase_type_primary_, "mbarrier.test_wait or mbarrier.try_wait needs one of these modifiers: phase_type::conditional or phase_type::primary", {"phase_type::conditional"}, {"phase_type::primary"})
+    NVPTX_REQUIRED(phase_type_primary_, "mbarrier.test_wait or mbarrier.try_wait needs one of these modifiers: parity or phase_type::primary", {"phase_type::primary"})
+    NVPTX_OPTIONAL(report_, {"report"})
+    NVPTX_OPTIONAL(report_value_, {"report"}, {"value"})
+    NVPTX_REQUIRED(test_wait_try_wait_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait", {"test_wait"}, {"try_wait", SM90_PTX78_})
+    NVPTX_OPTIONAL(timed_, {"timed"})
+    NVPTX_OPTIONAL(timed_loop_, {"timed"}, {"loop"})
+    NVPTX_OPTIONAL(timed_report_, {"timed"}, {"report"})
+    NVPTX_OPTIONAL(timed_report_value_,
+      {"timed"}, {"report"}, {"value"})
+    NVPTX_REQUIRED(try_wait_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait", {"try_wait"})
+    NVPTX_OPERAND(loaded_ended_pred_, "the operand ended of mbarrier must be of pred; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::pred_, 1)
+    NVPTX_OPERAND(address_mbarrier_b64_, "the operand mbarrier of mbarrier must be a pointer, aligned and with data of b64; only shared memory takes a 32-bit address",
+      address_, Type_::b64_, 1, first_window_)
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_, "the operand mbarrier of mbarrier must be a pointer that is not to const, aligned and with data of b64; only shared memory takes a 32-bit address",
+      mutable_address_, Type_::b64_, 1, first_window_)
+    NVPTX_OPERAND(count_nanoseconds_u32_, "the operand nanoseconds of mbarrier must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(count_parity_u32_, "the operand parity of mbarrier must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(loaded_report_value_u8_reg_, "the operand report_value of mbarrier must be of u8_reg; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::u8_reg_, 1)
+    NVPTX_OPERAND(loaded_reported_pred_, "the operand reported of mbarrier must be of pred; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::pred_, 1)
+    NVPTX_PARAMETERS(with_mbarrier_parity_, "mbarrier with these modifiers takes the operands (mbarrier, parity)")
+    NVPTX_PARAMETERS(with_mbarrier_parity_no2_, "mbarrier with these modifiers takes the operands (mbarrier, parity)")
+    NVPTX_PARAMETERS(with_mbarrier_parity_nanoseconds_, "mbarrier with these modifiers takes the operands (mbarrier, parity, nanoseconds)")
+    NVPTX_PARAMETERS(with_mbarrier_parity_nanoseconds_no2_, "mbarrier with these modifiers takes the operands (mbarrier, parity, nanoseconds)")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "mbarrier has several variants for this call; choose one with the modifiers loop; or report; or report, value; or timed; or timed, loop; or timed, report; or timed, report, value")
+
+    syntax_.line_({SM80_PTX71_, {test_wait_try_wait_, parity_, phase_type_primary_or_none_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM80_PTX71_, {test_wait_try_wait_, parity_, phase_type_primary_or_none_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM90_PTX93_, {test_wait_try_wait_, parity_, phase_type_conditional_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM90_PTX93_, {test_wait_try_wait_, parity_, phase_type_conditional_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_}});
+    syntax_.head_ = "mbarrier";
+    syntax_.form_({with_mbarrier_parity_, asm_mbarrier_parity_, {address_mbarrier_b64_, count_parity_u32_}, loop_});
+
+    syntax_.line_({SM80_PTX71_, {test_wait_try_wait_, parity_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM80_PTX71_, {test_wait_try_wait_, parity_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM90_PTX93_, {test_wait_try_wait_, parity_, phase_type_conditional_phase_type_primary_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM90_PTX93_, {test_wait_try_wait_, parity_, phase_type_conditional_phase_type_primary_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_}});
+    syntax_.form_({with_mbarrier_parity_, asm_ended_mbarrier_parity_, {loaded_ended_pred_, mutable_address_mbarrier_b64_, count_parity_u32_}});
+
+    syntax_.line_({SM90_PTX93_, {test_wait_try_wait_, parity_, phase_type_primary_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM90_PTX93_, {test_wait_try_wait_, parity_, phase_type_primary_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_}});
+    syntax_.form_({with_mbarrier_parity_, asm_ended_reported_mbarrier_parity_, {loaded_ended_pred_, loaded_reported_pred_, mutable_address_mbarrier_b64_, count_parity_u32_}, report_});
+    syntax_.form_({with_mbarrier_parity_no2_, asm_ended_reported_report_value_mbarrier_parity_, {loaded_ended_pred_, loaded_reported_pred_, loaded_report_value_u8_reg_, mutable_address_mbarrier_b64_, count_parity_u32_}, report_value_});
+
+    syntax_.line_({SM90_PTX78_, {try_wait_, parity_, phase_type_primary_or_none_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM90_PTX78_, {try_wait_, parity_, phase_type_primary_or_none_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM90_PTX93_, {try_wait_, parity_, phase_type_conditional_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM90_PTX93_, {try_wait_, parity_, phase_type_conditional_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_}});
+    syntax_.form_({with_mbarrier_parity_nanoseconds_, asm_mbarrier_parity_nanoseconds_, {address_mbarrier_b64_, count_parity_u32_, count_nanoseconds_u32_}, timed_loop_});
+
+    syntax_.line_({SM90_PTX78_, {try_wait_, parity_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM90_PTX78_, {try_wait_, parity_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM90_PTX93_, {try_wait_, parity_, phase_type_conditional_phase_type_primary_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM90_PTX93_, {try_wait_, parity_, phase_type_conditional_phase_type_primary_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_}});
+    syntax_.form_({with_mbarrier_parity_nanoseconds_, asm_ended_mbarrier_parity_nanoseconds_, {loaded_ended_pred_, mutable_address_mbarrier_b64_, count_parity_u32_, count_nanoseconds_u32_}, timed_});
+
+    syntax_.line_({SM90_PTX93_, {try_wait_, parity_, phase_type_primary_, shared_shared_cta_or_none_, b64_}});
+    syntax_.line_({SM90_PTX93_, {try_wait_, parity_, phase_type_primary_, acquire_relaxed_, cluster_cta_, shared_shared_cta_or_none_, b64_}});
+    syntax_.form_({with_mbarrier_parity_nanoseconds_, asm_ended_reported_mbarrier_parity_nanoseconds_, {loaded_ended_pred_, loaded_reported_pred_, mutable_address_mbarrier_b64_, count_parity_u32_, count_nanoseconds_u32_}, timed_report_});
+    syntax_.form_({with_mbarrier_parity_nanoseconds_no2_, asm_ended_reported_report_value_mbarrier_parity_nanoseconds_, {loaded_ended_pred_, loaded_reported_pred_, loaded_report_value_u8_reg_, mutable_address_mbarrier_b64_, count_parity_u32_, count_nanoseconds_u32_}, timed_report_value_});
+  }
+};
+} // namespace in_mbarrier_
+template <> struct Next_<NVPTX_LAST_mbarrier> { using type_ = in_mbarrier_::of_mbarrier_parity_; };
+#undef NVPTX_LAST_mbarrier
+#define NVPTX_LAST_mbarrier in_mbarrier_::of_mbarrier_parity_
+} // namespace detail
+
+/// (Tests whether the conditional phase of `mbarrier` with this `parity` has ended, and may sleep until it does |
+/// Tests whether the conditional phase of `mbarrier` with this `parity` has ended | ...). `mbarrier` must be an
+/// initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
+template <auto... M_, class Mbarrier_, class Parity_>
+NVPTX_FUNCTION typename Function_<in_mbarrier_::of_mbarrier_parity_, in_mbarrier_::of_mbarrier_parity_::with_mbarrier_parity_, Returning_<nvptx_ended_reported_>, List_<Mbarrier_, Parity_>, M_...>::Result_
+mbarrier(Mbarrier_ mbarrier_, Parity_ parity_) {
+  return call_<in_mbarrier_::of_mbarrier_parity_, Returning_<nvptx_ended_reported_>, M_...>(mbarrier_, parity_);
+}
+
+/// Tests whether the phase of `mbarrier` with this `parity` has (ended, and may sleep until it does | ended). If it
+/// has, `reported` says whether an asynchronous operation made a report, and `report_value` what. `mbarrier` must
+/// be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
+template <auto... M_, class Mbarrier_, class Parity_>
+NVPTX_FUNCTION typename Function_<in_mbarrier_::of_mbarrier_parity_, in_mbarrier_::of_mbarrier_parity_::with_mbarrier_parity_no2_, Returning_<nvptx_ended_reported_report_value_>, List_<Mbarrier_, Parity_>, M_...>::Result_
+mbarrier(Mbarrier_ mbarrier_, Parity_ parity_) {
+  return call_<in_mbarrier_::of_mbarrier_parity_, Returning_<nvptx_ended_reported_report_value_>, M_...>(mbarrier_, parity_);
+}
+
+/// (Tests whether the conditional phase of `mbarrier` with this `parity` has ended, and may sleep until it does,
+/// for about `nanoseconds` | ...). `mbarrier` must be an initialised barrier in the block's own shared memory.
+/// `parity` must be 0 or 1.
+template <auto... M_, class Mbarrier_, class Parity_, class Nanoseconds_>
+NVPTX_FUNCTION typename Function_<in_mbarrier_::of_mbarrier_parity_, in_mbarrier_::of_mbarrier_parity_::with_mbarrier_parity_nanoseconds_, Returning_<nvptx_ended_reported_>, List_<Mbarrier_, Parity_, Nanoseconds_>, M_...>::Result_
+mbarrier(Mbarrier_ mbarrier_, Parity_ parity_, Nanoseconds_ nanoseconds_) {
+  return call_<in_mbarrier_::of_mbarrier_parity_, Returning_<nvptx_ended_reported_>, M_...>(mbarrier_, parity_, nanoseconds_);
+}
+
+/// Tests whether the phase of `mbarrier` with this `parity` has ended, and may sleep until it does, for about
+/// `nanoseconds`. If it has, `reported` says whether an asynchronous operation made a report, and `report_value`
+/// what. `mbarrier` must be an initialised barrier in the block's own shared memory. `parity` must be 0 or 1.
+template <auto... M_, class Mbarrier_, class Parity_, class Nanoseconds_>
+NVPTX_FUNCTION typename Function_<in_mbarrier_::of_mbarrier_parity_, in_mbarrier_::of_mbarrier_parity_::with_mbarrier_parity_nanoseconds_no2_, Returning_<nvptx_ended_reported_report_value_>, List_<Mbarrier_, Parity_, Nanoseconds_>, M_...>::Result_
+mbarrier(Mbarrier_ mbarrier_, Parity_ parity_, Nanoseconds_ nanoseconds_) {
+  return call_<in_mbarrier_::of_mbarrier_parity_, Returning_<nvptx_ended_reported_report_value_>, M_...>(mbarrier_, parity_, nanoseconds_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_mbarrier_of_mbarrier_multicast_cluster_32b_) && !defined(mbarrier)
+#define NVPTX_IN_mbarrier_of_mbarrier_multicast_cluster_32b_
+namespace nvptx {
+#ifndef NVPTX_LAST_mbarrier
+#define NVPTX_LAST_mbarrier mbarrier_mnemonic_
+NVPTX_MNEMONIC(mbarrier, mbarrier_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_mbarrier_ {
+struct of_mbarrier_multicast_cluster_32b_ {
+  using Mnemonic_ = mbarrier_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("multicast::cluster::32b") };
+  enum {
+    with_guard_mbarrier_blocks_,
+    with_guard_mbarrier_bytes_blocks_,
+    with_guard_mbarrier_count_blocks_,
+    with_mbarrier_blocks_,
+    with_mbarrier_bytes_blocks_,
+    with_mbarrier_count_blocks_,
+  };
+  using Room_ = Tables_<of_mbarrier_multicast_cluster_32b_, 19, 13, 6, 0, 10, 14>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(shared_cluster_or_none_, {"", {}, {}, {}, Window_::generic_}, {"shared::cluster", SM90_PTX80_, {}, {}, Window_::shared_})
+    NVPTX_REQUIRED(arrive_arrive_drop_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait", {"arrive", PTX71_}, {"arrive_drop"})
+    NVPTX_OPEN(b64_, {"b64", {}, Type_::void_})
+    NVPTX_REQUIRED(cluster_cta_, "mbarrier needs one of these modifiers: cta or cluster", {"cluster", SM90_PTX78_}, {"cta"})
+    NVPTX_REQUIRED(complete_tx_expect_tx_, "mbarrier needs one of these modifiers: arrive, arrive_drop, complete_tx, expect_tx, init, inval, pending_count, test_wait or try_wait", {"complete_tx"}, {"expect_tx"})
+    NVPTX_OPTIONAL(count_, {"count"})
+    NVPTX_OPTIONAL(count_sink_, {"count"}, {"sink"})
+    NVPTX_REQUIRED(expect_tx_, "mbarrier.arrive or mbarrier.arrive_drop needs one of these modifiers: expect_tx, multicast::cluster::32b, noComplete or shared::cluster", {"expect_tx"})
+    NVPTX_REQUIRED(multicast_cluster_32b_, "mbarrier needs the modifier multicast::cluster::32b", {"multicast::cluster::32b"})
+    NVPTX_REQUIRED(relaxed_, "mbarrier.complete_tx or mbarrier.expect_tx needs the modifier relaxed", {"relaxed"})
+    NVPTX_REQUIRED(relaxed_release_, "mbarrier.arrive or mbarrier.arrive_drop needs an ordering: relaxed or release", {"relaxed", SM90_PTX86_}, {"release", PTX80_})
+    NVPTX_REQUIRED(shared_cluster_, "mbarrier.arrive or mbarrier.arrive_drop needs a state space: expect_tx, multicast::cluster::32b, noComplete or shared::cluster", {"shared::cluster", {}, {}, {}, Window_::shared_})
+    NVPTX_OPTIONAL(sink_, {"sink"})
+    NVPTX_OPERAND(data_blocks_b32_, "the operand blocks of mbarrier must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(count_bytes_u32_, "the operand bytes of mbarrier must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(count_count_u32_, "the operand count of mbarrier must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of mbarrier must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_generic_, "the operand mbarrier of mbarrier must be a pointer that is not to const, aligned and with data of b64; an integer is no address here",
+      mutable_address_, Type_::b64_, 1, Window_::generic_)
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_, "the operand mbarrier of mbarrier must be a pointer that is not to const, aligned and with data of b64; only shared memory takes a 32-bit address",
+      mutable_address_, Type_::b64_, 1, first_window_)
+    NVPTX_PARAMETERS(with_guard_mbarrier_blocks_, "mbarrier with these modifiers takes the operands (guard, mbarrier, blocks)")
+    NVPTX_PARAMETERS(with_guard_mbarrier_bytes_blocks_, "mbarrier with these modifiers takes the operands (guard, mbarrier, bytes, blocks)")
+    NVPTX_PARAMETERS(with_guard_mbarrier_count_blocks_, "mbarrier with these modifiers takes the operands (guard, mbarrier, count, blocks)")
+    NVPTX_PARAMETERS(with_mbarrier_blocks_, "mbarrier with these modifiers takes the operands (mbarrier, blocks)")
+    NVPTX_PARAMETERS(with_mbarrier_bytes_blocks_, "mbarrier with these modifiers takes the operands (mbarrier, bytes, blocks)")
+    NVPTX_PARAMETERS(with_mbarrier_count_blocks_, "mbarrier with these modifiers takes the operands (mbarrier, count, blocks)")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "mbarrier has several variants for this call; choose one with the modifiers count; or count, sink; or sink")
+
+    syntax_.line_({SM107F_PTX94_, {arrive_arrive_drop_, expect_tx_, multicast_cluster_32b_, b64_}});
+    syntax_.line_({SM107F_PTX94_, {arrive_arrive_drop_, expect_tx_, relaxed_release_, cluster_cta_, multicast_cluster_32b_, b64_}});
+    syntax_.head_ = "mbarrier";
+    syntax_.form_({with_guard_mbarrier_bytes_blocks_, asm_guard_mbarrier_bytes_blocks_no2_, {guard_guard_pred_, mutable_address_mbarrier_b64_generic_, count_bytes_u32_, data_blocks_b32_}, sink_});
+    syntax_.form_({with_mbarrier_bytes_blocks_, asm_mbarrier_bytes_blocks_no2_, {mutable_address_mbarrier_b64_generic_, count_bytes_u32_, data_blocks_b32_}, sink_});
+
+    syntax_.line_({SM107F_PTX94_, {arrive_arrive_drop_, expect_tx_, relaxed_release_, cluster_cta_, shared_cluster_, multicast_cluster_32b_, b64_}});
+    syntax_.line_({SM107F_PTX94_, {arrive_arrive_drop_, expect_tx_, shared_cluster_, multicast_cluster_32b_, b64_}});
+    syntax_.form_({with_guard_mbarrier_bytes_blocks_, asm_guard_mbarrier_bytes_blocks_no2_, {guard_guard_pred_, mutable_address_mbarrier_b64_, count_bytes_u32_, data_blocks_b32_}});
+    syntax_.form_({with_mbarrier_bytes_blocks_, asm_mbarrier_bytes_blocks_no2_, {mutable_address_mbarrier_b64_, count_bytes_u32_, data_blocks_b32_}});
+
+    syntax_.line_({SM107F_PTX94_, {arrive_arrive_drop_, multicast_cluster_32b_, b64_}});
+    syntax_.line_({SM107F_PTX94_, {arrive_arrive_drop_, relaxed_release_, cluster_cta_, multicast_cluster_32b_, b64_}});
+    syntax_.form_({with_guard_mbarrier_blocks_, asm_guard_mbarrier_blocks_, {guard_guard_pred_, mutable_address_mbarrier_b64_generic_, data_blocks_b32_}, sink_});
+    syntax_.form_({with_guard_mbarrier_count_blocks_, asm_guard_mbarrier_count_blocks_, {guard_guard_pred_, mutable_address_mbarrier_b64_generic_, count_count_u32_, data_blocks_b32_}, count_sink_});
+    syntax_.form_({with_mbarrier_blocks_, asm_mbarrier_blocks_, {mutable_address_mbarrier_b64_generic_, data_blocks_b32_}, sink_});
+    syntax_.form_({with_mbarrier_count_blocks_, asm_mbarrier_count_blocks_, {mutable_address_mbarrier_b64_generic_, count_count_u32_, data_blocks_b32_}, count_sink_});
+
+    syntax_.line_({SM107F_PTX94_, {arrive_arrive_drop_, relaxed_release_, cluster_cta_, shared_cluster_, multicast_cluster_32b_, b64_}});
+    syntax_.line_({SM107F_PTX94_, {arrive_arrive_drop_, shared_cluster_, multicast_cluster_32b_, b64_}});
+    syntax_.form_({with_guard_mbarrier_blocks_, asm_guard_mbarrier_blocks_, {guard_guard_pred_, mutable_address_mbarrier_b64_, data_blocks_b32_}});
+    syntax_.form_({with_guard_mbarrier_count_blocks_, asm_guard_mbarrier_count_blocks_, {guard_guard_pred_, mutable_address_mbarrier_b64_, count_count_u32_, data_blocks_b32_}, count_});
+    syntax_.form_({with_mbarrier_blocks_, asm_mbarrier_blocks_, {mutable_address_mbarrier_b64_, data_blocks_b32_}});
+    syntax_.form_({with_mbarrier_count_blocks_, asm_mbarrier_count_blocks_, {mutable_address_mbarrier_b64_, count_count_u32_, data_blocks_b32_}, count_});
+
+    syntax_.line_({SM107F_PTX94_, {complete_tx_expect_tx_, shared_cluster_or_none_, multicast_cluster_32b_, b64_}});
+    syntax_.line_({SM107F_PTX94_, {complete_tx_expect_tx_, relaxed_, cluster_cta_, shared_cluster_or_none_, multicast_cluster_32b_, b64_}});
+    syntax_.form_({with_guard_mbarrier_bytes_blocks_, asm_guard_mbarrier_bytes_blocks_, {guard_guard_pred_, mutable_address_mbarrier_b64_, count_bytes_u32_, data_blocks_b32_}});
+    syntax_.form_({with_mbarrier_bytes_blocks_, asm_mbarrier_bytes_blocks_, {mutable_address_mbarrier_b64_, count_bytes_u32_, data_blocks_b32_}});
+  }
+};
+} // namespace in_mbarrier_
+template <> struct Next_<NVPTX_LAST_mbarrier> { using type_ = in_mbarrier_::of_mbarrier_multicast_cluster_32b_; };
+#undef NVPTX_LAST_mbarrier
+#define NVPTX_LAST_mbarrier in_mbarrier_::of_mbarrier_multicast_cluster_32b_
+} // namespace detail
+
+/// Arrives at `mbarrier`. It does so at the same offset in each block of the mask `blocks`. It does nothing unless
+/// `guard` is true. `mbarrier` must be an initialised barrier in the shared memory of a running block of the
+/// cluster. The phase must still expect that many arrivals, and a wait must have seen the end of the phase before
+/// it.
+template <auto... M_, class Guard_, class Mbarrier_, class Blocks_>
+NVPTX_FUNCTION typename Function_<in_mbarrier_::of_mbarrier_multicast_cluster_32b_, in_mbarrier_::of_mbarrier_multicast_cluster_32b_::with_guard_mbarrier_blocks_, Single_, List_<Guard_, Mbarrier_, Blocks_>, M_...>::Result_
+mbarrier(Guard_ guard_, Mbarrier_ mbarrier_, Blocks_ blocks_) {
+  return call_<in_mbarrier_::of_mbarrier_multicast_cluster_32b_, Single_, M_...>(guard_, mbarrier_, blocks_);
+}
+
+/// (Counts `bytes` bytes as having come in this phase of `mbarrier` | Expects `bytes` more bytes, then arrives at
+/// `mbarrier` | Makes this phase of `mbarrier` wait for `bytes` more bytes). It does so at the same offset in each
+/// block of the mask `blocks`. It does nothing unless `guard` is true. `mbarrier` must be an initialised barrier in
+/// the shared memory of a running block of the cluster. Its expected and completed bytes may differ by at most
+/// 1048575.
+template <auto... M_, class Guard_, class Mbarrier_, class Bytes_, class Blocks_>
+NVPTX_FUNCTION typename Function_<in_mbarrier_::of_mbarrier_multicast_cluster_32b_, in_mbarrier_::of_mbarrier_multicast_cluster_32b_::with_guard_mbarrier_bytes_blocks_, Single_, List_<Guard_, Mbarrier_, Bytes_, Blocks_>, M_...>::Result_
+mbarrier(Guard_ guard_, Mbarrier_ mbarrier_, Bytes_ bytes_, Blocks_ blocks_) {
+  return call_<in_mbarrier_::of_mbarrier_multicast_cluster_32b_, Single_, M_...>(guard_, mbarrier_, bytes_, blocks_);
+}
+
+/// Arrives `count` times at `mbarrier`. It does so at the same offset in each block of the mask `blocks`. It does
+/// nothing unless `guard` is true. `mbarrier` must be an initialised barrier in the shared memory of a running
+/// block of the cluster. The phase must still expect that many arrivals, and a wait must have seen the end of the
+/// phase before it.
+template <auto... M_, class Guard_, class Mbarrier_, class Count_, class Blocks_>
+NVPTX_FUNCTION typename Function_<in_mbarrier_::of_mbarrier_multicast_cluster_32b_, in_mbarrier_::of_mbarrier_multicast_cluster_32b_::with_guard_mbarrier_count_blocks_, Single_, List_<Guard_, Mbarrier_, Count_, Blocks_>, M_...>::Result_
+mbarrier(Guard_ guard_, Mbarrier_ mbarrier_, Count_ count_, Blocks_ blocks_) {
+  return call_<in_mbarrier_::of_mbarrier_multicast_cluster_32b_, Single_, M_...>(guard_, mbarrier_, count_, blocks_);
+}
+
+/// Arrives at `mbarrier`. It does so at the same offset in each block of the mask `blocks`. `mbarrier` must be an
+/// initialised barrier in the shared memory of a running block of the cluster. The phase must still expect that
+/// many arrivals, and a wait must have seen the end of the phase before it.
+template <auto... M_, class Mbarrier_, class Blocks_>
+NVPTX_FUNCTION typename Function_<in_mbarrier_::of_mbarrier_multicast_cluster_32b_, in_mbarrier_::of_mbarrier_multicast_cluster_32b_::with_mbarrier_blocks_, Single_, List_<Mbarrier_, Blocks_>, M_...>::Result_
+mbarrier(Mbarrier_ mbarrier_, Blocks_ blocks_) {
+  return call_<in_mbarrier_::of_mbarrier_multicast_cluster_32b_, Single_, M_...>(mbarrier_, blocks_);
+}
+
+/// (Counts `bytes` bytes as having come in this phase of `mbarrier` | Expects `bytes` more bytes, then arrives at
+/// `mbarrier` | Makes this phase of `mbarrier` wait for `bytes` more bytes). It does so at the same offset in each
+/// block of the mask `blocks`. `mbarrier` must be an initialised barrier in the shared memory of a running block of
+/// the cluster. Its expected and completed bytes may differ by at most 1048575.
+template <auto... M_, class Mbarrier_, class Bytes_, class Blocks_>
+NVPTX_FUNCTION typename Function_<in_mbarrier_::of_mbarrier_multicast_cluster_32b_, in_mbarrier_::of_mbarrier_multicast_cluster_32b_::with_mbarrier_bytes_blocks_, Single_, List_<Mbarrier_, Bytes_, Blocks_>, M_...>::Result_
+mbarrier(Mbarrier_ mbarrier_, Bytes_ bytes_, Blocks_ blocks_) {
+  return call_<in_mbarrier_::of_mbarrier_multicast_cluster_32b_, Single_, M_...>(mbarrier_, bytes_, blocks_);
+}
+
+/// Arrives `count` times at `mbarrier`. It does so at the same offset in each block of the mask `blocks`.
+/// `mbarrier` must be an initialised barrier in the shared memory of a running block of the cluster. The phase must
+/// still expect that many arrivals, and a wait must have seen the end of the phase before it.
+template <auto... M_, class Mbarrier_, class Count_, class Blocks_>
+NVPTX_FUNCTION typename Function_<in_mbarrier_::of_mbarrier_multicast_cluster_32b_, in_mbarrier_::of_mbarrier_multicast_cluster_32b_::with_mbarrier_count_blocks_, Single_, List_<Mbarrier_, Count_, Blocks_>, M_...>::Result_
+mbarrier(Mbarrier_ mbarrier_, Count_ count_, Blocks_ blocks_) {
+  return call_<in_mbarrier_::of_mbarrier_multicast_cluster_32b_, Single_, M_...>(mbarrier_, count_, blocks_);
 }
 } // namespace nvptx
 #endif

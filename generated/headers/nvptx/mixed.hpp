@@ -2,13 +2,96 @@
 //
 // Floating-point arithmetic on operands of different precisions, with the result's type first in each opcode. An
 // `f32x2` is a vector of two floats, the first of which goes with the lower half of a pair of halves.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_MIXED_HPP
 #define NVPTX_FAMILY_MIXED_HPP
 #include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_add_in_mixed_) && !defined(add)
-#define NVPTX_BLOCK_add_in_mixed_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_mixed_ {
+#ifndef NVPTX_IN_mixed_
+#define NVPTX_IN_mixed_
+enum {
+  NVPTX_NEED(SM100A_SM103A_PTX94),
+  NVPTX_NEED(SM100_PTX86),
+  NVPTX_NEED(SM107F_PTX94),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(SM100A_SM103A_PTX94)
+  NVPTX_REFUSE_WITHOUT(SM100_PTX86)
+  NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
+}
+enum {
+  asm_result_a_b_,
+  asm_result_a_b_no2_,
+  asm_result_a_b_no3_,
+  asm_result_a_b_c_,
+  asm_result_a_b_c_no2_,
+};
+#endif
+
+#if (NVPTX_MAY(SM100_PTX86)) && !defined(NVPTX_IN_mixed_asm_result_a_b_)
+#define NVPTX_IN_mixed_asm_result_a_b_
+template <class Call_, class Result_, class A_, class B_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Call_, Result_ &result_, A_ &a_, B_ &b_) {
+  if constexpr (A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
+  if constexpr (A_::is_(Type_::b16_) && B_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "h"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+  if constexpr (A_::is_(Type_::b32_) && B_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
+  if constexpr (A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+  if constexpr (A_::is_(Type_::b16_) && B_::is_(Type_::f32_))
+    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=f"(result_.v_[0]) : "h"(a_.v_[0]), "f"(b_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_mixed_asm_result_a_b_no2_)
+#define NVPTX_IN_mixed_asm_result_a_b_no2_
+template <class Call_, class Result_, class A_, class B_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_no2_>, Call_, Result_ &result_, A_ &a_, B_ &b_) {
+  asm(NVPTX_TEXT("{ .reg .b32 result_; .reg .b64 a2, b2; mov.b64 a2, {%1, %2}; mov.b64 b2, {%3, %4}; ", 5, " result_, a2, b2; mov.b32 %0, result_; }") : "=r"(result_.v_[0]) : "f"(a_.v_[0]), "f"(a_.v_[1]), "f"(b_.v_[0]), "f"(b_.v_[1]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_mixed_asm_result_a_b_no3_)
+#define NVPTX_IN_mixed_asm_result_a_b_no3_
+template <class Call_, class Result_, class A_, class B_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_no3_>, Call_, Result_ &result_, A_ &a_, B_ &b_) {
+  asm(NVPTX_TEXT("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 b2, result2; mov.b64 b2, {%3, %4}; ", 5, " result2, %2, b2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }") : "=f"(result_.v_[0]), "=f"(result_.v_[1]) : "r"(a_.v_[0]), "f"(b_.v_[0]), "f"(b_.v_[1]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX86)) && !defined(NVPTX_IN_mixed_asm_result_a_b_c_)
+#define NVPTX_IN_mixed_asm_result_a_b_c_
+template <class Call_, class Result_, class A_, class B_, class C_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+  if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b16_) && B_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "h"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "h"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
+    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=f"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), "f"(c_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_mixed_asm_result_a_b_c_no2_)
+#define NVPTX_IN_mixed_asm_result_a_b_c_no2_
+template <class Call_, class Result_, class A_, class B_, class C_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_no2_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+  asm(NVPTX_TEXT("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 b2, c2, result2; mov.b64 b2, {%3, %4}; mov.b64 c2, {%5, %6}; ", 7, " result2, %2, b2, c2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }") : "=f"(result_.v_[0]), "=f"(result_.v_[1]) : "r"(a_.v_[0]), "f"(b_.v_[0]), "f"(b_.v_[1]), "f"(c_.v_[0]), "f"(c_.v_[1]), NVPTX_OPCODE);
+}
+#endif
+} // namespace nvptx::detail::in_mixed_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_mixed_of_add_) && !defined(add)
+#define NVPTX_IN_mixed_of_add_
 namespace nvptx {
 #ifndef NVPTX_LAST_add
 #define NVPTX_LAST_add add_mnemonic_
@@ -16,158 +99,118 @@ NVPTX_MNEMONIC(add, add_mnemonic_, false)
 #endif
 
 namespace detail {
-struct add_in_mixed_ {
-  enum Function_ : int {
+namespace in_mixed_ {
+struct of_add_ {
+  using Mnemonic_ = add_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
     with_a_b_no2_,
     with_a_b_no3_,
     with_result_a_b_,
   };
-  enum {
-    asm_result_a_b_,
-    asm_result_a_b_no2_,
-    asm_result_a_b_no3_,
-  };
-
-  using Storage_ = Tables_<30, 14, 9, 5, 5, 36>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(rm_to_rz_or_none_, by_name_,
+  using Room_ = Tables_<of_add_, 30, 14, 9, 0, 5, 5>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(rm_to_rz_or_none_,
       {""}, {"rm"}, {"rn"},
       {"rp"}, {"rz"})
-    NVPTX_SLOT(rn_or_none_, by_name_, {""}, {"rn"})
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(satfinite_or_none_, by_name_, {""}, {"satfinite"})
-    NVPTX_SLOT(bf16_f16_, by_operands_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
-    NVPTX_SLOT(bf16x2_, by_operands_, {"bf16x2", {}, Type_::bf16x2_})
-    NVPTX_SLOT(bf16x2_f16x2_, by_operands_, {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
-    NVPTX_SLOT(e2m1p4x4_to_ue8m0x4_, by_operands_,
+    NVPTX_OPTIONAL(rn_or_none_, {""}, {"rn"})
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_OPTIONAL(satfinite_or_none_, {""}, {"satfinite"})
+    NVPTX_OPEN(bf16_f16_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
+    NVPTX_OPEN(bf16x2_, {"bf16x2", {}, Type_::bf16x2_})
+    NVPTX_OPEN(bf16x2_f16x2_, {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_OPEN(e2m1p4x4_to_ue8m0x4_,
       {"e2m1p4x4", {}, Type_::b32_}, {"e2m1x4", {}, Type_::b16_}, {"e2m3x4", {}, Type_::b32_},
       {"e3m2x4", {}, Type_::b32_}, {"e4m3x4", {}, Type_::b32_}, {"e5m2x4", {}, Type_::b32_},
       {"ue8m0x4", {}, Type_::b32_})
-    NVPTX_SLOT(e4m3x4_e5m2x4_, by_operands_, {"e4m3x4", {}, Type_::void_}, {"e5m2x4", {}, Type_::void_})
-    NVPTX_SLOT(f16x2_, by_operands_, {"f16x2", {}, Type_::f16x2_})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(f32x2_, by_operands_, {"f32x2", {}, Type_::void_})
-    NVPTX_SLOT(ftz_, by_name_, {"ftz"})
-    NVPTX_SLOT(rz_, by_name_, {"rz"})
-    NVPTX_OPERAND(data_a_f32_2_, data_, Type_::f32_, 2, {})
-    NVPTX_OPERAND(data_a_, data_, second_type_, 1, {})
-    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_OPERAND(data_b_f32_2_, data_, Type_::f32_, 2, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(loaded_result_f32_2_, loaded_, Type_::f32_, 2, {})
-    NVPTX_OPERAND(output_result_f32_2_, output_, Type_::f32_, 2, {})
-
-    builder_.line_(NVPTX_NEED(SM100_PTX86), rm_to_rz_or_none_, sat_or_none_, f32_, bf16_f16_);
-    builder_.head_ = "add";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), rm_to_rz_or_none_, f32x2_, bf16x2_f16x2_, f32x2_);
-    builder_.form_(with_a_b_no2_, asm_result_a_b_no3_, loaded_result_f32_2_, data_a_, data_b_f32_2_);
-    builder_.form_(with_result_a_b_, asm_result_a_b_no3_, output_result_f32_2_, data_a_, data_b_f32_2_);
-
-    builder_.line_(NVPTX_NEED(SM100A_SM103A_PTX94), rn_or_none_, satfinite_or_none_, e4m3x4_e5m2x4_, e2m1p4x4_to_ue8m0x4_);
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_b32_, data_a_, data_b_b32_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), rz_, bf16x2_, f32x2_, f32x2_);
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), rz_, ftz_, f16x2_, f32x2_, f32x2_);
-    builder_.form_(with_a_b_no3_, asm_result_a_b_no2_, result_result_, data_a_f32_2_, data_b_f32_2_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(ftz_, "add.rz needs the modifier ftz")
-    NVPTX_MESSAGE(rz_, "add needs the modifier rz")
-    NVPTX_MESSAGE(data_a_f32_2_, "the operand a of add must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_a_, "the operand a of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_b32_, "the operand b of add must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_f32_2_, "the operand b of add must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_b_, "the operand b of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_b32_, "the operand result of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_result_f32_2_, "the operand result of add must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(output_result_f32_2_, "the operand result of add must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_OPEN(e4m3x4_e5m2x4_, {"e4m3x4", {}, Type_::void_}, {"e5m2x4", {}, Type_::void_})
+    NVPTX_OPEN(f16x2_, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(f32x2_, {"f32x2", {}, Type_::void_})
+    NVPTX_REQUIRED(ftz_, "add.rz needs the modifier ftz", {"ftz"})
+    NVPTX_REQUIRED(rz_, "add needs the modifier rz", {"rz"})
+    NVPTX_OPERAND(data_a_f32_2_, "the operand a of add must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::f32_, 2)
+    NVPTX_OPERAND(data_a_, "the operand a of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, second_type_, 1)
+    NVPTX_OPERAND(data_b_b32_, "the operand b of add must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_b_f32_2_, "the operand b of add must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::f32_, 2)
+    NVPTX_OPERAND(data_b_, "the operand b of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_b32_, "the operand result of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, "the operand result of add must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(loaded_result_f32_2_, "the operand result of add must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, Type_::f32_, 2)
+    NVPTX_OPERAND(output_result_f32_2_, "the operand result of add must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      output_, Type_::f32_, 2)
     NVPTX_PARAMETERS(with_a_b_, "add with these modifiers takes the operands (a, b)")
     NVPTX_PARAMETERS(with_a_b_no2_, "add with these modifiers takes the operands (a, b)")
     NVPTX_PARAMETERS(with_a_b_no3_, "add with these modifiers takes the operands (a, b)")
     NVPTX_PARAMETERS(with_result_a_b_, "add with these modifiers takes the operands (result, a, b)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM100A_SM103A_PTX94)
-    NVPTX_REFUSE_WITHOUT(SM100_PTX86)
-    NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
-  }
-#endif
 
-#if NVPTX_MAY(SM100_PTX86)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b16_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "h"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::b16_) && B_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=f"(result_.v_[0]) : "h"(a_.v_[0]), "f"(b_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({SM100_PTX86_, {rm_to_rz_or_none_, sat_or_none_, f32_, bf16_f16_}});
+    syntax_.head_ = "add";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
 
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_no2_>, Result_ &result_, A_ &a_, B_ &b_) {
-    asm(NVPTX_TEXT("{ .reg .b32 result_; .reg .b64 a2, b2; mov.b64 a2, {%1, %2}; mov.b64 b2, {%3, %4}; ", 5, " result_, a2, b2; mov.b32 %0, result_; }") : "=r"(result_.v_[0]) : "f"(a_.v_[0]), "f"(a_.v_[1]), "f"(b_.v_[0]), "f"(b_.v_[1]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({SM107F_PTX94_, {rm_to_rz_or_none_, f32x2_, bf16x2_f16x2_, f32x2_}});
+    syntax_.form_({with_a_b_no2_, asm_result_a_b_no3_, {loaded_result_f32_2_, data_a_, data_b_f32_2_}});
+    syntax_.form_({with_result_a_b_, asm_result_a_b_no3_, {output_result_f32_2_, data_a_, data_b_f32_2_}});
 
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_no3_>, Result_ &result_, A_ &a_, B_ &b_) {
-    asm(NVPTX_TEXT("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 b2, result2; mov.b64 b2, {%3, %4}; ", 5, " result2, %2, b2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }") : "=f"(result_.v_[0]), "=f"(result_.v_[1]) : "r"(a_.v_[0]), "f"(b_.v_[0]), "f"(b_.v_[1]), NVPTX_OPCODE);
+    syntax_.line_({SM100A_SM103A_PTX94_, {rn_or_none_, satfinite_or_none_, e4m3x4_e5m2x4_, e2m1p4x4_to_ue8m0x4_}});
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_b32_, data_a_, data_b_b32_}});
+
+    syntax_.line_({SM107F_PTX94_, {rz_, bf16x2_, f32x2_, f32x2_}});
+    syntax_.line_({SM107F_PTX94_, {rz_, ftz_, f16x2_, f32x2_, f32x2_}});
+    syntax_.form_({with_a_b_no3_, asm_result_a_b_no2_, {result_result_, data_a_f32_2_, data_b_f32_2_}});
   }
-#endif
 };
-NVPTX_DEVICE add_in_mixed_ *next_(NVPTX_LAST_add *);
+} // namespace in_mixed_
+template <> struct Next_<NVPTX_LAST_add> { using type_ = in_mixed_::of_add_; };
 #undef NVPTX_LAST_add
-#define NVPTX_LAST_add add_in_mixed_
+#define NVPTX_LAST_add in_mixed_::of_add_
 } // namespace detail
 
 /// Returns `a` + (`b` for all four elements, rounded to nearest even, unless ptxas fuses it into an `fma` | `b` for
 /// all four elements, rounded to nearest even | `b`, rounded down | `b`, rounded to nearest even, unless ptxas
 /// fuses it into an `fma` | ...).
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<add_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, add_in_mixed_::with_a_b_>::type_ add(A_ a_, B_ b_) {
-  return Chosen_<Variant_, add_in_mixed_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_mixed_::of_add_, in_mixed_::of_add_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+add(A_ a_, B_ b_) {
+  return call_<in_mixed_::of_add_, Single_, M_...>(a_, b_);
 }
 
 /// Returns `a` + `b` for both elements, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to
 /// nearest even | toward zero | up).
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<add_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, add_in_mixed_::with_a_b_no2_>::type_ add(A_ a_, const B_ &b_) {
-  return Chosen_<Variant_, add_in_mixed_::with_a_b_no2_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_mixed_::of_add_, in_mixed_::of_add_::with_a_b_no2_, Single_, List_<A_, B_>, M_...>::Result_
+add(A_ a_, const B_ &b_) {
+  return call_<in_mixed_::of_add_, Single_, M_...>(a_, b_);
 }
 
 /// Returns `a` + `b` for both elements, rounded toward zero.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<add_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, add_in_mixed_::with_a_b_no3_>::type_ add(const A_ &a_, const B_ &b_) {
-  return Chosen_<Variant_, add_in_mixed_::with_a_b_no3_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_mixed_::of_add_, in_mixed_::of_add_::with_a_b_no3_, Single_, List_<A_, B_>, M_...>::Result_
+add(const A_ &a_, const B_ &b_) {
+  return call_<in_mixed_::of_add_, Single_, M_...>(a_, b_);
 }
 
 /// Returns `a` + `b` for both elements, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to
 /// nearest even | toward zero | up).
-template <auto... M_, class Result_, class A_, class B_,
-          class Variant_ = Call_<add_mnemonic_, Modifiers_<M_...>, Result_, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, add_in_mixed_::with_result_a_b_>::type_ add(Result_ &result_, A_ a_, const B_ &b_) {
-  return Chosen_<Variant_, add_in_mixed_::with_result_a_b_>::call_(result_, a_, b_);
+template <auto... M_, class Result_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_mixed_::of_add_, in_mixed_::of_add_::with_result_a_b_, Single_, List_<Result_, A_, B_>, M_...>::Result_
+add(Result_ &result_, A_ a_, const B_ &b_) {
+  return call_<in_mixed_::of_add_, Single_, M_...>(result_, a_, b_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_fma_in_mixed_) && !defined(fma)
-#define NVPTX_BLOCK_fma_in_mixed_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_mixed_of_fma_) && !defined(fma)
+#define NVPTX_IN_mixed_of_fma_
 namespace nvptx {
 #ifndef NVPTX_LAST_fma
 #define NVPTX_LAST_fma fma_mnemonic_
@@ -175,137 +218,102 @@ NVPTX_MNEMONIC(fma, fma_mnemonic_, false)
 #endif
 
 namespace detail {
-struct fma_in_mixed_ {
-  enum Function_ : int {
+namespace in_mixed_ {
+struct of_fma_ {
+  using Mnemonic_ = fma_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_c_,
     with_a_b_c_no2_,
     with_result_a_b_c_,
   };
-  enum {
-    asm_result_a_b_c_,
-    asm_result_a_b_c_no2_,
-  };
-
-  using Storage_ = Tables_<25, 10, 11, 3, 4, 30>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(rn_or_none_, by_name_, {""}, {"rn"})
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(satfinite_or_none_, by_name_, {""}, {"satfinite"})
-    NVPTX_SLOT(bf16_f16_, by_operands_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
-    NVPTX_SLOT(bf16x2_f16x2_, by_operands_, {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
-    NVPTX_SLOT(e2m1p4x4_to_ue8m0x4_, by_operands_,
+  using Room_ = Tables_<of_fma_, 25, 10, 11, 0, 3, 4>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(rn_or_none_, {""}, {"rn"})
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_OPTIONAL(satfinite_or_none_, {""}, {"satfinite"})
+    NVPTX_OPEN(bf16_f16_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
+    NVPTX_OPEN(bf16x2_f16x2_, {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_OPEN(e2m1p4x4_to_ue8m0x4_,
       {"e2m1p4x4", {}, Type_::b32_}, {"e2m1x4", {}, Type_::b16_}, {"e2m3x4", {}, Type_::b32_},
       {"e3m2x4", {}, Type_::b32_}, {"e4m3x4", {}, Type_::b32_}, {"e5m2x4", {}, Type_::b32_},
       {"ue8m0x4", {}, Type_::b32_})
-    NVPTX_SLOT(e4m3x4_e5m2x4_, by_operands_, {"e4m3x4", {}, Type_::void_}, {"e5m2x4", {}, Type_::void_})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(f32x2_, by_operands_, {"f32x2", {}, Type_::void_})
-    NVPTX_SLOT(rm_to_rz_, by_name_,
+    NVPTX_OPEN(e4m3x4_e5m2x4_, {"e4m3x4", {}, Type_::void_}, {"e5m2x4", {}, Type_::void_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(f32x2_, {"f32x2", {}, Type_::void_})
+    NVPTX_REQUIRED(rm_to_rz_, "fma needs a rounding mode: rm, rn, rp or rz",
       {"rm"}, {"rn"}, {"rp"},
       {"rz"})
-    NVPTX_OPERAND(data_a_, data_, second_type_, 1, {})
-    NVPTX_OPERAND(data_b_f32_2_, data_, Type_::f32_, 2, {})
-    NVPTX_OPERAND(data_b_, data_, second_type_, 1, {})
-    NVPTX_OPERAND(data_b_no2_, data_, third_type_, 1, {})
-    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_OPERAND(data_c_f32_2_, data_, Type_::f32_, 2, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(loaded_result_f32_2_, loaded_, Type_::f32_, 2, {})
-    NVPTX_OPERAND(output_result_f32_2_, output_, Type_::f32_, 2, {})
-
-    builder_.line_(NVPTX_NEED(SM100A_SM103A_PTX94), rn_or_none_, satfinite_or_none_, e4m3x4_e5m2x4_, e2m1p4x4_to_ue8m0x4_, e2m1p4x4_to_ue8m0x4_);
-    builder_.head_ = "fma";
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_, data_b_no2_, data_c_b32_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX86), rm_to_rz_, sat_or_none_, f32_, bf16_f16_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), rm_to_rz_, f32x2_, bf16x2_f16x2_, f32x2_, f32x2_);
-    builder_.form_(with_a_b_c_no2_, asm_result_a_b_c_no2_, loaded_result_f32_2_, data_a_, data_b_f32_2_, data_c_f32_2_);
-    builder_.form_(with_result_a_b_c_, asm_result_a_b_c_no2_, output_result_f32_2_, data_a_, data_b_f32_2_, data_c_f32_2_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(rm_to_rz_, "fma needs a rounding mode: rm, rn, rp or rz")
-    NVPTX_MESSAGE(data_a_, "the operand a of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_f32_2_, "the operand b of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_b_, "the operand b of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_no2_, "the operand b of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_b32_, "the operand c of fma must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_f32_2_, "the operand c of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_c_, "the operand c of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_b32_, "the operand result of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_result_f32_2_, "the operand result of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(output_result_f32_2_, "the operand result of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_OPERAND(data_a_, "the operand a of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, second_type_, 1)
+    NVPTX_OPERAND(data_b_f32_2_, "the operand b of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::f32_, 2)
+    NVPTX_OPERAND(data_b_, "the operand b of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, second_type_, 1)
+    NVPTX_OPERAND(data_b_no2_, "the operand b of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, third_type_, 1)
+    NVPTX_OPERAND(data_c_b32_, "the operand c of fma must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_c_f32_2_, "the operand c of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::f32_, 2)
+    NVPTX_OPERAND(data_c_, "the operand c of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_b32_, "the operand result of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, "the operand result of fma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(loaded_result_f32_2_, "the operand result of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, Type_::f32_, 2)
+    NVPTX_OPERAND(output_result_f32_2_, "the operand result of fma must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      output_, Type_::f32_, 2)
     NVPTX_PARAMETERS(with_a_b_c_, "fma with these modifiers takes the operands (a, b, c)")
     NVPTX_PARAMETERS(with_a_b_c_no2_, "fma with these modifiers takes the operands (a, b, c)")
     NVPTX_PARAMETERS(with_result_a_b_c_, "fma with these modifiers takes the operands (result, a, b, c)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM100A_SM103A_PTX94)
-    NVPTX_REFUSE_WITHOUT(SM100_PTX86)
-    NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
-  }
-#endif
 
-#if NVPTX_MAY(SM100_PTX86)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_) && C_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b16_) && B_::is_(Type_::b32_) && C_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "h"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b16_) && C_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "h"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_) && C_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::b16_) && B_::is_(Type_::b16_) && C_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=f"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), "f"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({SM100A_SM103A_PTX94_, {rn_or_none_, satfinite_or_none_, e4m3x4_e5m2x4_, e2m1p4x4_to_ue8m0x4_, e2m1p4x4_to_ue8m0x4_}});
+    syntax_.head_ = "fma";
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_, {result_result_b32_, data_a_, data_b_no2_, data_c_b32_}});
 
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 b2, c2, result2; mov.b64 b2, {%3, %4}; mov.b64 c2, {%5, %6}; ", 7, " result2, %2, b2, c2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }") : "=f"(result_.v_[0]), "=f"(result_.v_[1]) : "r"(a_.v_[0]), "f"(b_.v_[0]), "f"(b_.v_[1]), "f"(c_.v_[0]), "f"(c_.v_[1]), NVPTX_OPCODE);
+    syntax_.line_({SM100_PTX86_, {rm_to_rz_, sat_or_none_, f32_, bf16_f16_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_, {result_result_, data_a_, data_b_, data_c_}});
+
+    syntax_.line_({SM107F_PTX94_, {rm_to_rz_, f32x2_, bf16x2_f16x2_, f32x2_, f32x2_}});
+    syntax_.form_({with_a_b_c_no2_, asm_result_a_b_c_no2_, {loaded_result_f32_2_, data_a_, data_b_f32_2_, data_c_f32_2_}});
+    syntax_.form_({with_result_a_b_c_, asm_result_a_b_c_no2_, {output_result_f32_2_, data_a_, data_b_f32_2_, data_c_f32_2_}});
   }
-#endif
 };
-NVPTX_DEVICE fma_in_mixed_ *next_(NVPTX_LAST_fma *);
+} // namespace in_mixed_
+template <> struct Next_<NVPTX_LAST_fma> { using type_ = in_mixed_::of_fma_; };
 #undef NVPTX_LAST_fma
-#define NVPTX_LAST_fma fma_in_mixed_
+#define NVPTX_LAST_fma in_mixed_::of_fma_
 } // namespace detail
 
 /// Returns `a` × `b` + (`c` for all four elements, rounded once, to nearest even | `c`, rounded once, down | `c`,
 /// rounded once, to nearest even | `c`, rounded once, toward zero | `c`, rounded once, up).
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<fma_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fma_in_mixed_::with_a_b_c_>::type_ fma(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, fma_in_mixed_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_mixed_::of_fma_, in_mixed_::of_fma_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+fma(A_ a_, B_ b_, C_ c_) {
+  return call_<in_mixed_::of_fma_, Single_, M_...>(a_, b_, c_);
 }
 
 /// Returns `a` × `b` + `c` for both elements, rounded once, (down | to nearest even | toward zero | up).
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<fma_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fma_in_mixed_::with_a_b_c_no2_>::type_ fma(A_ a_, const B_ &b_, const C_ &c_) {
-  return Chosen_<Variant_, fma_in_mixed_::with_a_b_c_no2_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_mixed_::of_fma_, in_mixed_::of_fma_::with_a_b_c_no2_, Single_, List_<A_, B_, C_>, M_...>::Result_
+fma(A_ a_, const B_ &b_, const C_ &c_) {
+  return call_<in_mixed_::of_fma_, Single_, M_...>(a_, b_, c_);
 }
 
 /// Returns `a` × `b` + `c` for both elements, rounded once, (down | to nearest even | toward zero | up).
-template <auto... M_, class Result_, class A_, class B_, class C_,
-          class Variant_ = Call_<fma_mnemonic_, Modifiers_<M_...>, Result_, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, fma_in_mixed_::with_result_a_b_c_>::type_ fma(Result_ &result_, A_ a_, const B_ &b_, const C_ &c_) {
-  return Chosen_<Variant_, fma_in_mixed_::with_result_a_b_c_>::call_(result_, a_, b_, c_);
+template <auto... M_, class Result_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_mixed_::of_fma_, in_mixed_::of_fma_::with_result_a_b_c_, Single_, List_<Result_, A_, B_, C_>, M_...>::Result_
+fma(Result_ &result_, A_ a_, const B_ &b_, const C_ &c_) {
+  return call_<in_mixed_::of_fma_, Single_, M_...>(result_, a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_mul_in_mixed_) && !defined(mul)
-#define NVPTX_BLOCK_mul_in_mixed_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_mixed_of_mul_) && !defined(mul)
+#define NVPTX_IN_mixed_of_mul_
 namespace nvptx {
 #ifndef NVPTX_LAST_mul
 #define NVPTX_LAST_mul mul_mnemonic_
@@ -313,114 +321,81 @@ NVPTX_MNEMONIC(mul, mul_mnemonic_, false)
 #endif
 
 namespace detail {
-struct mul_in_mixed_ {
-  enum Function_ : int {
+namespace in_mixed_ {
+struct of_mul_ {
+  using Mnemonic_ = mul_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
     with_a_b_no2_,
   };
-  enum {
-    asm_result_a_b_,
-    asm_result_a_b_no2_,
-  };
-
-  using Storage_ = Tables_<18, 9, 6, 5, 3, 29>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(rn_or_none_, by_name_, {""}, {"rn"})
-    NVPTX_SLOT(satfinite_or_none_, by_name_, {""}, {"satfinite"})
-    NVPTX_SLOT(bf16x2_, by_operands_, {"bf16x2", {}, Type_::bf16x2_})
-    NVPTX_SLOT(e2m1p4x4_to_ue8m0x4_, by_operands_,
+  using Room_ = Tables_<of_mul_, 18, 9, 6, 0, 5, 3>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(rn_or_none_, {""}, {"rn"})
+    NVPTX_OPTIONAL(satfinite_or_none_, {""}, {"satfinite"})
+    NVPTX_OPEN(bf16x2_, {"bf16x2", {}, Type_::bf16x2_})
+    NVPTX_OPEN(e2m1p4x4_to_ue8m0x4_,
       {"e2m1p4x4", {}, Type_::b32_}, {"e2m1x4", {}, Type_::b16_}, {"e2m3x4", {}, Type_::b32_},
       {"e3m2x4", {}, Type_::b32_}, {"e4m3x4", {}, Type_::b32_}, {"e5m2x4", {}, Type_::b32_},
       {"ue8m0x4", {}, Type_::b32_})
-    NVPTX_SLOT(e4m3x4_e5m2x4_, by_operands_, {"e4m3x4", {}, Type_::void_}, {"e5m2x4", {}, Type_::void_})
-    NVPTX_SLOT(f16x2_, by_operands_, {"f16x2", {}, Type_::f16x2_})
-    NVPTX_SLOT(f32x2_, by_operands_, {"f32x2", {}, Type_::void_})
-    NVPTX_SLOT(ftz_, by_name_, {"ftz"})
-    NVPTX_SLOT(rz_, by_name_, {"rz"})
-    NVPTX_OPERAND(data_a_f32_2_, data_, Type_::f32_, 2, {})
-    NVPTX_OPERAND(data_a_, data_, second_type_, 1, {})
-    NVPTX_OPERAND(data_b_f32_2_, data_, Type_::f32_, 2, {})
-    NVPTX_OPERAND(data_b_, data_, third_type_, 1, {})
-    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM100A_SM103A_PTX94), rn_or_none_, satfinite_or_none_, e4m3x4_e5m2x4_, e2m1p4x4_to_ue8m0x4_, e2m1p4x4_to_ue8m0x4_);
-    builder_.head_ = "mul";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_b32_, data_a_, data_b_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), bf16x2_, bf16x2_, f16x2_);
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), f16x2_, f16x2_, bf16x2_);
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), ftz_, rz_, f16x2_, f32x2_, f32x2_);
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), rz_, bf16x2_, f32x2_, f32x2_);
-    builder_.form_(with_a_b_no2_, asm_result_a_b_no2_, result_result_, data_a_f32_2_, data_b_f32_2_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(ftz_, "mul needs the modifier ftz")
-    NVPTX_MESSAGE(rz_, "mul needs the modifier rz")
-    NVPTX_MESSAGE(data_a_f32_2_, "the operand a of mul must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_a_, "the operand a of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_f32_2_, "the operand b of mul must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_b_, "the operand b of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_b32_, "the operand result of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPEN(e4m3x4_e5m2x4_, {"e4m3x4", {}, Type_::void_}, {"e5m2x4", {}, Type_::void_})
+    NVPTX_OPEN(f16x2_, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_OPEN(f32x2_, {"f32x2", {}, Type_::void_})
+    NVPTX_REQUIRED(ftz_, "mul needs the modifier ftz", {"ftz"})
+    NVPTX_REQUIRED(rz_, "mul needs the modifier rz", {"rz"})
+    NVPTX_OPERAND(data_a_f32_2_, "the operand a of mul must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::f32_, 2)
+    NVPTX_OPERAND(data_a_, "the operand a of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, second_type_, 1)
+    NVPTX_OPERAND(data_b_f32_2_, "the operand b of mul must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::f32_, 2)
+    NVPTX_OPERAND(data_b_, "the operand b of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, third_type_, 1)
+    NVPTX_OPERAND(result_result_b32_, "the operand result of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, "the operand result of mul must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_a_b_, "mul with these modifiers takes the operands (a, b)")
     NVPTX_PARAMETERS(with_a_b_no2_, "mul with these modifiers takes the operands (a, b)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM100A_SM103A_PTX94)
-    NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
-  }
-#endif
 
-#if NVPTX_MAY(SM100A_SM103A_PTX94) || NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    if constexpr (A_::is_(Type_::b16_) && B_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "h"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (A_::is_(Type_::b16_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "h"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (A_::is_(Type_::b32_) && B_::is_(Type_::b16_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "h"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({SM100A_SM103A_PTX94_, {rn_or_none_, satfinite_or_none_, e4m3x4_e5m2x4_, e2m1p4x4_to_ue8m0x4_, e2m1p4x4_to_ue8m0x4_}});
+    syntax_.head_ = "mul";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_b32_, data_a_, data_b_}});
 
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_no2_>, Result_ &result_, A_ &a_, B_ &b_) {
-    asm(NVPTX_TEXT("{ .reg .b32 result_; .reg .b64 a2, b2; mov.b64 a2, {%1, %2}; mov.b64 b2, {%3, %4}; ", 5, " result_, a2, b2; mov.b32 %0, result_; }") : "=r"(result_.v_[0]) : "f"(a_.v_[0]), "f"(a_.v_[1]), "f"(b_.v_[0]), "f"(b_.v_[1]), NVPTX_OPCODE);
+    syntax_.line_({SM107F_PTX94_, {bf16x2_, bf16x2_, f16x2_}});
+    syntax_.line_({SM107F_PTX94_, {f16x2_, f16x2_, bf16x2_}});
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
+
+    syntax_.line_({SM107F_PTX94_, {ftz_, rz_, f16x2_, f32x2_, f32x2_}});
+    syntax_.line_({SM107F_PTX94_, {rz_, bf16x2_, f32x2_, f32x2_}});
+    syntax_.form_({with_a_b_no2_, asm_result_a_b_no2_, {result_result_, data_a_f32_2_, data_b_f32_2_}});
   }
-#endif
 };
-NVPTX_DEVICE mul_in_mixed_ *next_(NVPTX_LAST_mul *);
+} // namespace in_mixed_
+template <> struct Next_<NVPTX_LAST_mul> { using type_ = in_mixed_::of_mul_; };
 #undef NVPTX_LAST_mul
-#define NVPTX_LAST_mul mul_in_mixed_
+#define NVPTX_LAST_mul in_mixed_::of_mul_
 } // namespace detail
 
 /// (Converts both halves of `b` to the type of `a`, and multiplies those of `a` by them | Returns `a` × `b` for
 /// all four elements, rounded to nearest even, unless ptxas fuses it into an `fma` | ...).
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<mul_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mul_in_mixed_::with_a_b_>::type_ mul(A_ a_, B_ b_) {
-  return Chosen_<Variant_, mul_in_mixed_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_mixed_::of_mul_, in_mixed_::of_mul_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+mul(A_ a_, B_ b_) {
+  return call_<in_mixed_::of_mul_, Single_, M_...>(a_, b_);
 }
 
 /// Returns `a` × `b` for both elements, rounded toward zero.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<mul_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mul_in_mixed_::with_a_b_no2_>::type_ mul(const A_ &a_, const B_ &b_) {
-  return Chosen_<Variant_, mul_in_mixed_::with_a_b_no2_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_mixed_::of_mul_, in_mixed_::of_mul_::with_a_b_no2_, Single_, List_<A_, B_>, M_...>::Result_
+mul(const A_ &a_, const B_ &b_) {
+  return call_<in_mixed_::of_mul_, Single_, M_...>(a_, b_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_sub_in_mixed_) && !defined(sub)
-#define NVPTX_BLOCK_sub_in_mixed_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_mixed_of_sub_) && !defined(sub)
+#define NVPTX_IN_mixed_of_sub_
 namespace nvptx {
 #ifndef NVPTX_LAST_sub
 #define NVPTX_LAST_sub sub_mnemonic_
@@ -428,152 +403,112 @@ NVPTX_MNEMONIC(sub, sub_mnemonic_, false)
 #endif
 
 namespace detail {
-struct sub_in_mixed_ {
-  enum Function_ : int {
+namespace in_mixed_ {
+struct of_sub_ {
+  using Mnemonic_ = sub_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
     with_a_b_no2_,
     with_a_b_no3_,
     with_result_a_b_,
   };
-  enum {
-    asm_result_a_b_,
-    asm_result_a_b_no2_,
-    asm_result_a_b_no3_,
-  };
-
-  using Storage_ = Tables_<30, 14, 9, 5, 5, 36>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(rm_to_rz_or_none_, by_name_,
+  using Room_ = Tables_<of_sub_, 30, 14, 9, 0, 5, 5>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(rm_to_rz_or_none_,
       {""}, {"rm"}, {"rn"},
       {"rp"}, {"rz"})
-    NVPTX_SLOT(rn_or_none_, by_name_, {""}, {"rn"})
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(satfinite_or_none_, by_name_, {""}, {"satfinite"})
-    NVPTX_SLOT(bf16_f16_, by_operands_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
-    NVPTX_SLOT(bf16x2_, by_operands_, {"bf16x2", {}, Type_::bf16x2_})
-    NVPTX_SLOT(bf16x2_f16x2_, by_operands_, {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
-    NVPTX_SLOT(e2m1p4x4_to_ue8m0x4_, by_operands_,
+    NVPTX_OPTIONAL(rn_or_none_, {""}, {"rn"})
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_OPTIONAL(satfinite_or_none_, {""}, {"satfinite"})
+    NVPTX_OPEN(bf16_f16_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
+    NVPTX_OPEN(bf16x2_, {"bf16x2", {}, Type_::bf16x2_})
+    NVPTX_OPEN(bf16x2_f16x2_, {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_OPEN(e2m1p4x4_to_ue8m0x4_,
       {"e2m1p4x4", {}, Type_::b32_}, {"e2m1x4", {}, Type_::b16_}, {"e2m3x4", {}, Type_::b32_},
       {"e3m2x4", {}, Type_::b32_}, {"e4m3x4", {}, Type_::b32_}, {"e5m2x4", {}, Type_::b32_},
       {"ue8m0x4", {}, Type_::b32_})
-    NVPTX_SLOT(e4m3x4_e5m2x4_, by_operands_, {"e4m3x4", {}, Type_::void_}, {"e5m2x4", {}, Type_::void_})
-    NVPTX_SLOT(f16x2_, by_operands_, {"f16x2", {}, Type_::f16x2_})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(f32x2_, by_operands_, {"f32x2", {}, Type_::void_})
-    NVPTX_SLOT(ftz_, by_name_, {"ftz"})
-    NVPTX_SLOT(rz_, by_name_, {"rz"})
-    NVPTX_OPERAND(data_a_f32_2_, data_, Type_::f32_, 2, {})
-    NVPTX_OPERAND(data_a_, data_, second_type_, 1, {})
-    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_OPERAND(data_b_f32_2_, data_, Type_::f32_, 2, {})
-    NVPTX_OPERAND(data_b_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(loaded_result_f32_2_, loaded_, Type_::f32_, 2, {})
-    NVPTX_OPERAND(output_result_f32_2_, output_, Type_::f32_, 2, {})
-
-    builder_.line_(NVPTX_NEED(SM100_PTX86), rm_to_rz_or_none_, sat_or_none_, f32_, bf16_f16_);
-    builder_.head_ = "sub";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), rm_to_rz_or_none_, f32x2_, bf16x2_f16x2_, f32x2_);
-    builder_.form_(with_a_b_no2_, asm_result_a_b_no3_, loaded_result_f32_2_, data_a_, data_b_f32_2_);
-    builder_.form_(with_result_a_b_, asm_result_a_b_no3_, output_result_f32_2_, data_a_, data_b_f32_2_);
-
-    builder_.line_(NVPTX_NEED(SM100A_SM103A_PTX94), rn_or_none_, satfinite_or_none_, e4m3x4_e5m2x4_, e2m1p4x4_to_ue8m0x4_);
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_b32_, data_a_, data_b_b32_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), rz_, bf16x2_, f32x2_, f32x2_);
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), rz_, ftz_, f16x2_, f32x2_, f32x2_);
-    builder_.form_(with_a_b_no3_, asm_result_a_b_no2_, result_result_, data_a_f32_2_, data_b_f32_2_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(ftz_, "sub.rz needs the modifier ftz")
-    NVPTX_MESSAGE(rz_, "sub needs the modifier rz")
-    NVPTX_MESSAGE(data_a_f32_2_, "the operand a of sub must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_a_, "the operand a of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_b32_, "the operand b of sub must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_f32_2_, "the operand b of sub must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_b_, "the operand b of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_b32_, "the operand result of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_result_f32_2_, "the operand result of sub must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(output_result_f32_2_, "the operand result of sub must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
+    NVPTX_OPEN(e4m3x4_e5m2x4_, {"e4m3x4", {}, Type_::void_}, {"e5m2x4", {}, Type_::void_})
+    NVPTX_OPEN(f16x2_, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(f32x2_, {"f32x2", {}, Type_::void_})
+    NVPTX_REQUIRED(ftz_, "sub.rz needs the modifier ftz", {"ftz"})
+    NVPTX_REQUIRED(rz_, "sub needs the modifier rz", {"rz"})
+    NVPTX_OPERAND(data_a_f32_2_, "the operand a of sub must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::f32_, 2)
+    NVPTX_OPERAND(data_a_, "the operand a of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, second_type_, 1)
+    NVPTX_OPERAND(data_b_b32_, "the operand b of sub must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_b_f32_2_, "the operand b of sub must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::f32_, 2)
+    NVPTX_OPERAND(data_b_, "the operand b of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_b32_, "the operand result of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, "the operand result of sub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(loaded_result_f32_2_, "the operand result of sub must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, Type_::f32_, 2)
+    NVPTX_OPERAND(output_result_f32_2_, "the operand result of sub must be an array or a vector of 2 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      output_, Type_::f32_, 2)
     NVPTX_PARAMETERS(with_a_b_, "sub with these modifiers takes the operands (a, b)")
     NVPTX_PARAMETERS(with_a_b_no2_, "sub with these modifiers takes the operands (a, b)")
     NVPTX_PARAMETERS(with_a_b_no3_, "sub with these modifiers takes the operands (a, b)")
     NVPTX_PARAMETERS(with_result_a_b_, "sub with these modifiers takes the operands (result, a, b)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM100A_SM103A_PTX94)
-    NVPTX_REFUSE_WITHOUT(SM100_PTX86)
-    NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
-  }
-#endif
 
-#if NVPTX_MAY(SM100_PTX86)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b16_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "h"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::b32_) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f32_) && A_::is_(Type_::b16_) && B_::is_(Type_::f32_))
-      asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=f"(result_.v_[0]) : "h"(a_.v_[0]), "f"(b_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({SM100_PTX86_, {rm_to_rz_or_none_, sat_or_none_, f32_, bf16_f16_}});
+    syntax_.head_ = "sub";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
 
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_no2_>, Result_ &result_, A_ &a_, B_ &b_) {
-    asm(NVPTX_TEXT("{ .reg .b32 result_; .reg .b64 a2, b2; mov.b64 a2, {%1, %2}; mov.b64 b2, {%3, %4}; ", 5, " result_, a2, b2; mov.b32 %0, result_; }") : "=r"(result_.v_[0]) : "f"(a_.v_[0]), "f"(a_.v_[1]), "f"(b_.v_[0]), "f"(b_.v_[1]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({SM107F_PTX94_, {rm_to_rz_or_none_, f32x2_, bf16x2_f16x2_, f32x2_}});
+    syntax_.form_({with_a_b_no2_, asm_result_a_b_no3_, {loaded_result_f32_2_, data_a_, data_b_f32_2_}});
+    syntax_.form_({with_result_a_b_, asm_result_a_b_no3_, {output_result_f32_2_, data_a_, data_b_f32_2_}});
 
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_no3_>, Result_ &result_, A_ &a_, B_ &b_) {
-    asm(NVPTX_TEXT("{ .reg .f32 result_0; .reg .f32 result_1; .reg .b64 b2, result2; mov.b64 b2, {%3, %4}; ", 5, " result2, %2, b2; mov.b64 {result_0, result_1}, result2; mov.f32 %0, result_0; mov.f32 %1, result_1; }") : "=f"(result_.v_[0]), "=f"(result_.v_[1]) : "r"(a_.v_[0]), "f"(b_.v_[0]), "f"(b_.v_[1]), NVPTX_OPCODE);
+    syntax_.line_({SM100A_SM103A_PTX94_, {rn_or_none_, satfinite_or_none_, e4m3x4_e5m2x4_, e2m1p4x4_to_ue8m0x4_}});
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_b32_, data_a_, data_b_b32_}});
+
+    syntax_.line_({SM107F_PTX94_, {rz_, bf16x2_, f32x2_, f32x2_}});
+    syntax_.line_({SM107F_PTX94_, {rz_, ftz_, f16x2_, f32x2_, f32x2_}});
+    syntax_.form_({with_a_b_no3_, asm_result_a_b_no2_, {result_result_, data_a_f32_2_, data_b_f32_2_}});
   }
-#endif
 };
-NVPTX_DEVICE sub_in_mixed_ *next_(NVPTX_LAST_sub *);
+} // namespace in_mixed_
+template <> struct Next_<NVPTX_LAST_sub> { using type_ = in_mixed_::of_sub_; };
 #undef NVPTX_LAST_sub
-#define NVPTX_LAST_sub sub_in_mixed_
+#define NVPTX_LAST_sub in_mixed_::of_sub_
 } // namespace detail
 
 /// Returns `a` − (`b` for all four elements, rounded to nearest even, unless ptxas fuses it into an `fma` | `b`
 /// for all four elements, rounded to nearest even | `b`, rounded down | `b`, rounded to nearest even, unless ptxas
 /// fuses it into an `fma` | ...).
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<sub_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, sub_in_mixed_::with_a_b_>::type_ sub(A_ a_, B_ b_) {
-  return Chosen_<Variant_, sub_in_mixed_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_mixed_::of_sub_, in_mixed_::of_sub_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+sub(A_ a_, B_ b_) {
+  return call_<in_mixed_::of_sub_, Single_, M_...>(a_, b_);
 }
 
 /// Returns `a` − `b` for both elements, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to
 /// nearest even | toward zero | up).
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<sub_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, sub_in_mixed_::with_a_b_no2_>::type_ sub(A_ a_, const B_ &b_) {
-  return Chosen_<Variant_, sub_in_mixed_::with_a_b_no2_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_mixed_::of_sub_, in_mixed_::of_sub_::with_a_b_no2_, Single_, List_<A_, B_>, M_...>::Result_
+sub(A_ a_, const B_ &b_) {
+  return call_<in_mixed_::of_sub_, Single_, M_...>(a_, b_);
 }
 
 /// Returns `a` − `b` for both elements, rounded toward zero.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<sub_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, sub_in_mixed_::with_a_b_no3_>::type_ sub(const A_ &a_, const B_ &b_) {
-  return Chosen_<Variant_, sub_in_mixed_::with_a_b_no3_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_mixed_::of_sub_, in_mixed_::of_sub_::with_a_b_no3_, Single_, List_<A_, B_>, M_...>::Result_
+sub(const A_ &a_, const B_ &b_) {
+  return call_<in_mixed_::of_sub_, Single_, M_...>(a_, b_);
 }
 
 /// Returns `a` − `b` for both elements, rounded (down | to nearest even, unless ptxas fuses it into an `fma` | to
 /// nearest even | toward zero | up).
-template <auto... M_, class Result_, class A_, class B_,
-          class Variant_ = Call_<sub_mnemonic_, Modifiers_<M_...>, Result_, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, sub_in_mixed_::with_result_a_b_>::type_ sub(Result_ &result_, A_ a_, const B_ &b_) {
-  return Chosen_<Variant_, sub_in_mixed_::with_result_a_b_>::call_(result_, a_, b_);
+template <auto... M_, class Result_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_mixed_::of_sub_, in_mixed_::of_sub_::with_result_a_b_, Single_, List_<Result_, A_, B_>, M_...>::Result_
+sub(Result_ &result_, A_ a_, const B_ &b_) {
+  return call_<in_mixed_::of_sub_, Single_, M_...>(result_, a_, b_);
 }
 } // namespace nvptx
 #endif

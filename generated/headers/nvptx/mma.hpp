@@ -3,7 +3,7 @@
 // Matrix multiply-accumulate on tensor cores, by a whole warp. Each thread holds a fragment of each matrix, which
 // `ldmatrix` can load. Narrow elements are packed into 32-bit words. The types in an opcode are those of D, A, B
 // and C.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_MMA_HPP
 #define NVPTX_FAMILY_MMA_HPP
 #include "detail/shared.hpp"
@@ -145,8 +145,138 @@ struct mma_quads_c_f32 {
 } // namespace nvptx::layout
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_mma_in_mma_) && !defined(mma)
-#define NVPTX_BLOCK_mma_in_mma_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_mma_ {
+#ifndef NVPTX_IN_mma_
+#define NVPTX_IN_mma_
+enum {
+  NVPTX_NEED(ANY),
+  NVPTX_NEED(PTX91),
+  NVPTX_NEED(SM120A_SM121A_PTX87),
+  NVPTX_NEED(SM120F_PTX87),
+  NVPTX_NEED(SM70_PTX64),
+  NVPTX_NEED(SM75_PTX65),
+  NVPTX_NEED(SM75_PTX70),
+  NVPTX_NEED(SM80_PTX70),
+  NVPTX_NEED(SM80_PTX71),
+  NVPTX_NEED(SM80_PTX85),
+  NVPTX_NEED(SM89_PTX84),
+  NVPTX_NEED(SM89_PTX87),
+  NVPTX_NEED(SM90_PTX78),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(ANY)
+  NVPTX_REFUSE_WITHOUT(PTX91)
+  NVPTX_REFUSE_WITHOUT(SM120A_SM121A_PTX87)
+  NVPTX_REFUSE_WITHOUT(SM120F_PTX87)
+  NVPTX_REFUSE_WITHOUT(SM70_PTX64)
+  NVPTX_REFUSE_WITHOUT(SM75_PTX65)
+  NVPTX_REFUSE_WITHOUT(SM75_PTX70)
+  NVPTX_REFUSE_WITHOUT(SM80_PTX70)
+  NVPTX_REFUSE_WITHOUT(SM80_PTX71)
+  NVPTX_REFUSE_WITHOUT(SM80_PTX85)
+  NVPTX_REFUSE_WITHOUT(SM89_PTX84)
+  NVPTX_REFUSE_WITHOUT(SM89_PTX87)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+}
+enum {
+  asm_d_a_b_c_,
+  asm_d_a_b_c_metadata_selector_,
+  asm_d_a_b_c_metadata_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_,
+  asm_d_a_b_c_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_,
+  asm_d_a_b_c_no2_,
+  asm_d_a_b_c_no3_,
+};
+#endif
+
+#if (NVPTX_MAY(SM70_PTX64)) && !defined(NVPTX_IN_mma_asm_d_a_b_c_)
+#define NVPTX_IN_mma_asm_d_a_b_c_
+template <class Call_, class D_, class A_, class B_, class C_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_c_>, Call_, D_ &d_, A_ &a_, B_ &b_, C_ &c_) {
+  if constexpr (D_::is_(Type_::b32_, 2) && A_::is_(Type_::b32_, 4) && C_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 10, " {%0, %1}, {%2, %3, %4, %5}, {%6, %7}, {%8, %9};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(c_.v_[0]), "r"(c_.v_[1]), NVPTX_OPCODE);
+  if constexpr (D_::is_(Type_::b32_, 4) && A_::is_(Type_::b32_, 2) && C_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 12, " {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]), "=r"(d_.v_[2]), "=r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), NVPTX_OPCODE);
+  if constexpr (D_::is_(Type_::b32_, 4) && A_::is_(Type_::b32_, 4) && C_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 14, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]), "=r"(d_.v_[2]), "=r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), NVPTX_OPCODE);
+  if constexpr (D_::is_(Type_::f32_, 4) && A_::is_(Type_::b32_, 4) && C_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("", 14, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(b_.v_[0]), "r"(b_.v_[1]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), NVPTX_OPCODE);
+  if constexpr (D_::is_(Type_::f32_, 8) && A_::is_(Type_::b32_, 2) && C_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 16, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9}, {%10, %11}, {%12, %13, %14, %15};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]), "=f"(d_.v_[4]), "=f"(d_.v_[5]), "=f"(d_.v_[6]), "=f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), NVPTX_OPCODE);
+  if constexpr (D_::is_(Type_::f32_, 8) && A_::is_(Type_::b32_, 2) && C_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 20, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9}, {%10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]), "=f"(d_.v_[4]), "=f"(d_.v_[5]), "=f"(d_.v_[6]), "=f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(b_.v_[0]), "r"(b_.v_[1]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), "f"(c_.v_[4]), "f"(c_.v_[5]), "f"(c_.v_[6]), "f"(c_.v_[7]), NVPTX_OPCODE);
+  if constexpr (D_::is_(Type_::f64_, 4) && A_::is_(Type_::f64_, 4) && C_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("", 14, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};") : "=d"(d_.v_[0]), "=d"(d_.v_[1]), "=d"(d_.v_[2]), "=d"(d_.v_[3]) : "d"(a_.v_[0]), "d"(a_.v_[1]), "d"(a_.v_[2]), "d"(a_.v_[3]), "d"(b_.v_[0]), "d"(b_.v_[1]), "d"(c_.v_[0]), "d"(c_.v_[1]), "d"(c_.v_[2]), "d"(c_.v_[3]), NVPTX_OPCODE);
+  if constexpr (D_::is_(Type_::f64_, 4) && A_::is_(Type_::f64_, 8) && C_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("", 20, " {%0, %1, %2, %3}, {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15}, {%16, %17, %18, %19};") : "=d"(d_.v_[0]), "=d"(d_.v_[1]), "=d"(d_.v_[2]), "=d"(d_.v_[3]) : "d"(a_.v_[0]), "d"(a_.v_[1]), "d"(a_.v_[2]), "d"(a_.v_[3]), "d"(a_.v_[4]), "d"(a_.v_[5]), "d"(a_.v_[6]), "d"(a_.v_[7]), "d"(b_.v_[0]), "d"(b_.v_[1]), "d"(b_.v_[2]), "d"(b_.v_[3]), "d"(c_.v_[0]), "d"(c_.v_[1]), "d"(c_.v_[2]), "d"(c_.v_[3]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_mma_asm_d_a_b_c_metadata_selector_)
+#define NVPTX_IN_mma_asm_d_a_b_c_metadata_selector_
+template <class Call_, class D_, class A_, class B_, class C_, class Metadata_, long long Selector_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_c_metadata_selector_>, Call_, D_ &d_, A_ &a_, B_ &b_, C_ &c_, Metadata_ &metadata_, Immediate_<Selector_>) {
+  if constexpr (D_::is_(Type_::b32_, 2) && A_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 10, " {%0, %1}, {%2, %3}, {%4, %5}, {%6, %7}, %8, %9;") : "=r"(d_.v_[0]), "=r"(d_.v_[1]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(metadata_.v_[0]), "n"(Selector_), NVPTX_OPCODE);
+  if constexpr (D_::is_(Type_::b32_, 2) && A_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 14, " {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;") : "=r"(d_.v_[0]), "=r"(d_.v_[1]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(metadata_.v_[0]), "n"(Selector_), NVPTX_OPCODE);
+  if constexpr (D_::is_(Type_::b32_, 4) && A_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 14, " {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;") : "=r"(d_.v_[0]), "=r"(d_.v_[1]), "=r"(d_.v_[2]), "=r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), "r"(metadata_.v_[0]), "n"(Selector_), NVPTX_OPCODE);
+  if constexpr (D_::is_(Type_::b32_, 4) && A_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 18, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;") : "=r"(d_.v_[0]), "=r"(d_.v_[1]), "=r"(d_.v_[2]), "=r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), "r"(metadata_.v_[0]), "n"(Selector_), NVPTX_OPCODE);
+  if constexpr (D_::is_(Type_::f32_, 4) && A_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 14, " {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(b_.v_[0]), "r"(b_.v_[1]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), "r"(metadata_.v_[0]), "n"(Selector_), NVPTX_OPCODE);
+  if constexpr (D_::is_(Type_::f32_, 4) && A_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 18, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), "r"(metadata_.v_[0]), "n"(Selector_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM120F_PTX87)) && !defined(NVPTX_IN_mma_asm_d_a_b_c_metadata_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_)
+#define NVPTX_IN_mma_asm_d_a_b_c_metadata_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_
+template <class Call_, class D_, class A_, class B_, class C_, class Metadata_, class Scale_a_, class Byte_a_, class Thread_a_, class Scale_b_, class Byte_b_, class Thread_b_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_c_metadata_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_>, Call_, D_ &d_, A_ &a_, B_ &b_, C_ &c_, Metadata_ &metadata_, Scale_a_ &scale_a_, Byte_a_ &byte_a_, Thread_a_ &thread_a_, Scale_b_ &scale_b_, Byte_b_ &byte_b_, Thread_b_ &thread_b_) {
+  asm volatile(NVPTX_TEXT("", 23, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, 0, %17, {%18, %19}, %20, {%21, %22};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), "r"(metadata_.v_[0]), "r"(scale_a_.v_[0]), "h"(byte_a_.v_[0]), "h"(thread_a_.v_[0]), "r"(scale_b_.v_[0]), "h"(byte_b_.v_[0]), "h"(thread_b_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM120F_PTX87)) && !defined(NVPTX_IN_mma_asm_d_a_b_c_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_)
+#define NVPTX_IN_mma_asm_d_a_b_c_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_
+template <class Call_, class D_, class A_, class B_, class C_, class Scale_a_, class Byte_a_, class Thread_a_, class Scale_b_, class Byte_b_, class Thread_b_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_c_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_>, Call_, D_ &d_, A_ &a_, B_ &b_, C_ &c_, Scale_a_ &scale_a_, Byte_a_ &byte_a_, Thread_a_ &thread_a_, Scale_b_ &scale_b_, Byte_b_ &byte_b_, Thread_b_ &thread_b_) {
+  asm volatile(NVPTX_TEXT("", 20, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(b_.v_[0]), "r"(b_.v_[1]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), "r"(scale_a_.v_[0]), "h"(byte_a_.v_[0]), "h"(thread_a_.v_[0]), "r"(scale_b_.v_[0]), "h"(byte_b_.v_[0]), "h"(thread_b_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM75_PTX65)) && !defined(NVPTX_IN_mma_asm_d_a_b_c_no2_)
+#define NVPTX_IN_mma_asm_d_a_b_c_no2_
+template <class Call_, class D_, class A_, class B_, class C_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_c_no2_>, Call_, D_ &d_, A_ &a_, B_ &b_, C_ &c_) {
+  if constexpr (D_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 7, " {%0, %1}, {%2, %3}, {%4}, {%5, %6};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(b_.v_[0]), "r"(c_.v_[0]), "r"(c_.v_[1]), NVPTX_OPCODE);
+  if constexpr (D_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 11, " {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]), "=r"(d_.v_[2]), "=r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(b_.v_[0]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), NVPTX_OPCODE);
+  if constexpr (D_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("", 11, " {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(b_.v_[0]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), NVPTX_OPCODE);
+  if constexpr (D_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("", 11, " {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};") : "=d"(d_.v_[0]), "=d"(d_.v_[1]), "=d"(d_.v_[2]), "=d"(d_.v_[3]) : "d"(a_.v_[0]), "d"(a_.v_[1]), "d"(b_.v_[0]), "d"(c_.v_[0]), "d"(c_.v_[1]), "d"(c_.v_[2]), "d"(c_.v_[3]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM75_PTX65)) && !defined(NVPTX_IN_mma_asm_d_a_b_c_no3_)
+#define NVPTX_IN_mma_asm_d_a_b_c_no3_
+template <class Call_, class D_, class A_, class B_, class C_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_c_no3_>, Call_, D_ &d_, A_ &a_, B_ &b_, C_ &c_) {
+  if constexpr (D_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, {%2}, {%3}, {%4, %5};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "r"(c_.v_[1]), NVPTX_OPCODE);
+  if constexpr (D_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, {%2}, {%3}, {%4, %5};") : "=d"(d_.v_[0]), "=d"(d_.v_[1]) : "d"(a_.v_[0]), "d"(b_.v_[0]), "d"(c_.v_[0]), "d"(c_.v_[1]), NVPTX_OPCODE);
+}
+#endif
+} // namespace nvptx::detail::in_mma_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_mma_of_mma_sync_aligned_) && !defined(mma)
+#define NVPTX_IN_mma_of_mma_sync_aligned_
 namespace nvptx {
 #ifndef NVPTX_LAST_mma
 #define NVPTX_LAST_mma mma_mnemonic_
@@ -154,8 +284,11 @@ NVPTX_MNEMONIC(mma, mma_mnemonic_, false)
 #endif
 
 namespace detail {
-struct mma_in_mma_ {
-  enum Function_ : int {
+namespace in_mma_ {
+struct of_mma_sync_aligned_ {
+  using Mnemonic_ = mma_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("sync", "aligned") };
+  enum {
     with_a_b_c_,
     with_a_b_c_metadata_,
     with_a_b_c_metadata_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_,
@@ -165,490 +298,357 @@ struct mma_in_mma_ {
     with_d_a_b_c_metadata_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_,
     with_d_a_b_c_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_,
   };
-  enum {
-    asm_d_a_b_c_,
-    asm_d_a_b_c_metadata_selector_,
-    asm_d_a_b_c_metadata_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_,
-    asm_d_a_b_c_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_,
-    asm_d_a_b_c_no2_,
-    asm_d_a_b_c_no3_,
-  };
-
-  using Storage_ = Tables_<65, 47, 42, 54, 46, 809>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(rm_to_rz_or_none_, by_name_,
+  using Room_ = Tables_<of_mma_sync_aligned_, 65, 47, 42, 9, 54, 46>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(rm_to_rz_or_none_,
       {""}, {"rm"}, {"rn"},
       {"rp"}, {"rz"})
-    NVPTX_SLOT(satfinite_or_none_, by_name_, {""}, {"satfinite"})
-    NVPTX_SLOT(scale_vec_1X_or_none_, by_name_, {""}, {"scale_vec::1X"})
-    NVPTX_SLOT(scale_vec_2X_or_none_, by_name_, {""}, {"scale_vec::2X"})
-    NVPTX_SLOT(aligned_, by_name_, {"aligned"})
-    NVPTX_SLOT(and_xor_, by_name_, {"and", NVPTX_NEED(SM80_PTX71)}, {"xor"})
-    NVPTX_SLOT(b1_, by_operands_, {"b1", {}, Type_::void_})
-    NVPTX_SLOT(b1_no2_, by_operands_, {"b1", {}, Type_::void_, 1})
-    NVPTX_SLOT(bf16_, by_operands_, {"bf16", {}, Type_::void_})
-    NVPTX_SLOT(block_scale_, by_name_, {"block_scale"})
-    NVPTX_SLOT(col_, by_name_, {"col"})
-    NVPTX_SLOT(col_row_, by_name_, {"col"}, {"row"})
-    NVPTX_SLOT(e2m1_, by_operands_, {"e2m1", {}, Type_::void_})
-    NVPTX_SLOT(e2m1_to_e5m2_, by_operands_,
+    NVPTX_OPTIONAL(satfinite_or_none_, {""}, {"satfinite"})
+    NVPTX_OPTIONAL(scale_vec_1X_or_none_, {""}, {"scale_vec::1X"})
+    NVPTX_OPTIONAL(scale_vec_2X_or_none_, {""}, {"scale_vec::2X"})
+    NVPTX_REQUIRED(aligned_, "mma needs the modifier aligned", {"aligned"})
+    NVPTX_REQUIRED(and_xor_, "mma.sync.aligned needs one of these modifiers: and or xor", {"and", SM80_PTX71_}, {"xor"})
+    NVPTX_OPEN(b1_, {"b1", {}, Type_::void_})
+    NVPTX_OPEN(b1_no2_, {"b1", {}, Type_::void_, 1})
+    NVPTX_OPEN(bf16_, {"bf16", {}, Type_::void_})
+    NVPTX_REQUIRED(block_scale_, "mma.sp::ordered_metadata or mma.sync needs the modifier block_scale", {"block_scale"})
+    NVPTX_REQUIRED(col_, "mma needs the modifier col", {"col"})
+    NVPTX_REQUIRED(col_row_, "mma.sync.aligned.m8n8k4 needs a layout: col or row", {"col"}, {"row"})
+    NVPTX_OPEN(e2m1_, {"e2m1", {}, Type_::void_})
+    NVPTX_OPEN(e2m1_to_e5m2_,
       {"e2m1", {}, Type_::void_}, {"e2m3", {}, Type_::void_}, {"e3m2", {}, Type_::void_},
       {"e4m3", {}, Type_::void_}, {"e5m2", {}, Type_::void_})
-    NVPTX_SLOT(e4m3_e5m2_, by_operands_, {"e4m3", {}, Type_::void_}, {"e5m2", {}, Type_::void_})
-    NVPTX_SLOT(f16_, by_operands_, {"f16", {}, Type_::void_})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
-    NVPTX_SLOT(f64_no2_, by_operands_, {"f64", {}, Type_::void_})
-    NVPTX_SLOT(kind_f8f6f4_, by_name_, {"kind::f8f6f4"})
-    NVPTX_SLOT(kind_mxf4_, by_name_, {"kind::mxf4"})
-    NVPTX_SLOT(kind_mxf4nvf4_, by_name_, {"kind::mxf4nvf4"})
-    NVPTX_SLOT(kind_mxf8f6f4_, by_name_, {"kind::mxf8f6f4"})
-    NVPTX_SLOT(m16n8k128_, by_name_, {"m16n8k128"})
-    NVPTX_SLOT(m16n8k16_, by_name_, {"m16n8k16"})
-    NVPTX_SLOT(m16n8k256_, by_name_, {"m16n8k256"})
-    NVPTX_SLOT(m16n8k32_, by_name_, {"m16n8k32"})
-    NVPTX_SLOT(m16n8k4_, by_name_, {"m16n8k4"})
-    NVPTX_SLOT(m16n8k64_, by_name_, {"m16n8k64"})
-    NVPTX_SLOT(m16n8k8_, by_name_, {"m16n8k8"})
-    NVPTX_SLOT(m8n8k128_, by_name_, {"m8n8k128"})
-    NVPTX_SLOT(m8n8k16_, by_name_, {"m8n8k16"})
-    NVPTX_SLOT(m8n8k32_, by_name_, {"m8n8k32"})
-    NVPTX_SLOT(m8n8k4_, by_name_, {"m8n8k4"})
-    NVPTX_SLOT(popc_, by_name_, {"popc"})
-    NVPTX_SLOT(row_, by_name_, {"row"})
-    NVPTX_SLOT(s32_, by_operands_, {"s32", {}, Type_::s32_})
-    NVPTX_SLOT(s4_u4_, by_operands_, {"s4", {}, Type_::void_}, {"u4", {}, Type_::void_})
-    NVPTX_SLOT(s8_u8_, by_operands_, {"s8", {}, Type_::void_}, {"u8", {}, Type_::void_})
-    NVPTX_SLOT(scale_vec_2X_, by_name_, {"scale_vec::2X"})
-    NVPTX_SLOT(scale_vec_4X_, by_name_, {"scale_vec::4X"})
-    NVPTX_SLOT(sp_sp_ordered_metadata_, by_name_, {"sp", NVPTX_NEED(SM80_PTX71)}, {"sp::ordered_metadata", NVPTX_NEED(SM80_PTX85)})
-    NVPTX_SLOT(sp_ordered_metadata_, by_name_, {"sp::ordered_metadata"})
-    NVPTX_SLOT(sync_, by_name_, {"sync"})
-    NVPTX_SLOT(tf32_, by_operands_, {"tf32", {}, Type_::void_})
-    NVPTX_SLOT(ue4m3_ue8m0_, by_operands_, {"ue4m3", {}, Type_::void_}, {"ue8m0", NVPTX_NEED(PTX91), Type_::void_})
-    NVPTX_SLOT(ue8m0_, by_operands_, {"ue8m0", {}, Type_::void_})
-    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
-    NVPTX_OPERAND(data_a_b32_2_, data_, Type_::b32_, 2, {}, second_type_)
-    NVPTX_OPERAND(data_a_b32_4_, data_, Type_::b32_, 4, {}, second_type_)
-    NVPTX_OPERAND(data_a_b32_no2_, data_, Type_::b32_, first_length_, {}, second_type_)
-    NVPTX_OPERAND(data_a_, data_, second_type_, 1, {})
-    NVPTX_OPERAND(data_a_2_, data_, second_type_, 2, {})
-    NVPTX_OPERAND(data_a_4_, data_, second_type_, 4, {})
-    NVPTX_OPERAND(data_a_8_, data_, second_type_, 8, {})
-    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
-    NVPTX_OPERAND(data_b_b32_2_, data_, Type_::b32_, 2, {}, third_type_)
-    NVPTX_OPERAND(data_b_b32_4_, data_, Type_::b32_, 4, {}, third_type_)
-    NVPTX_OPERAND(data_b_b32_no2_, data_, Type_::b32_, first_length_, {}, third_type_)
-    NVPTX_OPERAND(data_b_, data_, second_type_, 1, {})
-    NVPTX_OPERAND(data_b_2_, data_, second_type_, 2, {})
-    NVPTX_OPERAND(data_b_4_, data_, second_type_, 4, {})
-    NVPTX_OPERAND(count_byte_a_u16_, count_, Type_::u16_, 1, {})
-    NVPTX_OPERAND(count_byte_b_u16_, count_, Type_::u16_, 1, {})
-    NVPTX_OPERAND(data_c_b32_2_, data_, Type_::b32_, 2, {}, fourth_type_)
-    NVPTX_OPERAND(data_c_b32_4_, data_, Type_::b32_, 4, {}, fourth_type_)
-    NVPTX_OPERAND(data_c_2_, data_, fourth_type_, 2, {})
-    NVPTX_OPERAND(data_c_4_, data_, fourth_type_, 4, {})
-    NVPTX_OPERAND(data_c_8_, data_, fourth_type_, 8, {})
-    NVPTX_OPERAND(loaded_d_b32_2_, loaded_, Type_::b32_, 2, {}, first_type_)
-    NVPTX_OPERAND(loaded_d_b32_4_, loaded_, Type_::b32_, 4, {}, first_type_)
-    NVPTX_OPERAND(loaded_d_2_, loaded_, first_type_, 2, {})
-    NVPTX_OPERAND(loaded_d_4_, loaded_, first_type_, 4, {})
-    NVPTX_OPERAND(loaded_d_8_, loaded_, first_type_, 8, {})
-    NVPTX_OPERAND(output_d_b32_2_, output_, Type_::b32_, 2, {}, first_type_)
-    NVPTX_OPERAND(output_d_b32_4_, output_, Type_::b32_, 4, {}, first_type_)
-    NVPTX_OPERAND(output_d_2_, output_, first_type_, 2, {})
-    NVPTX_OPERAND(output_d_4_, output_, first_type_, 4, {})
-    NVPTX_OPERAND(output_d_8_, output_, first_type_, 8, {})
-    NVPTX_OPERAND(data_metadata_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_OPERAND(data_metadata_b32_no2_, data_, Type_::b32_, 1, {}, fifth_type_)
-    NVPTX_OPERAND(data_scale_a_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_OPERAND(data_scale_a_b32_no2_, data_, Type_::b32_, 1, {}, fifth_type_)
-    NVPTX_OPERAND(data_scale_b_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_IMMEDIATE(immediate_selector_, immediate_range_, 0, 0, 1)
-    NVPTX_IMMEDIATE(immediate_selector_no2_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_selector_no3_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(count_thread_a_u16_, count_, Type_::u16_, 1, {})
-    NVPTX_OPERAND(count_thread_b_u16_, count_, Type_::u16_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY), sp_sp_ordered_metadata_, sync_, aligned_, m16n8k128_, row_, col_, satfinite_or_none_, s32_, s4_u4_, s4_u4_, s32_);
-    builder_.line_(NVPTX_NEED(ANY), sp_sp_ordered_metadata_, sync_, aligned_, m16n8k64_, row_, col_, satfinite_or_none_, s32_, s8_u8_, s8_u8_, s32_);
-    builder_.line_(NVPTX_NEED(SM89_PTX84), sp_sp_ordered_metadata_, sync_, aligned_, m16n8k64_, row_, col_, f32_, e4m3_e5m2_, e4m3_e5m2_, f32_);
-    builder_.line_(NVPTX_NEED(SM120F_PTX87), sp_ordered_metadata_, sync_, aligned_, m16n8k64_, row_, col_, kind_f8f6f4_, f32_, e2m1_to_e5m2_, e2m1_to_e5m2_, f32_);
-    builder_.head_ = "mma";
-    builder_.form_(with_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, loaded_d_4_, data_a_b32_4_, data_b_b32_4_, data_c_4_, data_metadata_b32_, immediate_selector_);
-    builder_.form_(with_d_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, output_d_4_, data_a_b32_4_, data_b_b32_4_, data_c_4_, data_metadata_b32_, immediate_selector_);
-
-    builder_.line_(NVPTX_NEED(ANY), sp_sp_ordered_metadata_, sync_, aligned_, m16n8k16_, row_, col_, f16_, f16_, f16_, f16_);
-    builder_.form_(with_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, loaded_d_b32_2_, data_a_b32_2_, data_b_b32_2_, data_c_b32_2_, data_metadata_b32_, immediate_selector_no3_);
-    builder_.form_(with_d_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, output_d_b32_2_, data_a_b32_2_, data_b_b32_2_, data_c_b32_2_, data_metadata_b32_, immediate_selector_no3_);
-
-    builder_.line_(NVPTX_NEED(ANY), sp_sp_ordered_metadata_, sync_, aligned_, m16n8k16_, row_, col_, f32_, bf16_, bf16_, f32_);
-    builder_.line_(NVPTX_NEED(ANY), sp_sp_ordered_metadata_, sync_, aligned_, m16n8k16_, row_, col_, f32_, f16_, f16_, f32_);
-    builder_.line_(NVPTX_NEED(ANY), sp_sp_ordered_metadata_, sync_, aligned_, m16n8k8_, row_, col_, f32_, tf32_, tf32_, f32_);
-    builder_.form_(with_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, loaded_d_4_, data_a_b32_2_, data_b_b32_2_, data_c_4_, data_metadata_b32_, immediate_selector_no3_);
-    builder_.form_(with_d_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, output_d_4_, data_a_b32_2_, data_b_b32_2_, data_c_4_, data_metadata_b32_, immediate_selector_no3_);
-
-    builder_.line_(NVPTX_NEED(ANY), sp_sp_ordered_metadata_, sync_, aligned_, m16n8k16_, row_, col_, f32_, tf32_, tf32_, f32_);
-    builder_.line_(NVPTX_NEED(ANY), sp_sp_ordered_metadata_, sync_, aligned_, m16n8k32_, row_, col_, f32_, bf16_, bf16_, f32_);
-    builder_.line_(NVPTX_NEED(ANY), sp_sp_ordered_metadata_, sync_, aligned_, m16n8k32_, row_, col_, f32_, f16_, f16_, f32_);
-    builder_.form_(with_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, loaded_d_4_, data_a_b32_4_, data_b_b32_4_, data_c_4_, data_metadata_b32_, immediate_selector_no2_);
-    builder_.form_(with_d_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, output_d_4_, data_a_b32_4_, data_b_b32_4_, data_c_4_, data_metadata_b32_, immediate_selector_no2_);
-
-    builder_.line_(NVPTX_NEED(ANY), sp_sp_ordered_metadata_, sync_, aligned_, m16n8k32_, row_, col_, satfinite_or_none_, s32_, s8_u8_, s8_u8_, s32_);
-    builder_.line_(NVPTX_NEED(ANY), sp_sp_ordered_metadata_, sync_, aligned_, m16n8k64_, row_, col_, satfinite_or_none_, s32_, s4_u4_, s4_u4_, s32_);
-    builder_.form_(with_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, loaded_d_4_, data_a_b32_2_, data_b_b32_2_, data_c_4_, data_metadata_b32_, immediate_selector_no2_);
-    builder_.form_(with_d_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, output_d_4_, data_a_b32_2_, data_b_b32_2_, data_c_4_, data_metadata_b32_, immediate_selector_no2_);
-
-    builder_.line_(NVPTX_NEED(ANY), sp_sp_ordered_metadata_, sync_, aligned_, m16n8k32_, row_, col_, f16_, f16_, f16_, f16_);
-    builder_.form_(with_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, loaded_d_b32_2_, data_a_b32_4_, data_b_b32_4_, data_c_b32_2_, data_metadata_b32_, immediate_selector_no2_);
-    builder_.form_(with_d_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, output_d_b32_2_, data_a_b32_4_, data_b_b32_4_, data_c_b32_2_, data_metadata_b32_, immediate_selector_no2_);
-
-    builder_.line_(NVPTX_NEED(SM120A_SM121A_PTX87), sp_ordered_metadata_, sync_, aligned_, m16n8k128_, row_, col_, kind_mxf4_, block_scale_, scale_vec_2X_or_none_, f32_, e2m1_, e2m1_, f32_, ue8m0_);
-    builder_.line_(NVPTX_NEED(SM120A_SM121A_PTX87), sp_ordered_metadata_, sync_, aligned_, m16n8k128_, row_, col_, kind_mxf4nvf4_, block_scale_, scale_vec_2X_, f32_, e2m1_, e2m1_, f32_, ue8m0_);
-    builder_.line_(NVPTX_NEED(SM120A_SM121A_PTX87), sp_ordered_metadata_, sync_, aligned_, m16n8k128_, row_, col_, kind_mxf4nvf4_, block_scale_, scale_vec_4X_, f32_, e2m1_, e2m1_, f32_, ue4m3_ue8m0_);
-    builder_.line_(NVPTX_NEED(SM120F_PTX87), sp_ordered_metadata_, sync_, aligned_, m16n8k64_, row_, col_, kind_mxf8f6f4_, block_scale_, scale_vec_1X_or_none_, f32_, e2m1_to_e5m2_, e2m1_to_e5m2_, f32_, ue8m0_);
-    builder_.form_(with_a_b_c_metadata_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_, asm_d_a_b_c_metadata_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_, loaded_d_4_, data_a_b32_4_, data_b_b32_4_, data_c_4_, data_metadata_b32_no2_, data_scale_a_b32_, count_byte_a_u16_, count_thread_a_u16_, data_scale_b_b32_, count_byte_b_u16_, count_thread_b_u16_);
-    builder_.form_(with_d_a_b_c_metadata_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_, asm_d_a_b_c_metadata_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_, output_d_4_, data_a_b32_4_, data_b_b32_4_, data_c_4_, data_metadata_b32_no2_, data_scale_a_b32_, count_byte_a_u16_, count_thread_a_u16_, data_scale_b_b32_, count_byte_b_u16_, count_thread_b_u16_);
-
-    builder_.line_(NVPTX_NEED(SM120F_PTX87), sp_ordered_metadata_, sync_, aligned_, m16n8k64_, row_, col_, f16_, e4m3_e5m2_, e4m3_e5m2_, f16_);
-    builder_.line_(NVPTX_NEED(SM120F_PTX87), sp_ordered_metadata_, sync_, aligned_, m16n8k64_, row_, col_, kind_f8f6f4_, f16_, e2m1_to_e5m2_, e2m1_to_e5m2_, f16_);
-    builder_.form_(with_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, loaded_d_b32_2_, data_a_b32_4_, data_b_b32_4_, data_c_b32_2_, data_metadata_b32_, immediate_selector_);
-    builder_.form_(with_d_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, output_d_b32_2_, data_a_b32_4_, data_b_b32_4_, data_c_b32_2_, data_metadata_b32_, immediate_selector_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), sync_, aligned_, m16n8k128_, row_, col_, s32_, b1_, b1_no2_, s32_, and_xor_, popc_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_no2_, loaded_d_4_, data_a_b32_2_, data_b_b32_no2_, data_c_4_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_no2_, output_d_4_, data_a_b32_2_, data_b_b32_no2_, data_c_4_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), sync_, aligned_, m16n8k16_, row_, col_, satfinite_or_none_, s32_, s8_u8_, s8_u8_, s32_);
-    builder_.line_(NVPTX_NEED(SM89_PTX87), sync_, aligned_, m16n8k16_, row_, col_, f32_, e4m3_e5m2_, e4m3_e5m2_, f32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX70), sync_, aligned_, m16n8k32_, row_, col_, satfinite_or_none_, s32_, s4_u4_, s4_u4_, s32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX70), sync_, aligned_, m16n8k4_, row_, col_, f32_, tf32_, tf32_, f32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX70), sync_, aligned_, m16n8k8_, row_, col_, f32_, bf16_, bf16_, f32_);
-    builder_.line_(NVPTX_NEED(SM75_PTX65), sync_, aligned_, m16n8k8_, row_, col_, f32_, f16_, f16_, f32_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_no2_, loaded_d_4_, data_a_b32_2_, data_b_b32_, data_c_4_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_no2_, output_d_4_, data_a_b32_2_, data_b_b32_, data_c_4_);
-
-    builder_.line_(NVPTX_NEED(SM89_PTX87), sync_, aligned_, m16n8k16_, row_, col_, f16_, e4m3_e5m2_, e4m3_e5m2_, f16_);
-    builder_.line_(NVPTX_NEED(SM75_PTX65), sync_, aligned_, m16n8k8_, row_, col_, f16_, f16_, f16_, f16_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_no2_, loaded_d_b32_2_, data_a_b32_2_, data_b_b32_, data_c_b32_2_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_no2_, output_d_b32_2_, data_a_b32_2_, data_b_b32_, data_c_b32_2_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), sync_, aligned_, m16n8k16_, row_, col_, f16_, f16_, f16_, f16_);
-    builder_.line_(NVPTX_NEED(SM89_PTX87), sync_, aligned_, m16n8k32_, row_, col_, f16_, e4m3_e5m2_, e4m3_e5m2_, f16_);
-    builder_.line_(NVPTX_NEED(SM120F_PTX87), sync_, aligned_, m16n8k32_, row_, col_, kind_f8f6f4_, f16_, e2m1_to_e5m2_, e2m1_to_e5m2_, f16_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_, loaded_d_b32_2_, data_a_b32_4_, data_b_b32_2_, data_c_b32_2_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_, output_d_b32_2_, data_a_b32_4_, data_b_b32_2_, data_c_b32_2_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), sync_, aligned_, m16n8k16_, row_, col_, f32_, bf16_, bf16_, f32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX70), sync_, aligned_, m16n8k16_, row_, col_, f32_, f16_, f16_, f32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX70), sync_, aligned_, m16n8k256_, row_, col_, s32_, b1_, b1_, s32_, and_xor_, popc_);
-    builder_.line_(NVPTX_NEED(SM80_PTX70), sync_, aligned_, m16n8k32_, row_, col_, satfinite_or_none_, s32_, s8_u8_, s8_u8_, s32_);
-    builder_.line_(NVPTX_NEED(SM89_PTX84), sync_, aligned_, m16n8k32_, row_, col_, f32_, e4m3_e5m2_, e4m3_e5m2_, f32_);
-    builder_.line_(NVPTX_NEED(SM120F_PTX87), sync_, aligned_, m16n8k32_, row_, col_, kind_f8f6f4_, f32_, e2m1_to_e5m2_, e2m1_to_e5m2_, f32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX70), sync_, aligned_, m16n8k64_, row_, col_, satfinite_or_none_, s32_, s4_u4_, s4_u4_, s32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX70), sync_, aligned_, m16n8k8_, row_, col_, f32_, tf32_, tf32_, f32_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_, loaded_d_4_, data_a_b32_4_, data_b_b32_2_, data_c_4_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_, output_d_4_, data_a_b32_4_, data_b_b32_2_, data_c_4_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX78), sync_, aligned_, m16n8k16_, row_, col_, f64_, f64_, f64_no2_, f64_, rm_to_rz_or_none_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_, loaded_d_4_, data_a_8_, data_b_4_, data_c_4_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_, output_d_4_, data_a_8_, data_b_4_, data_c_4_);
-
-    builder_.line_(NVPTX_NEED(SM120F_PTX87), sync_, aligned_, m16n8k32_, row_, col_, kind_mxf8f6f4_, block_scale_, scale_vec_1X_or_none_, f32_, e2m1_to_e5m2_, e2m1_to_e5m2_, f32_, ue8m0_);
-    builder_.line_(NVPTX_NEED(SM120F_PTX87), sync_, aligned_, m16n8k64_, row_, col_, kind_mxf4_, block_scale_, scale_vec_2X_or_none_, f32_, e2m1_, e2m1_, f32_, ue8m0_);
-    builder_.line_(NVPTX_NEED(SM120F_PTX87), sync_, aligned_, m16n8k64_, row_, col_, kind_mxf4nvf4_, block_scale_, scale_vec_2X_, f32_, e2m1_, e2m1_, f32_, ue8m0_);
-    builder_.line_(NVPTX_NEED(SM120F_PTX87), sync_, aligned_, m16n8k64_, row_, col_, kind_mxf4nvf4_, block_scale_, scale_vec_4X_, f32_, e2m1_, e2m1_, f32_, ue4m3_ue8m0_);
-    builder_.form_(with_a_b_c_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_, asm_d_a_b_c_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_, loaded_d_4_, data_a_b32_4_, data_b_b32_2_, data_c_4_, data_scale_a_b32_no2_, count_byte_a_u16_, count_thread_a_u16_, data_scale_b_b32_, count_byte_b_u16_, count_thread_b_u16_);
-    builder_.form_(with_d_a_b_c_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_, asm_d_a_b_c_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_, output_d_4_, data_a_b32_4_, data_b_b32_2_, data_c_4_, data_scale_a_b32_no2_, count_byte_a_u16_, count_thread_a_u16_, data_scale_b_b32_, count_byte_b_u16_, count_thread_b_u16_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX78), sync_, aligned_, m16n8k4_, row_, col_, f64_, f64_, f64_no2_, f64_, rm_to_rz_or_none_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_no2_, loaded_d_4_, data_a_2_, data_b_, data_c_4_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_no2_, output_d_4_, data_a_2_, data_b_, data_c_4_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX78), sync_, aligned_, m16n8k8_, row_, col_, f64_, f64_, f64_no2_, f64_, rm_to_rz_or_none_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_, loaded_d_4_, data_a_4_, data_b_2_, data_c_4_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_, output_d_4_, data_a_4_, data_b_2_, data_c_4_);
-
-    builder_.line_(NVPTX_NEED(SM75_PTX70), sync_, aligned_, m8n8k128_, row_, col_, s32_, b1_, b1_no2_, s32_, and_xor_, popc_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_no3_, loaded_d_2_, data_a_b32_no2_, data_b_b32_no2_, data_c_2_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_no3_, output_d_2_, data_a_b32_no2_, data_b_b32_no2_, data_c_2_);
-
-    builder_.line_(NVPTX_NEED(SM75_PTX65), sync_, aligned_, m8n8k16_, row_, col_, satfinite_or_none_, s32_, s8_u8_, s8_u8_, s32_);
-    builder_.line_(NVPTX_NEED(SM75_PTX65), sync_, aligned_, m8n8k32_, row_, col_, satfinite_or_none_, s32_, s4_u4_, s4_u4_, s32_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_no3_, loaded_d_2_, data_a_b32_, data_b_b32_, data_c_2_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_no3_, output_d_2_, data_a_b32_, data_b_b32_, data_c_2_);
-
-    builder_.line_(NVPTX_NEED(SM70_PTX64), sync_, aligned_, m8n8k4_, col_row_, col_row_, f16_, f16_, f16_, f16_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_, loaded_d_b32_4_, data_a_b32_2_, data_b_b32_2_, data_c_b32_4_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_, output_d_b32_4_, data_a_b32_2_, data_b_b32_2_, data_c_b32_4_);
-
-    builder_.line_(NVPTX_NEED(SM70_PTX64), sync_, aligned_, m8n8k4_, col_row_, col_row_, f32_, f16_, f16_, f16_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_, loaded_d_8_, data_a_b32_2_, data_b_b32_2_, data_c_b32_4_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_, output_d_8_, data_a_b32_2_, data_b_b32_2_, data_c_b32_4_);
-
-    builder_.line_(NVPTX_NEED(SM70_PTX64), sync_, aligned_, m8n8k4_, col_row_, col_row_, f32_, f16_, f16_, f32_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_, loaded_d_8_, data_a_b32_2_, data_b_b32_2_, data_c_8_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_, output_d_8_, data_a_b32_2_, data_b_b32_2_, data_c_8_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), sync_, aligned_, m8n8k4_, row_, col_, f64_, f64_, f64_no2_, f64_, rm_to_rz_or_none_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_no3_, loaded_d_2_, data_a_, data_b_, data_c_2_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_no3_, output_d_2_, data_a_, data_b_, data_c_2_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(aligned_, "mma needs the modifier aligned")
-    NVPTX_MESSAGE(and_xor_, "mma.sync.aligned needs one of these modifiers: and or xor")
-    NVPTX_MESSAGE(block_scale_, "mma.sp::ordered_metadata or mma.sync needs the modifier block_scale")
-    NVPTX_MESSAGE(col_, "mma needs the modifier col")
-    NVPTX_MESSAGE(col_row_, "mma.sync.aligned.m8n8k4 needs a layout: col or row")
-    NVPTX_MESSAGE(kind_f8f6f4_, "mma.sp::ordered_metadata or mma.sync needs the modifier kind::f8f6f4")
-    NVPTX_MESSAGE(kind_mxf4_, "mma.sp::ordered_metadata or mma.sync needs the modifier kind::mxf4")
-    NVPTX_MESSAGE(kind_mxf4nvf4_, "mma.sp::ordered_metadata or mma.sync needs the modifier kind::mxf4nvf4")
-    NVPTX_MESSAGE(kind_mxf8f6f4_, "mma.sp::ordered_metadata or mma.sync needs the modifier kind::mxf8f6f4")
-    NVPTX_MESSAGE(m16n8k128_, "mma needs one of these modifiers: m16n8k128, m16n8k16, m16n8k32, m16n8k64 or m16n8k8")
-    NVPTX_MESSAGE(m16n8k16_, "mma needs one of these modifiers: m16n8k16, m16n8k32, m16n8k4, m16n8k64, m16n8k8, m8n8k16, m8n8k32 or m8n8k4")
-    NVPTX_MESSAGE(m16n8k256_, "mma.sync.aligned needs one of these modifiers: m16n8k128, m16n8k256 or m8n8k128")
-    NVPTX_MESSAGE(m16n8k32_, "mma needs one of these modifiers: m16n8k16, m16n8k32, m16n8k4, m16n8k64, m16n8k8, m8n8k16, m8n8k32 or m8n8k4")
-    NVPTX_MESSAGE(m16n8k4_, "mma.sync.aligned needs one of these modifiers: m16n8k16, m16n8k32, m16n8k4, m16n8k64, m16n8k8, m8n8k16, m8n8k32 or m8n8k4")
-    NVPTX_MESSAGE(m16n8k64_, "mma needs one of these modifiers: m16n8k16, m16n8k32, m16n8k4, m16n8k64, m16n8k8, m8n8k16, m8n8k32 or m8n8k4")
-    NVPTX_MESSAGE(m16n8k8_, "mma needs one of these modifiers: m16n8k16, m16n8k32, m16n8k4, m16n8k64, m16n8k8, m8n8k16, m8n8k32 or m8n8k4")
-    NVPTX_MESSAGE(m8n8k128_, "mma.sync.aligned needs one of these modifiers: m16n8k128, m16n8k256 or m8n8k128")
-    NVPTX_MESSAGE(m8n8k16_, "mma.sync.aligned needs one of these modifiers: m16n8k16, m16n8k32, m16n8k4, m16n8k64, m16n8k8, m8n8k16, m8n8k32 or m8n8k4")
-    NVPTX_MESSAGE(m8n8k32_, "mma.sync.aligned needs one of these modifiers: m16n8k16, m16n8k32, m16n8k4, m16n8k64, m16n8k8, m8n8k16, m8n8k32 or m8n8k4")
-    NVPTX_MESSAGE(m8n8k4_, "mma.sync.aligned needs the modifier m8n8k4")
-    NVPTX_MESSAGE(popc_, "mma.sync.aligned needs the modifier popc")
-    NVPTX_MESSAGE(row_, "mma needs the modifier row")
-    NVPTX_MESSAGE(scale_vec_2X_, "mma.sp::ordered_metadata or mma.sync needs one of these modifiers: scale_vec::2X or scale_vec::4X")
-    NVPTX_MESSAGE(scale_vec_4X_, "mma.sp::ordered_metadata or mma.sync needs one of these modifiers: scale_vec::2X or scale_vec::4X")
-    NVPTX_MESSAGE(sp_sp_ordered_metadata_, "mma needs one of these modifiers: sp or sp::ordered_metadata")
-    NVPTX_MESSAGE(sp_ordered_metadata_, "mma needs one of these modifiers: sp or sp::ordered_metadata")
-    NVPTX_MESSAGE(sync_, "mma needs the modifier sync")
-    NVPTX_MESSAGE(data_a_b32_, "the operand a of mma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_a_b32_2_, "the operand a of mma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_a_b32_4_, "the operand a of mma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_a_b32_no2_, "the operand a of mma must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_a_, "the operand a of mma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_a_2_, "the operand a of mma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_a_4_, "the operand a of mma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_a_8_, "the operand a of mma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_b_b32_, "the operand b of mma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_b32_2_, "the operand b of mma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_b_b32_4_, "the operand b of mma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_b_b32_no2_, "the operand b of mma must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of mma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_2_, "the operand b of mma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_b_4_, "the operand b of mma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(count_byte_a_u16_, "the operand byte_a of mma must be an integer")
-    NVPTX_MESSAGE(count_byte_b_u16_, "the operand byte_b of mma must be an integer")
-    NVPTX_MESSAGE(data_c_b32_2_, "the operand c of mma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_c_b32_4_, "the operand c of mma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_c_2_, "the operand c of mma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_c_4_, "the operand c of mma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_c_8_, "the operand c of mma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(loaded_d_b32_2_, "the operand d of mma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(loaded_d_b32_4_, "the operand d of mma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(loaded_d_2_, "the operand d of mma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(loaded_d_4_, "the operand d of mma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(loaded_d_8_, "the operand d of mma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(output_d_b32_2_, "the operand d of mma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(output_d_b32_4_, "the operand d of mma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(output_d_2_, "the operand d of mma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(output_d_4_, "the operand d of mma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(output_d_8_, "the operand d of mma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_metadata_b32_, "the operand metadata of mma must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_metadata_b32_no2_, "the operand metadata of mma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_scale_a_b32_, "the operand scale_a of mma must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_scale_a_b32_no2_, "the operand scale_a of mma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_scale_b_b32_, "the operand scale_b of mma must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_selector_, "the immediate selector of mma must be from 0 to 0, as a template argument")
-    NVPTX_MESSAGE(immediate_selector_no2_, "the immediate selector of mma must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_selector_no3_, "the immediate selector of mma must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(count_thread_a_u16_, "the operand thread_a of mma must be an integer")
-    NVPTX_MESSAGE(count_thread_b_u16_, "the operand thread_b of mma must be an integer")
+    NVPTX_OPEN(e4m3_e5m2_, {"e4m3", {}, Type_::void_}, {"e5m2", {}, Type_::void_})
+    NVPTX_OPEN(f16_, {"f16", {}, Type_::void_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(f64_, {"f64", {}, Type_::f64_})
+    NVPTX_OPEN(f64_no2_, {"f64", {}, Type_::void_})
+    NVPTX_REQUIRED(kind_f8f6f4_, "mma.sp::ordered_metadata or mma.sync needs the modifier kind::f8f6f4", {"kind::f8f6f4"})
+    NVPTX_REQUIRED(kind_mxf4_, "mma.sp::ordered_metadata or mma.sync needs the modifier kind::mxf4", {"kind::mxf4"})
+    NVPTX_REQUIRED(kind_mxf4nvf4_, "mma.sp::ordered_metadata or mma.sync needs the modifier kind::mxf4nvf4", {"kind::mxf4nvf4"})
+    NVPTX_REQUIRED(kind_mxf8f6f4_, "mma.sp::ordered_metadata or mma.sync needs the modifier kind::mxf8f6f4", {"kind::mxf8f6f4"})
+    NVPTX_REQUIRED(m16n8k128_, "mma needs one of these modifiers: m16n8k128, m16n8k16, m16n8k32, m16n8k64 or m16n8k8", {"m16n8k128"})
+    NVPTX_REQUIRED(m16n8k16_, "mma needs one of these modifiers: m16n8k16, m16n8k32, m16n8k4, m16n8k64, m16n8k8, m8n8k16, m8n8k32 or m8n8k4", {"m16n8k16"})
+    NVPTX_REQUIRED(m16n8k256_, "mma.sync.aligned needs one of these modifiers: m16n8k128, m16n8k256 or m8n8k128", {"m16n8k256"})
+    NVPTX_REQUIRED(m16n8k32_, "mma needs one of these modifiers: m16n8k16, m16n8k32, m16n8k4, m16n8k64, m16n8k8, m8n8k16, m8n8k32 or m8n8k4", {"m16n8k32"})
+    NVPTX_REQUIRED(m16n8k4_, "mma.sync.aligned needs one of these modifiers: m16n8k16, m16n8k32, m16n8k4, m16n8k64, m16n8k8, m8n8k16, m8n8k32 or m8n8k4", {"m16n8k4"})
+    NVPTX_REQUIRED(m16n8k64_, "mma needs one of these modifiers: m16n8k16, m16n8k32, m16n8k4, m16n8k64, m16n8k8, m8n8k16, m8n8k32 or m8n8k4", {"m16n8k64"})
+    NVPTX_REQUIRED(m16n8k8_, "mma needs one of these modifiers: m16n8k16, m16n8k32, m16n8k4, m16n8k64, m16n8k8, m8n8k16, m8n8k32 or m8n8k4", {"m16n8k8"})
+    NVPTX_REQUIRED(m8n8k128_, "mma.sync.aligned needs one of these modifiers: m16n8k128, m16n8k256 or m8n8k128", {"m8n8k128"})
+    NVPTX_REQUIRED(m8n8k16_, "mma.sync.aligned needs one of these modifiers: m16n8k16, m16n8k32, m16n8k4, m16n8k64, m16n8k8, m8n8k16, m8n8k32 or m8n8k4", {"m8n8k16"})
+    NVPTX_REQUIRED(m8n8k32_, "mma.sync.aligned needs one of these modifiers: m16n8k16, m16n8k32, m16n8k4, m16n8k64, m16n8k8, m8n8k16, m8n8k32 or m8n8k4", {"m8n8k32"})
+    NVPTX_REQUIRED(m8n8k4_, "mma.sync.aligned needs the modifier m8n8k4", {"m8n8k4"})
+    NVPTX_REQUIRED(popc_, "mma.sync.aligned needs the modifier popc", {"popc"})
+    NVPTX_REQUIRED(row_, "mma needs the modifier row", {"row"})
+    NVPTX_OPEN(s32_, {"s32", {}, Type_::s32_})
+    NVPTX_OPEN(s4_u4_, {"s4", {}, Type_::void_}, {"u4", {}, Type_::void_})
+    NVPTX_OPEN(s8_u8_, {"s8", {}, Type_::void_}, {"u8", {}, Type_::void_})
+    NVPTX_REQUIRED(scale_vec_2X_, "mma.sp::ordered_metadata or mma.sync needs one of these modifiers: scale_vec::2X or scale_vec::4X", {"scale_vec::2X"})
+    NVPTX_REQUIRED(scale_vec_4X_, "mma.sp::ordered_metadata or mma.sync needs one of these modifiers: scale_vec::2X or scale_vec::4X", {"scale_vec::4X"})
+    NVPTX_REQUIRED(sp_sp_ordered_metadata_, "mma needs one of these modifiers: sp or sp::ordered_metadata", {"sp", SM80_PTX71_}, {"sp::ordered_metadata", SM80_PTX85_})
+    NVPTX_REQUIRED(sp_ordered_metadata_, "mma needs one of these modifiers: sp or sp::ordered_metadata", {"sp::ordered_metadata"})
+    NVPTX_REQUIRED(sync_, "mma needs the modifier sync", {"sync"})
+    NVPTX_OPEN(tf32_, {"tf32", {}, Type_::void_})
+    NVPTX_OPEN(ue4m3_ue8m0_, {"ue4m3", {}, Type_::void_}, {"ue8m0", PTX91_, Type_::void_})
+    NVPTX_OPEN(ue8m0_, {"ue8m0", {}, Type_::void_})
+    NVPTX_OPERAND(data_a_b32_, "the operand a of mma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_OPERAND(data_a_b32_2_, "the operand a of mma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::b32_, 2, {}, second_type_)
+    NVPTX_OPERAND(data_a_b32_4_, "the operand a of mma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::b32_, 4, {}, second_type_)
+    NVPTX_OPERAND(data_a_b32_no2_, "the operand a of mma must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, first_length_, {}, second_type_)
+    NVPTX_OPERAND(data_a_, "the operand a of mma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, second_type_, 1)
+    NVPTX_OPERAND(data_a_2_, "the operand a of mma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, second_type_, 2)
+    NVPTX_OPERAND(data_a_4_, "the operand a of mma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, second_type_, 4)
+    NVPTX_OPERAND(data_a_8_, "the operand a of mma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, second_type_, 8)
+    NVPTX_OPERAND(data_b_b32_, "the operand b of mma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_OPERAND(data_b_b32_2_, "the operand b of mma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::b32_, 2, {}, third_type_)
+    NVPTX_OPERAND(data_b_b32_4_, "the operand b of mma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::b32_, 4, {}, third_type_)
+    NVPTX_OPERAND(data_b_b32_no2_, "the operand b of mma must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, first_length_, {}, third_type_)
+    NVPTX_OPERAND(data_b_, "the operand b of mma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, second_type_, 1)
+    NVPTX_OPERAND(data_b_2_, "the operand b of mma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, second_type_, 2)
+    NVPTX_OPERAND(data_b_4_, "the operand b of mma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, second_type_, 4)
+    NVPTX_OPERAND(count_byte_a_u16_, "the operand byte_a of mma must be an integer",
+      count_, Type_::u16_, 1)
+    NVPTX_OPERAND(count_byte_b_u16_, "the operand byte_b of mma must be an integer",
+      count_, Type_::u16_, 1)
+    NVPTX_OPERAND(data_c_b32_2_, "the operand c of mma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::b32_, 2, {}, fourth_type_)
+    NVPTX_OPERAND(data_c_b32_4_, "the operand c of mma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::b32_, 4, {}, fourth_type_)
+    NVPTX_OPERAND(data_c_2_, "the operand c of mma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, fourth_type_, 2)
+    NVPTX_OPERAND(data_c_4_, "the operand c of mma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, fourth_type_, 4)
+    NVPTX_OPERAND(data_c_8_, "the operand c of mma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, fourth_type_, 8)
+    NVPTX_OPERAND(loaded_d_b32_2_, "the operand d of mma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, Type_::b32_, 2, {}, first_type_)
+    NVPTX_OPERAND(loaded_d_b32_4_, "the operand d of mma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, Type_::b32_, 4, {}, first_type_)
+    NVPTX_OPERAND(loaded_d_2_, "the operand d of mma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, first_type_, 2)
+    NVPTX_OPERAND(loaded_d_4_, "the operand d of mma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, first_type_, 4)
+    NVPTX_OPERAND(loaded_d_8_, "the operand d of mma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, first_type_, 8)
+    NVPTX_OPERAND(output_d_b32_2_, "the operand d of mma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      output_, Type_::b32_, 2, {}, first_type_)
+    NVPTX_OPERAND(output_d_b32_4_, "the operand d of mma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      output_, Type_::b32_, 4, {}, first_type_)
+    NVPTX_OPERAND(output_d_2_, "the operand d of mma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      output_, first_type_, 2)
+    NVPTX_OPERAND(output_d_4_, "the operand d of mma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      output_, first_type_, 4)
+    NVPTX_OPERAND(output_d_8_, "the operand d of mma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      output_, first_type_, 8)
+    NVPTX_OPERAND(data_metadata_b32_, "the operand metadata of mma must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_metadata_b32_no2_, "the operand metadata of mma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, fifth_type_)
+    NVPTX_OPERAND(data_scale_a_b32_, "the operand scale_a of mma must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_scale_a_b32_no2_, "the operand scale_a of mma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, fifth_type_)
+    NVPTX_OPERAND(data_scale_b_b32_, "the operand scale_b of mma must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_IMMEDIATE(immediate_selector_, "the immediate selector of mma must be from 0 to 0, as a template argument",
+      immediate_range_, 0, 0, 1)
+    NVPTX_IMMEDIATE(immediate_selector_no2_, "the immediate selector of mma must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_selector_no3_, "the immediate selector of mma must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(count_thread_a_u16_, "the operand thread_a of mma must be an integer",
+      count_, Type_::u16_, 1)
+    NVPTX_OPERAND(count_thread_b_u16_, "the operand thread_b of mma must be an integer",
+      count_, Type_::u16_, 1)
     NVPTX_PARAMETERS(with_a_b_c_, "mma with these modifiers takes the operands (a, b, c)")
-    NVPTX_PARAMETERS(with_a_b_c_metadata_, "mma with these modifiers takes the operands (a, b, c, metadata)")
+    NVPTX_PARAMETERS(with_a_b_c_metadata_, "mma with these modifiers takes the operands (a, b, c, metadata), and its immediates as template arguments")
     NVPTX_PARAMETERS(with_a_b_c_metadata_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_, "mma with these modifiers takes the operands (a, b, c, metadata, scale_a, byte_a, thread_a, scale_b, byte_b, thread_b)")
     NVPTX_PARAMETERS(with_a_b_c_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_, "mma with these modifiers takes the operands (a, b, c, scale_a, byte_a, thread_a, scale_b, byte_b, thread_b)")
     NVPTX_PARAMETERS(with_d_a_b_c_, "mma with these modifiers takes the operands (d, a, b, c)")
-    NVPTX_PARAMETERS(with_d_a_b_c_metadata_, "mma with these modifiers takes the operands (d, a, b, c, metadata)")
+    NVPTX_PARAMETERS(with_d_a_b_c_metadata_, "mma with these modifiers takes the operands (d, a, b, c, metadata), and its immediates as template arguments")
     NVPTX_PARAMETERS(with_d_a_b_c_metadata_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_, "mma with these modifiers takes the operands (d, a, b, c, metadata, scale_a, byte_a, thread_a, scale_b, byte_b, thread_b)")
     NVPTX_PARAMETERS(with_d_a_b_c_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_, "mma with these modifiers takes the operands (d, a, b, c, scale_a, byte_a, thread_a, scale_b, byte_b, thread_b)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(PTX91)
-    NVPTX_REFUSE_WITHOUT(SM120A_SM121A_PTX87)
-    NVPTX_REFUSE_WITHOUT(SM120F_PTX87)
-    NVPTX_REFUSE_WITHOUT(SM70_PTX64)
-    NVPTX_REFUSE_WITHOUT(SM75_PTX65)
-    NVPTX_REFUSE_WITHOUT(SM75_PTX70)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX71)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX85)
-    NVPTX_REFUSE_WITHOUT(SM89_PTX84)
-    NVPTX_REFUSE_WITHOUT(SM89_PTX87)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
-  }
-#endif
 
-#if NVPTX_MAY(SM70_PTX64)
-  template <class Opcode_, class D_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_c_>, D_ &d_, A_ &a_, B_ &b_, C_ &c_) {
-    if constexpr (D_::is_(Type_::b32_, 2) && A_::is_(Type_::b32_, 4) && B_::is_(Type_::b32_, 2) && C_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 10, " {%0, %1}, {%2, %3, %4, %5}, {%6, %7}, {%8, %9};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(c_.v_[0]), "r"(c_.v_[1]), NVPTX_OPCODE);
-    if constexpr (D_::is_(Type_::b32_, 4) && A_::is_(Type_::b32_, 2) && B_::is_(Type_::b32_, 2) && C_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 12, " {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]), "=r"(d_.v_[2]), "=r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), NVPTX_OPCODE);
-    if constexpr (D_::is_(Type_::b32_, 4) && A_::is_(Type_::b32_, 4) && B_::is_(Type_::b32_, 2) && C_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 14, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]), "=r"(d_.v_[2]), "=r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), NVPTX_OPCODE);
-    if constexpr (D_::is_(Type_::f32_, 4) && A_::is_(Type_::b32_, 4) && B_::is_(Type_::b32_, 2) && C_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("", 14, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(b_.v_[0]), "r"(b_.v_[1]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), NVPTX_OPCODE);
-    if constexpr (D_::is_(Type_::f32_, 8) && A_::is_(Type_::b32_, 2) && B_::is_(Type_::b32_, 2) && C_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 16, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9}, {%10, %11}, {%12, %13, %14, %15};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]), "=f"(d_.v_[4]), "=f"(d_.v_[5]), "=f"(d_.v_[6]), "=f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), NVPTX_OPCODE);
-    if constexpr (D_::is_(Type_::f32_, 8) && A_::is_(Type_::b32_, 2) && B_::is_(Type_::b32_, 2) && C_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 20, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9}, {%10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]), "=f"(d_.v_[4]), "=f"(d_.v_[5]), "=f"(d_.v_[6]), "=f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(b_.v_[0]), "r"(b_.v_[1]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), "f"(c_.v_[4]), "f"(c_.v_[5]), "f"(c_.v_[6]), "f"(c_.v_[7]), NVPTX_OPCODE);
-    if constexpr (D_::is_(Type_::f64_, 4) && A_::is_(Type_::f64_, 4) && B_::is_(Type_::f64_, 2) && C_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("", 14, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13};") : "=d"(d_.v_[0]), "=d"(d_.v_[1]), "=d"(d_.v_[2]), "=d"(d_.v_[3]) : "d"(a_.v_[0]), "d"(a_.v_[1]), "d"(a_.v_[2]), "d"(a_.v_[3]), "d"(b_.v_[0]), "d"(b_.v_[1]), "d"(c_.v_[0]), "d"(c_.v_[1]), "d"(c_.v_[2]), "d"(c_.v_[3]), NVPTX_OPCODE);
-    if constexpr (D_::is_(Type_::f64_, 4) && A_::is_(Type_::f64_, 8) && B_::is_(Type_::f64_, 4) && C_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("", 20, " {%0, %1, %2, %3}, {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15}, {%16, %17, %18, %19};") : "=d"(d_.v_[0]), "=d"(d_.v_[1]), "=d"(d_.v_[2]), "=d"(d_.v_[3]) : "d"(a_.v_[0]), "d"(a_.v_[1]), "d"(a_.v_[2]), "d"(a_.v_[3]), "d"(a_.v_[4]), "d"(a_.v_[5]), "d"(a_.v_[6]), "d"(a_.v_[7]), "d"(b_.v_[0]), "d"(b_.v_[1]), "d"(b_.v_[2]), "d"(b_.v_[3]), "d"(c_.v_[0]), "d"(c_.v_[1]), "d"(c_.v_[2]), "d"(c_.v_[3]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({ANY_, {sp_sp_ordered_metadata_, sync_, aligned_, m16n8k128_, row_, col_, satfinite_or_none_, s32_, s4_u4_, s4_u4_, s32_}});
+    syntax_.line_({ANY_, {sp_sp_ordered_metadata_, sync_, aligned_, m16n8k64_, row_, col_, satfinite_or_none_, s32_, s8_u8_, s8_u8_, s32_}});
+    syntax_.line_({SM89_PTX84_, {sp_sp_ordered_metadata_, sync_, aligned_, m16n8k64_, row_, col_, f32_, e4m3_e5m2_, e4m3_e5m2_, f32_}});
+    syntax_.line_({SM120F_PTX87_, {sp_ordered_metadata_, sync_, aligned_, m16n8k64_, row_, col_, kind_f8f6f4_, f32_, e2m1_to_e5m2_, e2m1_to_e5m2_, f32_}});
+    syntax_.head_ = "mma";
+    syntax_.form_({with_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, {loaded_d_4_, data_a_b32_4_, data_b_b32_4_, data_c_4_, data_metadata_b32_, immediate_selector_}});
+    syntax_.form_({with_d_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, {output_d_4_, data_a_b32_4_, data_b_b32_4_, data_c_4_, data_metadata_b32_, immediate_selector_}});
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class D_, class A_, class B_, class C_, class Metadata_, class Selector_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_c_metadata_selector_>, D_ &d_, A_ &a_, B_ &b_, C_ &c_, Metadata_ &metadata_, Selector_) {
-    if constexpr (D_::is_(Type_::b32_, 2) && A_::is_(Type_::b32_, 2) && B_::is_(Type_::b32_, 2) && C_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 10, " {%0, %1}, {%2, %3}, {%4, %5}, {%6, %7}, %8, %9;") : "=r"(d_.v_[0]), "=r"(d_.v_[1]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(metadata_.v_[0]), "n"(Selector_::value_), NVPTX_OPCODE);
-    if constexpr (D_::is_(Type_::b32_, 2) && A_::is_(Type_::b32_, 4) && B_::is_(Type_::b32_, 4) && C_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 14, " {%0, %1}, {%2, %3, %4, %5}, {%6, %7, %8, %9}, {%10, %11}, %12, %13;") : "=r"(d_.v_[0]), "=r"(d_.v_[1]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(metadata_.v_[0]), "n"(Selector_::value_), NVPTX_OPCODE);
-    if constexpr (D_::is_(Type_::b32_, 4) && A_::is_(Type_::b32_, 2) && B_::is_(Type_::b32_, 2) && C_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 14, " {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;") : "=r"(d_.v_[0]), "=r"(d_.v_[1]), "=r"(d_.v_[2]), "=r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), "r"(metadata_.v_[0]), "n"(Selector_::value_), NVPTX_OPCODE);
-    if constexpr (D_::is_(Type_::b32_, 4) && A_::is_(Type_::b32_, 4) && B_::is_(Type_::b32_, 4) && C_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 18, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;") : "=r"(d_.v_[0]), "=r"(d_.v_[1]), "=r"(d_.v_[2]), "=r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), "r"(metadata_.v_[0]), "n"(Selector_::value_), NVPTX_OPCODE);
-    if constexpr (D_::is_(Type_::f32_, 4) && A_::is_(Type_::b32_, 2) && B_::is_(Type_::b32_, 2) && C_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("", 14, " {%0, %1, %2, %3}, {%4, %5}, {%6, %7}, {%8, %9, %10, %11}, %12, %13;") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(b_.v_[0]), "r"(b_.v_[1]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), "r"(metadata_.v_[0]), "n"(Selector_::value_), NVPTX_OPCODE);
-    if constexpr (D_::is_(Type_::f32_, 4) && A_::is_(Type_::b32_, 4) && B_::is_(Type_::b32_, 4) && C_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("", 18, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, %17;") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), "r"(metadata_.v_[0]), "n"(Selector_::value_), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({ANY_, {sp_sp_ordered_metadata_, sync_, aligned_, m16n8k16_, row_, col_, f16_, f16_, f16_, f16_}});
+    syntax_.form_({with_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, {loaded_d_b32_2_, data_a_b32_2_, data_b_b32_2_, data_c_b32_2_, data_metadata_b32_, immediate_selector_no3_}});
+    syntax_.form_({with_d_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, {output_d_b32_2_, data_a_b32_2_, data_b_b32_2_, data_c_b32_2_, data_metadata_b32_, immediate_selector_no3_}});
 
-#if NVPTX_MAY(SM120F_PTX87)
-  template <class Opcode_, class D_, class A_, class B_, class C_, class Metadata_, class Scale_a_, class Byte_a_, class Thread_a_, class Scale_b_, class Byte_b_, class Thread_b_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_c_metadata_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_>, D_ &d_, A_ &a_, B_ &b_, C_ &c_, Metadata_ &metadata_, Scale_a_ &scale_a_, Byte_a_ &byte_a_, Thread_a_ &thread_a_, Scale_b_ &scale_b_, Byte_b_ &byte_b_, Thread_b_ &thread_b_) {
-    asm volatile(NVPTX_TEXT("", 23, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, %16, 0, %17, {%18, %19}, %20, {%21, %22};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), "r"(metadata_.v_[0]), "r"(scale_a_.v_[0]), "h"(byte_a_.v_[0]), "h"(thread_a_.v_[0]), "r"(scale_b_.v_[0]), "h"(byte_b_.v_[0]), "h"(thread_b_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({ANY_, {sp_sp_ordered_metadata_, sync_, aligned_, m16n8k16_, row_, col_, f32_, bf16_, bf16_, f32_}});
+    syntax_.line_({ANY_, {sp_sp_ordered_metadata_, sync_, aligned_, m16n8k16_, row_, col_, f32_, f16_, f16_, f32_}});
+    syntax_.line_({ANY_, {sp_sp_ordered_metadata_, sync_, aligned_, m16n8k8_, row_, col_, f32_, tf32_, tf32_, f32_}});
+    syntax_.form_({with_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, {loaded_d_4_, data_a_b32_2_, data_b_b32_2_, data_c_4_, data_metadata_b32_, immediate_selector_no3_}});
+    syntax_.form_({with_d_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, {output_d_4_, data_a_b32_2_, data_b_b32_2_, data_c_4_, data_metadata_b32_, immediate_selector_no3_}});
 
-#if NVPTX_MAY(SM120F_PTX87)
-  template <class Opcode_, class D_, class A_, class B_, class C_, class Scale_a_, class Byte_a_, class Thread_a_, class Scale_b_, class Byte_b_, class Thread_b_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_c_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_>, D_ &d_, A_ &a_, B_ &b_, C_ &c_, Scale_a_ &scale_a_, Byte_a_ &byte_a_, Thread_a_ &thread_a_, Scale_b_ &scale_b_, Byte_b_ &byte_b_, Thread_b_ &thread_b_) {
-    asm volatile(NVPTX_TEXT("", 20, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13}, %14, {%15, %16}, %17, {%18, %19};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(b_.v_[0]), "r"(b_.v_[1]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), "r"(scale_a_.v_[0]), "h"(byte_a_.v_[0]), "h"(thread_a_.v_[0]), "r"(scale_b_.v_[0]), "h"(byte_b_.v_[0]), "h"(thread_b_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({ANY_, {sp_sp_ordered_metadata_, sync_, aligned_, m16n8k16_, row_, col_, f32_, tf32_, tf32_, f32_}});
+    syntax_.line_({ANY_, {sp_sp_ordered_metadata_, sync_, aligned_, m16n8k32_, row_, col_, f32_, bf16_, bf16_, f32_}});
+    syntax_.line_({ANY_, {sp_sp_ordered_metadata_, sync_, aligned_, m16n8k32_, row_, col_, f32_, f16_, f16_, f32_}});
+    syntax_.form_({with_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, {loaded_d_4_, data_a_b32_4_, data_b_b32_4_, data_c_4_, data_metadata_b32_, immediate_selector_no2_}});
+    syntax_.form_({with_d_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, {output_d_4_, data_a_b32_4_, data_b_b32_4_, data_c_4_, data_metadata_b32_, immediate_selector_no2_}});
 
-#if NVPTX_MAY(SM75_PTX65)
-  template <class Opcode_, class D_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_c_no2_>, D_ &d_, A_ &a_, B_ &b_, C_ &c_) {
-    if constexpr (D_::is_(Type_::b32_, 2) && A_::is_(Type_::b32_, 2) && B_::is_(Type_::b32_) && C_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 7, " {%0, %1}, {%2, %3}, {%4}, {%5, %6};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(b_.v_[0]), "r"(c_.v_[0]), "r"(c_.v_[1]), NVPTX_OPCODE);
-    if constexpr (D_::is_(Type_::b32_, 4) && A_::is_(Type_::b32_, 2) && B_::is_(Type_::b32_) && C_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 11, " {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]), "=r"(d_.v_[2]), "=r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(b_.v_[0]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), NVPTX_OPCODE);
-    if constexpr (D_::is_(Type_::f32_, 4) && A_::is_(Type_::b32_, 2) && B_::is_(Type_::b32_) && C_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("", 11, " {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(b_.v_[0]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), NVPTX_OPCODE);
-    if constexpr (D_::is_(Type_::f64_, 4) && A_::is_(Type_::f64_, 2) && B_::is_(Type_::f64_) && C_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("", 11, " {%0, %1, %2, %3}, {%4, %5}, {%6}, {%7, %8, %9, %10};") : "=d"(d_.v_[0]), "=d"(d_.v_[1]), "=d"(d_.v_[2]), "=d"(d_.v_[3]) : "d"(a_.v_[0]), "d"(a_.v_[1]), "d"(b_.v_[0]), "d"(c_.v_[0]), "d"(c_.v_[1]), "d"(c_.v_[2]), "d"(c_.v_[3]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({ANY_, {sp_sp_ordered_metadata_, sync_, aligned_, m16n8k32_, row_, col_, satfinite_or_none_, s32_, s8_u8_, s8_u8_, s32_}});
+    syntax_.line_({ANY_, {sp_sp_ordered_metadata_, sync_, aligned_, m16n8k64_, row_, col_, satfinite_or_none_, s32_, s4_u4_, s4_u4_, s32_}});
+    syntax_.form_({with_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, {loaded_d_4_, data_a_b32_2_, data_b_b32_2_, data_c_4_, data_metadata_b32_, immediate_selector_no2_}});
+    syntax_.form_({with_d_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, {output_d_4_, data_a_b32_2_, data_b_b32_2_, data_c_4_, data_metadata_b32_, immediate_selector_no2_}});
 
-#if NVPTX_MAY(SM75_PTX65)
-  template <class Opcode_, class D_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_c_no3_>, D_ &d_, A_ &a_, B_ &b_, C_ &c_) {
-    if constexpr (D_::is_(Type_::b32_, 2) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_) && C_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, {%2}, {%3}, {%4, %5};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "r"(c_.v_[1]), NVPTX_OPCODE);
-    if constexpr (D_::is_(Type_::f64_, 2) && A_::is_(Type_::f64_) && B_::is_(Type_::f64_) && C_::is_(Type_::f64_, 2))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, {%2}, {%3}, {%4, %5};") : "=d"(d_.v_[0]), "=d"(d_.v_[1]) : "d"(a_.v_[0]), "d"(b_.v_[0]), "d"(c_.v_[0]), "d"(c_.v_[1]), NVPTX_OPCODE);
+    syntax_.line_({ANY_, {sp_sp_ordered_metadata_, sync_, aligned_, m16n8k32_, row_, col_, f16_, f16_, f16_, f16_}});
+    syntax_.form_({with_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, {loaded_d_b32_2_, data_a_b32_4_, data_b_b32_4_, data_c_b32_2_, data_metadata_b32_, immediate_selector_no2_}});
+    syntax_.form_({with_d_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, {output_d_b32_2_, data_a_b32_4_, data_b_b32_4_, data_c_b32_2_, data_metadata_b32_, immediate_selector_no2_}});
+
+    syntax_.line_({SM120A_SM121A_PTX87_, {sp_ordered_metadata_, sync_, aligned_, m16n8k128_, row_, col_, kind_mxf4_, block_scale_, scale_vec_2X_or_none_, f32_, e2m1_, e2m1_, f32_, ue8m0_}});
+    syntax_.line_({SM120A_SM121A_PTX87_, {sp_ordered_metadata_, sync_, aligned_, m16n8k128_, row_, col_, kind_mxf4nvf4_, block_scale_, scale_vec_2X_, f32_, e2m1_, e2m1_, f32_, ue8m0_}});
+    syntax_.line_({SM120A_SM121A_PTX87_, {sp_ordered_metadata_, sync_, aligned_, m16n8k128_, row_, col_, kind_mxf4nvf4_, block_scale_, scale_vec_4X_, f32_, e2m1_, e2m1_, f32_, ue4m3_ue8m0_}});
+    syntax_.line_({SM120F_PTX87_, {sp_ordered_metadata_, sync_, aligned_, m16n8k64_, row_, col_, kind_mxf8f6f4_, block_scale_, scale_vec_1X_or_none_, f32_, e2m1_to_e5m2_, e2m1_to_e5m2_, f32_, ue8m0_}});
+    syntax_.form_({with_a_b_c_metadata_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_, asm_d_a_b_c_metadata_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_, {loaded_d_4_, data_a_b32_4_, data_b_b32_4_, data_c_4_, data_metadata_b32_no2_, data_scale_a_b32_, count_byte_a_u16_, count_thread_a_u16_, data_scale_b_b32_, count_byte_b_u16_, count_thread_b_u16_}});
+    syntax_.form_({with_d_a_b_c_metadata_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_, asm_d_a_b_c_metadata_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_, {output_d_4_, data_a_b32_4_, data_b_b32_4_, data_c_4_, data_metadata_b32_no2_, data_scale_a_b32_, count_byte_a_u16_, count_thread_a_u16_, data_scale_b_b32_, count_byte_b_u16_, count_thread_b_u16_}});
+
+    syntax_.line_({SM120F_PTX87_, {sp_ordered_metadata_, sync_, aligned_, m16n8k64_, row_, col_, f16_, e4m3_e5m2_, e4m3_e5m2_, f16_}});
+    syntax_.line_({SM120F_PTX87_, {sp_ordered_metadata_, sync_, aligned_, m16n8k64_, row_, col_, kind_f8f6f4_, f16_, e2m1_to_e5m2_, e2m1_to_e5m2_, f16_}});
+    syntax_.form_({with_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, {loaded_d_b32_2_, data_a_b32_4_, data_b_b32_4_, data_c_b32_2_, data_metadata_b32_, immediate_selector_}});
+    syntax_.form_({with_d_a_b_c_metadata_, asm_d_a_b_c_metadata_selector_, {output_d_b32_2_, data_a_b32_4_, data_b_b32_4_, data_c_b32_2_, data_metadata_b32_, immediate_selector_}});
+
+    syntax_.line_({SM80_PTX70_, {sync_, aligned_, m16n8k128_, row_, col_, s32_, b1_, b1_no2_, s32_, and_xor_, popc_}});
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_no2_, {loaded_d_4_, data_a_b32_2_, data_b_b32_no2_, data_c_4_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_no2_, {output_d_4_, data_a_b32_2_, data_b_b32_no2_, data_c_4_}});
+
+    syntax_.line_({SM80_PTX70_, {sync_, aligned_, m16n8k16_, row_, col_, satfinite_or_none_, s32_, s8_u8_, s8_u8_, s32_}});
+    syntax_.line_({SM89_PTX87_, {sync_, aligned_, m16n8k16_, row_, col_, f32_, e4m3_e5m2_, e4m3_e5m2_, f32_}});
+    syntax_.line_({SM80_PTX70_, {sync_, aligned_, m16n8k32_, row_, col_, satfinite_or_none_, s32_, s4_u4_, s4_u4_, s32_}});
+    syntax_.line_({SM80_PTX70_, {sync_, aligned_, m16n8k4_, row_, col_, f32_, tf32_, tf32_, f32_}});
+    syntax_.line_({SM80_PTX70_, {sync_, aligned_, m16n8k8_, row_, col_, f32_, bf16_, bf16_, f32_}});
+    syntax_.line_({SM75_PTX65_, {sync_, aligned_, m16n8k8_, row_, col_, f32_, f16_, f16_, f32_}});
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_no2_, {loaded_d_4_, data_a_b32_2_, data_b_b32_, data_c_4_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_no2_, {output_d_4_, data_a_b32_2_, data_b_b32_, data_c_4_}});
+
+    syntax_.line_({SM89_PTX87_, {sync_, aligned_, m16n8k16_, row_, col_, f16_, e4m3_e5m2_, e4m3_e5m2_, f16_}});
+    syntax_.line_({SM75_PTX65_, {sync_, aligned_, m16n8k8_, row_, col_, f16_, f16_, f16_, f16_}});
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_no2_, {loaded_d_b32_2_, data_a_b32_2_, data_b_b32_, data_c_b32_2_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_no2_, {output_d_b32_2_, data_a_b32_2_, data_b_b32_, data_c_b32_2_}});
+
+    syntax_.line_({SM80_PTX70_, {sync_, aligned_, m16n8k16_, row_, col_, f16_, f16_, f16_, f16_}});
+    syntax_.line_({SM89_PTX87_, {sync_, aligned_, m16n8k32_, row_, col_, f16_, e4m3_e5m2_, e4m3_e5m2_, f16_}});
+    syntax_.line_({SM120F_PTX87_, {sync_, aligned_, m16n8k32_, row_, col_, kind_f8f6f4_, f16_, e2m1_to_e5m2_, e2m1_to_e5m2_, f16_}});
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_, {loaded_d_b32_2_, data_a_b32_4_, data_b_b32_2_, data_c_b32_2_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_, {output_d_b32_2_, data_a_b32_4_, data_b_b32_2_, data_c_b32_2_}});
+
+    syntax_.line_({SM80_PTX70_, {sync_, aligned_, m16n8k16_, row_, col_, f32_, bf16_, bf16_, f32_}});
+    syntax_.line_({SM80_PTX70_, {sync_, aligned_, m16n8k16_, row_, col_, f32_, f16_, f16_, f32_}});
+    syntax_.line_({SM80_PTX70_, {sync_, aligned_, m16n8k256_, row_, col_, s32_, b1_, b1_, s32_, and_xor_, popc_}});
+    syntax_.line_({SM80_PTX70_, {sync_, aligned_, m16n8k32_, row_, col_, satfinite_or_none_, s32_, s8_u8_, s8_u8_, s32_}});
+    syntax_.line_({SM89_PTX84_, {sync_, aligned_, m16n8k32_, row_, col_, f32_, e4m3_e5m2_, e4m3_e5m2_, f32_}});
+    syntax_.line_({SM120F_PTX87_, {sync_, aligned_, m16n8k32_, row_, col_, kind_f8f6f4_, f32_, e2m1_to_e5m2_, e2m1_to_e5m2_, f32_}});
+    syntax_.line_({SM80_PTX70_, {sync_, aligned_, m16n8k64_, row_, col_, satfinite_or_none_, s32_, s4_u4_, s4_u4_, s32_}});
+    syntax_.line_({SM80_PTX70_, {sync_, aligned_, m16n8k8_, row_, col_, f32_, tf32_, tf32_, f32_}});
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_, {loaded_d_4_, data_a_b32_4_, data_b_b32_2_, data_c_4_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_, {output_d_4_, data_a_b32_4_, data_b_b32_2_, data_c_4_}});
+
+    syntax_.line_({SM90_PTX78_, {sync_, aligned_, m16n8k16_, row_, col_, f64_, f64_, f64_no2_, f64_, rm_to_rz_or_none_}});
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_, {loaded_d_4_, data_a_8_, data_b_4_, data_c_4_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_, {output_d_4_, data_a_8_, data_b_4_, data_c_4_}});
+
+    syntax_.line_({SM120F_PTX87_, {sync_, aligned_, m16n8k32_, row_, col_, kind_mxf8f6f4_, block_scale_, scale_vec_1X_or_none_, f32_, e2m1_to_e5m2_, e2m1_to_e5m2_, f32_, ue8m0_}});
+    syntax_.line_({SM120F_PTX87_, {sync_, aligned_, m16n8k64_, row_, col_, kind_mxf4_, block_scale_, scale_vec_2X_or_none_, f32_, e2m1_, e2m1_, f32_, ue8m0_}});
+    syntax_.line_({SM120F_PTX87_, {sync_, aligned_, m16n8k64_, row_, col_, kind_mxf4nvf4_, block_scale_, scale_vec_2X_, f32_, e2m1_, e2m1_, f32_, ue8m0_}});
+    syntax_.line_({SM120F_PTX87_, {sync_, aligned_, m16n8k64_, row_, col_, kind_mxf4nvf4_, block_scale_, scale_vec_4X_, f32_, e2m1_, e2m1_, f32_, ue4m3_ue8m0_}});
+    syntax_.form_({with_a_b_c_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_, asm_d_a_b_c_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_, {loaded_d_4_, data_a_b32_4_, data_b_b32_2_, data_c_4_, data_scale_a_b32_no2_, count_byte_a_u16_, count_thread_a_u16_, data_scale_b_b32_, count_byte_b_u16_, count_thread_b_u16_}});
+    syntax_.form_({with_d_a_b_c_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_, asm_d_a_b_c_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_, {output_d_4_, data_a_b32_4_, data_b_b32_2_, data_c_4_, data_scale_a_b32_no2_, count_byte_a_u16_, count_thread_a_u16_, data_scale_b_b32_, count_byte_b_u16_, count_thread_b_u16_}});
+
+    syntax_.line_({SM90_PTX78_, {sync_, aligned_, m16n8k4_, row_, col_, f64_, f64_, f64_no2_, f64_, rm_to_rz_or_none_}});
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_no2_, {loaded_d_4_, data_a_2_, data_b_, data_c_4_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_no2_, {output_d_4_, data_a_2_, data_b_, data_c_4_}});
+
+    syntax_.line_({SM90_PTX78_, {sync_, aligned_, m16n8k8_, row_, col_, f64_, f64_, f64_no2_, f64_, rm_to_rz_or_none_}});
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_, {loaded_d_4_, data_a_4_, data_b_2_, data_c_4_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_, {output_d_4_, data_a_4_, data_b_2_, data_c_4_}});
+
+    syntax_.line_({SM75_PTX70_, {sync_, aligned_, m8n8k128_, row_, col_, s32_, b1_, b1_no2_, s32_, and_xor_, popc_}});
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_no3_, {loaded_d_2_, data_a_b32_no2_, data_b_b32_no2_, data_c_2_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_no3_, {output_d_2_, data_a_b32_no2_, data_b_b32_no2_, data_c_2_}});
+
+    syntax_.line_({SM75_PTX65_, {sync_, aligned_, m8n8k16_, row_, col_, satfinite_or_none_, s32_, s8_u8_, s8_u8_, s32_}});
+    syntax_.line_({SM75_PTX65_, {sync_, aligned_, m8n8k32_, row_, col_, satfinite_or_none_, s32_, s4_u4_, s4_u4_, s32_}});
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_no3_, {loaded_d_2_, data_a_b32_, data_b_b32_, data_c_2_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_no3_, {output_d_2_, data_a_b32_, data_b_b32_, data_c_2_}});
+
+    syntax_.line_({SM70_PTX64_, {sync_, aligned_, m8n8k4_, col_row_, col_row_, f16_, f16_, f16_, f16_}});
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_, {loaded_d_b32_4_, data_a_b32_2_, data_b_b32_2_, data_c_b32_4_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_, {output_d_b32_4_, data_a_b32_2_, data_b_b32_2_, data_c_b32_4_}});
+
+    syntax_.line_({SM70_PTX64_, {sync_, aligned_, m8n8k4_, col_row_, col_row_, f32_, f16_, f16_, f16_}});
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_, {loaded_d_8_, data_a_b32_2_, data_b_b32_2_, data_c_b32_4_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_, {output_d_8_, data_a_b32_2_, data_b_b32_2_, data_c_b32_4_}});
+
+    syntax_.line_({SM70_PTX64_, {sync_, aligned_, m8n8k4_, col_row_, col_row_, f32_, f16_, f16_, f32_}});
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_, {loaded_d_8_, data_a_b32_2_, data_b_b32_2_, data_c_8_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_, {output_d_8_, data_a_b32_2_, data_b_b32_2_, data_c_8_}});
+
+    syntax_.line_({SM80_PTX70_, {sync_, aligned_, m8n8k4_, row_, col_, f64_, f64_, f64_no2_, f64_, rm_to_rz_or_none_}});
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_no3_, {loaded_d_2_, data_a_, data_b_, data_c_2_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_no3_, {output_d_2_, data_a_, data_b_, data_c_2_}});
   }
-#endif
 };
-NVPTX_DEVICE mma_in_mma_ *next_(NVPTX_LAST_mma *);
+} // namespace in_mma_
+template <> struct Next_<NVPTX_LAST_mma> { using type_ = in_mma_::of_mma_sync_aligned_; };
 #undef NVPTX_LAST_mma
-#define NVPTX_LAST_mma mma_in_mma_
+#define NVPTX_LAST_mma in_mma_::of_mma_sync_aligned_
 } // namespace detail
 
 /// Returns this thread's fragment of `a` × `b` + (`c`, rounded down | `c`, rounded to nearest even | `c`, rounded
 /// toward zero | `c`, rounded up | `c`, where a product counts the set bits of a bitwise and | `c`, where a product
 /// counts the set bits of a bitwise exclusive or | `c`).
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<mma_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mma_in_mma_::with_a_b_c_>::type_ mma(const A_ &a_, const B_ &b_, const C_ &c_) {
-  return Chosen_<Variant_, mma_in_mma_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_mma_::of_mma_sync_aligned_, in_mma_::of_mma_sync_aligned_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+mma(const A_ &a_, const B_ &b_, const C_ &c_) {
+  return call_<in_mma_::of_mma_sync_aligned_, Single_, M_...>(a_, b_, c_);
 }
 
 /// Returns this thread's fragment of `a` × `b` + `c`, where `a` holds only the half of its elements that
 /// `metadata` marks as non-zero, and `selector` says which threads give the metadata. Each four bits of `metadata`
 /// that are used must be `0b0100` or `0b1110`.
 /// The immediates follow the modifiers: `selector`.
-template <auto... M_, class A_, class B_, class C_, class Metadata_,
-          class Variant_ = Call_<mma_mnemonic_, Modifiers_<M_...>, A_, B_, C_, Metadata_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mma_in_mma_::with_a_b_c_metadata_>::type_ mma(const A_ &a_, const B_ &b_, const C_ &c_, Metadata_ metadata_) {
-  return Chosen_<Variant_, mma_in_mma_::with_a_b_c_metadata_>::call_(a_, b_, c_, metadata_);
+template <auto... M_, class A_, class B_, class C_, class Metadata_>
+NVPTX_FUNCTION typename Function_<in_mma_::of_mma_sync_aligned_, in_mma_::of_mma_sync_aligned_::with_a_b_c_metadata_, Single_, List_<A_, B_, C_, Metadata_>, M_...>::Result_
+mma(const A_ &a_, const B_ &b_, const C_ &c_, Metadata_ metadata_) {
+  return call_<in_mma_::of_mma_sync_aligned_, Single_, M_...>(a_, b_, c_, metadata_);
 }
 
 /// Returns this thread's fragment of `a` × `b` + `c`, with blocks of `a` and `b` scaled first by factors from
 /// `scale_a` and `scale_b`, which the byte and thread numbers pick. `a` holds only the half of its elements that
 /// `metadata` marks as non-zero. `thread_a` must be below 2, `thread_b` below 4, and `byte_a` and `byte_b` 0 or 2.
 /// Each four bits of `metadata` that are used must be two different 2-bit indices, the smaller in the lower bits.
-template <auto... M_, class A_, class B_, class C_, class Metadata_, class Scale_a_, class Byte_a_, class Thread_a_, class Scale_b_, class Byte_b_, class Thread_b_,
-          class Variant_ = Call_<mma_mnemonic_, Modifiers_<M_...>, A_, B_, C_, Metadata_, Scale_a_, Byte_a_, Thread_a_, Scale_b_, Byte_b_, Thread_b_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mma_in_mma_::with_a_b_c_metadata_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_>::type_ mma(const A_ &a_, const B_ &b_, const C_ &c_, Metadata_ metadata_, Scale_a_ scale_a_, Byte_a_ byte_a_, Thread_a_ thread_a_, Scale_b_ scale_b_, Byte_b_ byte_b_, Thread_b_ thread_b_) {
-  return Chosen_<Variant_, mma_in_mma_::with_a_b_c_metadata_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_>::call_(a_, b_, c_, metadata_, scale_a_, byte_a_, thread_a_, scale_b_, byte_b_, thread_b_);
+template <auto... M_, class A_, class B_, class C_, class Metadata_, class Scale_a_, class Byte_a_, class Thread_a_, class Scale_b_, class Byte_b_, class Thread_b_>
+NVPTX_FUNCTION typename Function_<in_mma_::of_mma_sync_aligned_, in_mma_::of_mma_sync_aligned_::with_a_b_c_metadata_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_, Single_, List_<A_, B_, C_, Metadata_, Scale_a_, Byte_a_, Thread_a_, Scale_b_, Byte_b_, Thread_b_>, M_...>::Result_
+mma(const A_ &a_, const B_ &b_, const C_ &c_, Metadata_ metadata_, Scale_a_ scale_a_, Byte_a_ byte_a_, Thread_a_ thread_a_, Scale_b_ scale_b_, Byte_b_ byte_b_, Thread_b_ thread_b_) {
+  return call_<in_mma_::of_mma_sync_aligned_, Single_, M_...>(a_, b_, c_, metadata_, scale_a_, byte_a_, thread_a_, scale_b_, byte_b_, thread_b_);
 }
 
 /// Returns this thread's fragment of `a` × `b` + `c`, with blocks of `a` and `b` scaled first by factors from
 /// `scale_a` and `scale_b`, which the byte and thread numbers pick. `thread_a` must be below 2, `thread_b` below 4,
 /// and `byte_a` and `byte_b` 0 or 2.
-template <auto... M_, class A_, class B_, class C_, class Scale_a_, class Byte_a_, class Thread_a_, class Scale_b_, class Byte_b_, class Thread_b_,
-          class Variant_ = Call_<mma_mnemonic_, Modifiers_<M_...>, A_, B_, C_, Scale_a_, Byte_a_, Thread_a_, Scale_b_, Byte_b_, Thread_b_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mma_in_mma_::with_a_b_c_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_>::type_ mma(const A_ &a_, const B_ &b_, const C_ &c_, Scale_a_ scale_a_, Byte_a_ byte_a_, Thread_a_ thread_a_, Scale_b_ scale_b_, Byte_b_ byte_b_, Thread_b_ thread_b_) {
-  return Chosen_<Variant_, mma_in_mma_::with_a_b_c_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_>::call_(a_, b_, c_, scale_a_, byte_a_, thread_a_, scale_b_, byte_b_, thread_b_);
+template <auto... M_, class A_, class B_, class C_, class Scale_a_, class Byte_a_, class Thread_a_, class Scale_b_, class Byte_b_, class Thread_b_>
+NVPTX_FUNCTION typename Function_<in_mma_::of_mma_sync_aligned_, in_mma_::of_mma_sync_aligned_::with_a_b_c_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_, Single_, List_<A_, B_, C_, Scale_a_, Byte_a_, Thread_a_, Scale_b_, Byte_b_, Thread_b_>, M_...>::Result_
+mma(const A_ &a_, const B_ &b_, const C_ &c_, Scale_a_ scale_a_, Byte_a_ byte_a_, Thread_a_ thread_a_, Scale_b_ scale_b_, Byte_b_ byte_b_, Thread_b_ thread_b_) {
+  return call_<in_mma_::of_mma_sync_aligned_, Single_, M_...>(a_, b_, c_, scale_a_, byte_a_, thread_a_, scale_b_, byte_b_, thread_b_);
 }
 
 /// Returns this thread's fragment of `a` × `b` + (`c`, rounded down | `c`, rounded to nearest even | `c`, rounded
 /// toward zero | `c`, rounded up | `c`, where a product counts the set bits of a bitwise and | `c`, where a product
 /// counts the set bits of a bitwise exclusive or | `c`).
-template <auto... M_, class D_, class A_, class B_, class C_,
-          class Variant_ = Call_<mma_mnemonic_, Modifiers_<M_...>, D_, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mma_in_mma_::with_d_a_b_c_>::type_ mma(D_ &d_, const A_ &a_, const B_ &b_, const C_ &c_) {
-  return Chosen_<Variant_, mma_in_mma_::with_d_a_b_c_>::call_(d_, a_, b_, c_);
+template <auto... M_, class D_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_mma_::of_mma_sync_aligned_, in_mma_::of_mma_sync_aligned_::with_d_a_b_c_, Single_, List_<D_, A_, B_, C_>, M_...>::Result_
+mma(D_ &d_, const A_ &a_, const B_ &b_, const C_ &c_) {
+  return call_<in_mma_::of_mma_sync_aligned_, Single_, M_...>(d_, a_, b_, c_);
 }
 
 /// Returns this thread's fragment of `a` × `b` + `c`, where `a` holds only the half of its elements that
 /// `metadata` marks as non-zero, and `selector` says which threads give the metadata. Each four bits of `metadata`
 /// that are used must be `0b0100` or `0b1110`.
 /// The immediates follow the modifiers: `selector`.
-template <auto... M_, class D_, class A_, class B_, class C_, class Metadata_,
-          class Variant_ = Call_<mma_mnemonic_, Modifiers_<M_...>, D_, A_, B_, C_, Metadata_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mma_in_mma_::with_d_a_b_c_metadata_>::type_ mma(D_ &d_, const A_ &a_, const B_ &b_, const C_ &c_, Metadata_ metadata_) {
-  return Chosen_<Variant_, mma_in_mma_::with_d_a_b_c_metadata_>::call_(d_, a_, b_, c_, metadata_);
+template <auto... M_, class D_, class A_, class B_, class C_, class Metadata_>
+NVPTX_FUNCTION typename Function_<in_mma_::of_mma_sync_aligned_, in_mma_::of_mma_sync_aligned_::with_d_a_b_c_metadata_, Single_, List_<D_, A_, B_, C_, Metadata_>, M_...>::Result_
+mma(D_ &d_, const A_ &a_, const B_ &b_, const C_ &c_, Metadata_ metadata_) {
+  return call_<in_mma_::of_mma_sync_aligned_, Single_, M_...>(d_, a_, b_, c_, metadata_);
 }
 
 /// Returns this thread's fragment of `a` × `b` + `c`, with blocks of `a` and `b` scaled first by factors from
 /// `scale_a` and `scale_b`, which the byte and thread numbers pick. `a` holds only the half of its elements that
 /// `metadata` marks as non-zero. `thread_a` must be below 2, `thread_b` below 4, and `byte_a` and `byte_b` 0 or 2.
 /// Each four bits of `metadata` that are used must be two different 2-bit indices, the smaller in the lower bits.
-template <auto... M_, class D_, class A_, class B_, class C_, class Metadata_, class Scale_a_, class Byte_a_, class Thread_a_, class Scale_b_, class Byte_b_, class Thread_b_,
-          class Variant_ = Call_<mma_mnemonic_, Modifiers_<M_...>, D_, A_, B_, C_, Metadata_, Scale_a_, Byte_a_, Thread_a_, Scale_b_, Byte_b_, Thread_b_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mma_in_mma_::with_d_a_b_c_metadata_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_>::type_ mma(D_ &d_, const A_ &a_, const B_ &b_, const C_ &c_, Metadata_ metadata_, Scale_a_ scale_a_, Byte_a_ byte_a_, Thread_a_ thread_a_, Scale_b_ scale_b_, Byte_b_ byte_b_, Thread_b_ thread_b_) {
-  return Chosen_<Variant_, mma_in_mma_::with_d_a_b_c_metadata_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_>::call_(d_, a_, b_, c_, metadata_, scale_a_, byte_a_, thread_a_, scale_b_, byte_b_, thread_b_);
+template <auto... M_, class D_, class A_, class B_, class C_, class Metadata_, class Scale_a_, class Byte_a_, class Thread_a_, class Scale_b_, class Byte_b_, class Thread_b_>
+NVPTX_FUNCTION typename Function_<in_mma_::of_mma_sync_aligned_, in_mma_::of_mma_sync_aligned_::with_d_a_b_c_metadata_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_, Single_, List_<D_, A_, B_, C_, Metadata_, Scale_a_, Byte_a_, Thread_a_, Scale_b_, Byte_b_, Thread_b_>, M_...>::Result_
+mma(D_ &d_, const A_ &a_, const B_ &b_, const C_ &c_, Metadata_ metadata_, Scale_a_ scale_a_, Byte_a_ byte_a_, Thread_a_ thread_a_, Scale_b_ scale_b_, Byte_b_ byte_b_, Thread_b_ thread_b_) {
+  return call_<in_mma_::of_mma_sync_aligned_, Single_, M_...>(d_, a_, b_, c_, metadata_, scale_a_, byte_a_, thread_a_, scale_b_, byte_b_, thread_b_);
 }
 
 /// Returns this thread's fragment of `a` × `b` + `c`, with blocks of `a` and `b` scaled first by factors from
 /// `scale_a` and `scale_b`, which the byte and thread numbers pick. `thread_a` must be below 2, `thread_b` below 4,
 /// and `byte_a` and `byte_b` 0 or 2.
-template <auto... M_, class D_, class A_, class B_, class C_, class Scale_a_, class Byte_a_, class Thread_a_, class Scale_b_, class Byte_b_, class Thread_b_,
-          class Variant_ = Call_<mma_mnemonic_, Modifiers_<M_...>, D_, A_, B_, C_, Scale_a_, Byte_a_, Thread_a_, Scale_b_, Byte_b_, Thread_b_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, mma_in_mma_::with_d_a_b_c_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_>::type_ mma(D_ &d_, const A_ &a_, const B_ &b_, const C_ &c_, Scale_a_ scale_a_, Byte_a_ byte_a_, Thread_a_ thread_a_, Scale_b_ scale_b_, Byte_b_ byte_b_, Thread_b_ thread_b_) {
-  return Chosen_<Variant_, mma_in_mma_::with_d_a_b_c_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_>::call_(d_, a_, b_, c_, scale_a_, byte_a_, thread_a_, scale_b_, byte_b_, thread_b_);
+template <auto... M_, class D_, class A_, class B_, class C_, class Scale_a_, class Byte_a_, class Thread_a_, class Scale_b_, class Byte_b_, class Thread_b_>
+NVPTX_FUNCTION typename Function_<in_mma_::of_mma_sync_aligned_, in_mma_::of_mma_sync_aligned_::with_d_a_b_c_scale_a_byte_a_thread_a_scale_b_byte_b_thread_b_, Single_, List_<D_, A_, B_, C_, Scale_a_, Byte_a_, Thread_a_, Scale_b_, Byte_b_, Thread_b_>, M_...>::Result_
+mma(D_ &d_, const A_ &a_, const B_ &b_, const C_ &c_, Scale_a_ scale_a_, Byte_a_ byte_a_, Thread_a_ thread_a_, Scale_b_ scale_b_, Byte_b_ byte_b_, Thread_b_ thread_b_) {
+  return call_<in_mma_::of_mma_sync_aligned_, Single_, M_...>(d_, a_, b_, c_, scale_a_, byte_a_, thread_a_, scale_b_, byte_b_, thread_b_);
 }
 } // namespace nvptx
 #endif

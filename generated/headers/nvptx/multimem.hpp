@@ -2,13 +2,203 @@
 //
 // Accesses through a multicast address, which stands for one location in the memory of each of several GPUs.
 // Without an ordering, loads and stores are weak, and reductions are `relaxed` with the scope `sys`.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_MULTIMEM_HPP
 #define NVPTX_FAMILY_MULTIMEM_HPP
 #include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_multimem_in_multimem_) && !defined(multimem)
-#define NVPTX_BLOCK_multimem_in_multimem_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_multimem_ {
+#ifndef NVPTX_IN_multimem_
+#define NVPTX_IN_multimem_
+enum {
+  NVPTX_NEED(PTX82),
+  NVPTX_NEED(SM100F_SM101F_SM110F_SM120A_SM121A_PTX86),
+  NVPTX_NEED(SM90_PTX78),
+  NVPTX_NEED(SM90_PTX81),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(PTX82)
+  NVPTX_REFUSE_WITHOUT(SM100F_SM101F_SM110F_SM120A_SM121A_PTX86)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX81)
+}
+enum {
+  asm_addr_value_,
+  asm_addr_value_no2_,
+  asm_guard_addr_value_,
+  asm_guard_addr_value_no2_,
+  asm_guard_value_addr_,
+  asm_guard_value_addr_no2_,
+  asm_value_addr_,
+  asm_value_addr_no2_,
+};
+#endif
+
+#if (NVPTX_MAY(SM90_PTX81)) && !defined(NVPTX_IN_multimem_asm_addr_value_)
+#define NVPTX_IN_multimem_asm_addr_value_
+template <class Call_, class Addr_, class Value_>
+NVPTX_FUNCTION void run_(Statement_<asm_addr_value_>, Call_, Addr_ &addr_, Value_ &value_) {
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX81)) && !defined(NVPTX_IN_multimem_asm_addr_value_no2_)
+#define NVPTX_IN_multimem_asm_addr_value_no2_
+template <class Call_, class Addr_, class Value_>
+NVPTX_FUNCTION void run_(Statement_<asm_addr_value_no2_>, Call_, Addr_ &addr_, Value_ &value_) {
+  if constexpr (Value_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 8))
+    asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::u8_reg_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .b8 value_0; cvt.u8.u16 value_0, %1; .reg .b8 value_1; cvt.u8.u16 value_1, %2; .reg .b8 value_2; cvt.u8.u16 value_2, %3; .reg .b8 value_3; cvt.u8.u16 value_3, %4; ", 5, " [%0], {value_0, value_1, value_2, value_3}; }") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::u8_reg_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .b8 value_0; cvt.u8.u16 value_0, %1; .reg .b8 value_1; cvt.u8.u16 value_1, %2; .reg .b8 value_2; cvt.u8.u16 value_2, %3; .reg .b8 value_3; cvt.u8.u16 value_3, %4; .reg .b8 value_4; cvt.u8.u16 value_4, %5; .reg .b8 value_5; cvt.u8.u16 value_5, %6; .reg .b8 value_6; cvt.u8.u16 value_6, %7; .reg .b8 value_7; cvt.u8.u16 value_7, %8; ", 9, " [%0], {value_0, value_1, value_2, value_3, value_4, value_5, value_6, value_7}; }") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX81)) && !defined(NVPTX_IN_multimem_asm_guard_addr_value_)
+#define NVPTX_IN_multimem_asm_guard_addr_value_
+template <class Call_, class Guard_, class Addr_, class Value_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_>, Call_, Guard_ &guard_, Addr_ &addr_, Value_ &value_) {
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX81)) && !defined(NVPTX_IN_multimem_asm_guard_addr_value_no2_)
+#define NVPTX_IN_multimem_asm_guard_addr_value_no2_
+template <class Call_, class Guard_, class Addr_, class Value_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_no2_>, Call_, Guard_ &guard_, Addr_ &addr_, Value_ &value_) {
+  if constexpr (Value_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::u8_reg_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b8 value_0; cvt.u8.u16 value_0, %2; .reg .b8 value_1; cvt.u8.u16 value_1, %3; .reg .b8 value_2; cvt.u8.u16 value_2, %4; .reg .b8 value_3; cvt.u8.u16 value_3, %5; @guard_ ", 6, " [%1], {value_0, value_1, value_2, value_3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::u8_reg_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b8 value_0; cvt.u8.u16 value_0, %2; .reg .b8 value_1; cvt.u8.u16 value_1, %3; .reg .b8 value_2; cvt.u8.u16 value_2, %4; .reg .b8 value_3; cvt.u8.u16 value_3, %5; .reg .b8 value_4; cvt.u8.u16 value_4, %6; .reg .b8 value_5; cvt.u8.u16 value_5, %7; .reg .b8 value_6; cvt.u8.u16 value_6, %8; .reg .b8 value_7; cvt.u8.u16 value_7, %9; @guard_ ", 10, " [%1], {value_0, value_1, value_2, value_3, value_4, value_5, value_6, value_7}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX81)) && !defined(NVPTX_IN_multimem_asm_guard_value_addr_)
+#define NVPTX_IN_multimem_asm_guard_value_addr_
+template <class Call_, class Guard_, class Value_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_>, Call_, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX81)) && !defined(NVPTX_IN_multimem_asm_guard_value_addr_no2_)
+#define NVPTX_IN_multimem_asm_guard_value_addr_no2_
+template <class Call_, class Guard_, class Value_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_no2_>, Call_, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
+  if constexpr (Value_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]), "+h"(value_.v_[4]), "+h"(value_.v_[5]), "+h"(value_.v_[6]), "+h"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::u8_reg_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .b8 value_0; cvt.u8.u16 value_0, %0; .reg .b8 value_1; cvt.u8.u16 value_1, %1; .reg .b8 value_2; cvt.u8.u16 value_2, %2; .reg .b8 value_3; cvt.u8.u16 value_3, %3; .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {value_0, value_1, value_2, value_3}, [%5]; cvt.u16.u8 %0, value_0; cvt.u16.u8 %1, value_1; cvt.u16.u8 %2, value_2; cvt.u16.u8 %3, value_3; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::u8_reg_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .b8 value_0; cvt.u8.u16 value_0, %0; .reg .b8 value_1; cvt.u8.u16 value_1, %1; .reg .b8 value_2; cvt.u8.u16 value_2, %2; .reg .b8 value_3; cvt.u8.u16 value_3, %3; .reg .b8 value_4; cvt.u8.u16 value_4, %4; .reg .b8 value_5; cvt.u8.u16 value_5, %5; .reg .b8 value_6; cvt.u8.u16 value_6, %6; .reg .b8 value_7; cvt.u8.u16 value_7, %7; .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {value_0, value_1, value_2, value_3, value_4, value_5, value_6, value_7}, [%9]; cvt.u16.u8 %0, value_0; cvt.u16.u8 %1, value_1; cvt.u16.u8 %2, value_2; cvt.u16.u8 %3, value_3; cvt.u16.u8 %4, value_4; cvt.u16.u8 %5, value_5; cvt.u16.u8 %6, value_6; cvt.u16.u8 %7, value_7; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]), "+h"(value_.v_[4]), "+h"(value_.v_[5]), "+h"(value_.v_[6]), "+h"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX81)) && !defined(NVPTX_IN_multimem_asm_value_addr_)
+#define NVPTX_IN_multimem_asm_value_addr_
+template <class Call_, class Value_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_value_addr_>, Call_, Value_ &value_, Addr_ &addr_) {
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX81)) && !defined(NVPTX_IN_multimem_asm_value_addr_no2_)
+#define NVPTX_IN_multimem_asm_value_addr_no2_
+template <class Call_, class Value_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_value_addr_no2_>, Call_, Value_ &value_, Addr_ &addr_) {
+  if constexpr (Value_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 8))
+    asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]), "=h"(value_.v_[4]), "=h"(value_.v_[5]), "=h"(value_.v_[6]), "=h"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::u8_reg_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .b8 value_0; .reg .b8 value_1; .reg .b8 value_2; .reg .b8 value_3; ", 5, " {value_0, value_1, value_2, value_3}, [%4]; cvt.u16.u8 %0, value_0; cvt.u16.u8 %1, value_1; cvt.u16.u8 %2, value_2; cvt.u16.u8 %3, value_3; }") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::u8_reg_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .b8 value_0; .reg .b8 value_1; .reg .b8 value_2; .reg .b8 value_3; .reg .b8 value_4; .reg .b8 value_5; .reg .b8 value_6; .reg .b8 value_7; ", 9, " {value_0, value_1, value_2, value_3, value_4, value_5, value_6, value_7}, [%8]; cvt.u16.u8 %0, value_0; cvt.u16.u8 %1, value_1; cvt.u16.u8 %2, value_2; cvt.u16.u8 %3, value_3; cvt.u16.u8 %4, value_4; cvt.u16.u8 %5, value_5; cvt.u16.u8 %6, value_6; cvt.u16.u8 %7, value_7; }") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]), "=h"(value_.v_[4]), "=h"(value_.v_[5]), "=h"(value_.v_[6]), "=h"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+} // namespace nvptx::detail::in_multimem_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_multimem_of_multimem_) && !defined(multimem)
+#define NVPTX_IN_multimem_of_multimem_
 namespace nvptx {
 #ifndef NVPTX_LAST_multimem
 #define NVPTX_LAST_multimem multimem_mnemonic_
@@ -16,481 +206,355 @@ NVPTX_MNEMONIC(multimem, multimem_mnemonic_, false)
 #endif
 
 namespace detail {
-struct multimem_in_multimem_ {
-  enum Function_ : int {
-    with_addr_,
+namespace in_multimem_ {
+struct of_multimem_ {
+  using Mnemonic_ = multimem_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_addr_value_,
     with_addr_value_no2_,
     with_addr_value_no3_,
     with_guard_addr_value_,
     with_guard_addr_value_no2_,
     with_guard_addr_value_no3_,
-    with_guard_value_addr_,
-    with_value_addr_,
   };
-  enum {
-    asm_addr_value_,
-    asm_addr_value_no2_,
-    asm_guard_addr_value_,
-    asm_guard_addr_value_no2_,
-    asm_guard_value_addr_,
-    asm_guard_value_addr_no2_,
-    asm_value_addr_,
-    asm_value_addr_no2_,
-  };
-
-  using Storage_ = Tables_<73, 29, 26, 46, 25, 342>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(acc_f16_or_none_, by_name_, {""}, {"acc::f16"})
-    NVPTX_SLOT(acc_f32_or_none_, by_name_, {""}, {"acc::f32", NVPTX_NEED(PTX82)})
-    NVPTX_SLOT(weak_or_none_, by_name_, {""}, {"weak"})
-    NVPTX_SLOT(global_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
-    NVPTX_SLOT(v2_v4_or_none_, by_operands_,
+  using Room_ = Tables_<of_multimem_, 59, 21, 7, 0, 18, 8>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(weak_or_none_, {""}, {"weak"})
+    NVPTX_OPTIONAL(global_or_none_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_OPEN(v2_v4_or_none_,
       {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
-    NVPTX_SLOT(acquire_relaxed_, by_name_, {"acquire"}, {"relaxed"})
-    NVPTX_SLOT(add_, by_name_, {"add"})
-    NVPTX_SLOT(and_or_xor_, by_name_,
+    NVPTX_REQUIRED(add_, "multimem.ld_reduce or multimem.red needs one of these modifiers: add, and, max, min, or or xor", {"add"})
+    NVPTX_REQUIRED(and_or_xor_, "multimem.ld_reduce or multimem.red needs one of these modifiers: add, and, max, min, or or xor",
       {"and"}, {"or"}, {"xor"})
-    NVPTX_SLOT(b32_b64_, by_operands_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
-    NVPTX_SLOT(b32_to_u64_, by_operands_,
+    NVPTX_OPEN(b32_b64_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_OPEN(b32_to_u64_,
       {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_}, {"f64", {}, Type_::f64_},
       {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_}, {"u32", {}, Type_::u32_},
       {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(bf16_to_f16_, by_operands_,
-      {"bf16", {}, Type_::bf16_}, {"e4m3x2", NVPTX_NEED(SM100F_SM101F_SM110F_SM120A_SM121A_PTX86), Type_::b16_}, {"e5m2x2", NVPTX_NEED(SM100F_SM101F_SM110F_SM120A_SM121A_PTX86), Type_::b16_},
+    NVPTX_OPEN(bf16_to_f16_,
+      {"bf16", {}, Type_::bf16_}, {"e4m3x2", SM100F_SM101F_SM110F_SM120A_SM121A_PTX86_, Type_::b16_}, {"e5m2x2", SM100F_SM101F_SM110F_SM120A_SM121A_PTX86_, Type_::b16_},
       {"f16", {}, Type_::f16_})
-    NVPTX_SLOT(bf16_f16_, by_operands_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
-    NVPTX_SLOT(bf16x2_to_f32_, by_operands_,
-      {"bf16x2", {}, Type_::bf16x2_}, {"e4m3x4", NVPTX_NEED(SM100F_SM101F_SM110F_SM120A_SM121A_PTX86), Type_::b32_}, {"e5m2x4", NVPTX_NEED(SM100F_SM101F_SM110F_SM120A_SM121A_PTX86), Type_::b32_},
+    NVPTX_OPEN(bf16_f16_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
+    NVPTX_OPEN(bf16x2_to_f32_,
+      {"bf16x2", {}, Type_::bf16x2_}, {"e4m3x4", SM100F_SM101F_SM110F_SM120A_SM121A_PTX86_, Type_::b32_}, {"e5m2x4", SM100F_SM101F_SM110F_SM120A_SM121A_PTX86_, Type_::b32_},
       {"f16x2", {}, Type_::f16x2_}, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(bf16x2_f16x2_, by_operands_, {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
-    NVPTX_SLOT(bf16x2_f16x2_f32_, by_operands_,
+    NVPTX_OPEN(bf16x2_f16x2_f32_,
       {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_}, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(cluster_to_sys_, by_name_,
-      {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta"}, {"gpu"},
+    NVPTX_REQUIRED(cluster_to_sys_, "multimem needs a scope: cta, cluster, gpu or sys",
+      {"cluster", SM90_PTX78_}, {"cta"}, {"gpu"},
       {"sys"})
-    NVPTX_SLOT(e4m3_e5m2_, by_operands_, {"e4m3", NVPTX_NEED(SM100F_SM101F_SM110F_SM120A_SM121A_PTX86), Type_::void_}, {"e5m2", NVPTX_NEED(SM100F_SM101F_SM110F_SM120A_SM121A_PTX86), Type_::void_})
-    NVPTX_SLOT(e4m3x2_e5m2x2_, by_operands_, {"e4m3x2", NVPTX_NEED(SM100F_SM101F_SM110F_SM120A_SM121A_PTX86), Type_::void_}, {"e5m2x2", NVPTX_NEED(SM100F_SM101F_SM110F_SM120A_SM121A_PTX86), Type_::void_})
-    NVPTX_SLOT(e4m3x4_e5m2x4_, by_operands_, {"e4m3x4", NVPTX_NEED(SM100F_SM101F_SM110F_SM120A_SM121A_PTX86), Type_::void_}, {"e5m2x4", NVPTX_NEED(SM100F_SM101F_SM110F_SM120A_SM121A_PTX86), Type_::void_})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(f64_to_u64_, by_operands_,
+    NVPTX_OPEN(e4m3_e5m2_, {"e4m3", SM100F_SM101F_SM110F_SM120A_SM121A_PTX86_, Type_::void_}, {"e5m2", SM100F_SM101F_SM110F_SM120A_SM121A_PTX86_, Type_::void_})
+    NVPTX_OPEN(f64_to_u64_,
       {"f64", {}, Type_::f64_}, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_},
       {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(ld_reduce_, by_name_, {"ld_reduce"})
-    NVPTX_SLOT(max_min_, by_name_, {"max"}, {"min"})
-    NVPTX_SLOT(red_, by_name_, {"red"})
-    NVPTX_SLOT(relaxed_release_, by_name_, {"relaxed"}, {"release"})
-    NVPTX_SLOT(s32_to_u64_, by_operands_,
+    NVPTX_REQUIRED(max_min_, "multimem.ld_reduce or multimem.red needs one of these modifiers: add, and, max, min, or or xor", {"max"}, {"min"})
+    NVPTX_REQUIRED(red_, "multimem needs one of these modifiers: ld_reduce or red", {"red"})
+    NVPTX_REQUIRED(relaxed_release_, "multimem.red or multimem.st needs an ordering: relaxed or release", {"relaxed"}, {"release"})
+    NVPTX_OPEN(s32_to_u64_,
       {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_}, {"u32", {}, Type_::u32_},
       {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(st_, by_name_, {"st"})
-    NVPTX_SLOT(v2_v4_v8_, by_operands_,
+    NVPTX_REQUIRED(st_, "multimem needs the modifier st", {"st"})
+    NVPTX_OPEN(v2_v4_v8_,
       {"v2", {}, {}, 2}, {"v4", {}, {}, 4}, {"v8", {}, {}, 8})
-    NVPTX_SLOT(v4_v8_, by_operands_, {"v4", {}, {}, 4}, {"v8", {}, {}, 8})
-    NVPTX_OPERAND(address_addr_b16_, address_, Type_::b16_, first_length_, first_window_)
-    NVPTX_OPERAND(address_addr_b32_, address_, Type_::b32_, first_length_, first_window_)
-    NVPTX_OPERAND(address_addr_u8_reg_, address_, Type_::u8_reg_, first_length_, first_window_)
-    NVPTX_OPERAND(address_addr_, address_, first_type_, 1, first_window_)
-    NVPTX_OPERAND(address_addr_no2_, address_, first_type_, first_length_, first_window_)
-    NVPTX_OPERAND(mutable_address_addr_u8_reg_, mutable_address_, Type_::u8_reg_, first_length_, first_window_)
-    NVPTX_OPERAND(mutable_address_addr_, mutable_address_, first_type_, 1, first_window_)
-    NVPTX_OPERAND(mutable_address_addr_no2_, mutable_address_, first_type_, first_length_, first_window_)
-    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(loaded_value_b16_, loaded_, Type_::b16_, first_length_, {}, first_type_)
-    NVPTX_OPERAND(loaded_value_b32_, loaded_, Type_::b32_, first_length_, {}, first_type_)
-    NVPTX_OPERAND(loaded_value_u8_reg_, loaded_, Type_::u8_reg_, first_length_, {})
-    NVPTX_OPERAND(loaded_value_, loaded_, first_type_, 1, {})
-    NVPTX_OPERAND(loaded_value_no2_, loaded_, first_type_, first_length_, {})
-    NVPTX_OPERAND(output_value_b16_, output_, Type_::b16_, first_length_, {}, first_type_)
-    NVPTX_OPERAND(output_value_b32_, output_, Type_::b32_, first_length_, {}, first_type_)
-    NVPTX_OPERAND(output_value_u8_reg_, output_, Type_::u8_reg_, first_length_, {})
-    NVPTX_OPERAND(output_value_, output_, first_type_, first_length_, {})
-    NVPTX_OPERAND(updated_value_b16_, updated_, Type_::b16_, first_length_, {}, first_type_)
-    NVPTX_OPERAND(updated_value_b32_, updated_, Type_::b32_, first_length_, {}, first_type_)
-    NVPTX_OPERAND(updated_value_u8_reg_, updated_, Type_::u8_reg_, first_length_, {})
-    NVPTX_OPERAND(updated_value_, updated_, first_type_, 1, {})
-    NVPTX_OPERAND(updated_value_no2_, updated_, first_type_, first_length_, {})
-    NVPTX_OPERAND(data_value_u8_reg_, data_, Type_::u8_reg_, first_length_, {})
-    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_value_no2_, data_, first_type_, first_length_, {})
-
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, add_, acc_f16_or_none_, v2_v4_or_none_, e4m3x4_e5m2x4_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, max_min_, v2_v4_or_none_, e4m3x4_e5m2x4_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, add_, acc_f16_or_none_, v2_v4_or_none_, e4m3x4_e5m2x4_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, max_min_, v2_v4_or_none_, e4m3x4_e5m2x4_);
-    builder_.head_ = "multimem";
-    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_, guard_guard_pred_, updated_value_b32_, address_addr_b32_);
-    builder_.form_(with_addr_, asm_value_addr_, loaded_value_b32_, address_addr_b32_);
-    builder_.form_(with_value_addr_, asm_value_addr_, output_value_b32_, address_addr_b32_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, add_, acc_f16_or_none_, v2_v4_v8_, e4m3x2_e5m2x2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, max_min_, v2_v4_v8_, e4m3x2_e5m2x2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, add_, acc_f16_or_none_, v2_v4_v8_, e4m3x2_e5m2x2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, max_min_, v2_v4_v8_, e4m3x2_e5m2x2_);
-    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_no2_, guard_guard_pred_, updated_value_b16_, address_addr_b16_);
-    builder_.form_(with_addr_, asm_value_addr_no2_, loaded_value_b16_, address_addr_b16_);
-    builder_.form_(with_value_addr_, asm_value_addr_no2_, output_value_b16_, address_addr_b16_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, add_, acc_f16_or_none_, v4_v8_, e4m3_e5m2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, max_min_, v4_v8_, e4m3_e5m2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, add_, acc_f16_or_none_, v4_v8_, e4m3_e5m2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, max_min_, v4_v8_, e4m3_e5m2_);
-    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_no2_, guard_guard_pred_, updated_value_u8_reg_, address_addr_u8_reg_);
-    builder_.form_(with_addr_, asm_value_addr_no2_, loaded_value_u8_reg_, address_addr_u8_reg_);
-    builder_.form_(with_value_addr_, asm_value_addr_no2_, output_value_u8_reg_, address_addr_u8_reg_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, add_, acc_f32_or_none_, v2_v4_or_none_, bf16x2_f16x2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, add_, v2_v4_or_none_, f32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, max_min_, v2_v4_or_none_, bf16x2_f16x2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, add_, acc_f32_or_none_, v2_v4_or_none_, bf16x2_f16x2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, add_, v2_v4_or_none_, f32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, max_min_, v2_v4_or_none_, bf16x2_f16x2_);
-    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_, guard_guard_pred_, updated_value_no2_, address_addr_no2_);
-    builder_.form_(with_addr_, asm_value_addr_, loaded_value_no2_, address_addr_no2_);
-    builder_.form_(with_value_addr_, asm_value_addr_, output_value_, address_addr_no2_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, add_, acc_f32_or_none_, v2_v4_v8_, bf16_f16_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, max_min_, v2_v4_v8_, bf16_f16_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, add_, acc_f32_or_none_, v2_v4_v8_, bf16_f16_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, max_min_, v2_v4_v8_, bf16_f16_);
-    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_no2_, guard_guard_pred_, updated_value_no2_, address_addr_no2_);
-    builder_.form_(with_addr_, asm_value_addr_no2_, loaded_value_no2_, address_addr_no2_);
-    builder_.form_(with_value_addr_, asm_value_addr_no2_, output_value_, address_addr_no2_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, add_, f64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, and_or_xor_, b32_b64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, weak_or_none_, global_or_none_, max_min_, s32_to_u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, add_, f64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, and_or_xor_, b32_b64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, max_min_, s32_to_u64_);
-    builder_.form_(with_guard_value_addr_, asm_guard_value_addr_, guard_guard_pred_, updated_value_, address_addr_);
-    builder_.form_(with_addr_, asm_value_addr_, loaded_value_, address_addr_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX81), red_, global_or_none_, add_, v2_v4_or_none_, bf16x2_f16x2_f32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), red_, relaxed_release_, cluster_to_sys_, global_or_none_, add_, v2_v4_or_none_, bf16x2_f16x2_f32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), st_, weak_or_none_, global_or_none_, v2_v4_or_none_, bf16x2_to_f32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), st_, relaxed_release_, cluster_to_sys_, global_or_none_, v2_v4_or_none_, bf16x2_to_f32_);
-    builder_.form_(with_addr_value_no2_, asm_addr_value_, mutable_address_addr_no2_, data_value_no2_);
-    builder_.form_(with_guard_addr_value_no2_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_no2_, data_value_no2_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX81), red_, global_or_none_, add_, f64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), red_, global_or_none_, and_or_xor_, b32_b64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), red_, global_or_none_, max_min_, s32_to_u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), red_, relaxed_release_, cluster_to_sys_, global_or_none_, add_, f64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), red_, relaxed_release_, cluster_to_sys_, global_or_none_, and_or_xor_, b32_b64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), red_, relaxed_release_, cluster_to_sys_, global_or_none_, max_min_, s32_to_u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), st_, weak_or_none_, global_or_none_, b32_to_u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), st_, relaxed_release_, cluster_to_sys_, global_or_none_, b32_to_u64_);
-    builder_.form_(with_addr_value_, asm_addr_value_, mutable_address_addr_, data_value_);
-    builder_.form_(with_guard_addr_value_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_, data_value_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX81), red_, global_or_none_, add_, v2_v4_v8_, bf16_f16_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), red_, relaxed_release_, cluster_to_sys_, global_or_none_, add_, v2_v4_v8_, bf16_f16_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), st_, weak_or_none_, global_or_none_, v2_v4_v8_, bf16_to_f16_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), st_, relaxed_release_, cluster_to_sys_, global_or_none_, v2_v4_v8_, bf16_to_f16_);
-    builder_.form_(with_addr_value_no3_, asm_addr_value_no2_, mutable_address_addr_no2_, data_value_no2_);
-    builder_.form_(with_guard_addr_value_no3_, asm_guard_addr_value_no2_, guard_guard_pred_, mutable_address_addr_no2_, data_value_no2_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX81), st_, weak_or_none_, global_or_none_, v4_v8_, e4m3_e5m2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), st_, relaxed_release_, cluster_to_sys_, global_or_none_, v4_v8_, e4m3_e5m2_);
-    builder_.form_(with_addr_value_no3_, asm_addr_value_no2_, mutable_address_addr_u8_reg_, data_value_u8_reg_);
-    builder_.form_(with_guard_addr_value_no3_, asm_guard_addr_value_no2_, guard_guard_pred_, mutable_address_addr_u8_reg_, data_value_u8_reg_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(acquire_relaxed_, "multimem.ld_reduce needs one of these modifiers: relaxed or acquire")
-    NVPTX_MESSAGE(add_, "multimem.ld_reduce or multimem.red needs one of these modifiers: add, and, max, min, or or xor")
-    NVPTX_MESSAGE(and_or_xor_, "multimem.ld_reduce or multimem.red needs one of these modifiers: add, and, max, min, or or xor")
-    NVPTX_MESSAGE(cluster_to_sys_, "multimem needs a scope: cta, cluster, gpu or sys")
-    NVPTX_MESSAGE(ld_reduce_, "multimem needs one of these modifiers: ld_reduce or red")
-    NVPTX_MESSAGE(max_min_, "multimem.ld_reduce or multimem.red needs one of these modifiers: add, and, max, min, or or xor")
-    NVPTX_MESSAGE(red_, "multimem needs one of these modifiers: ld_reduce or red")
-    NVPTX_MESSAGE(relaxed_release_, "multimem.red or multimem.st needs an ordering: relaxed or release")
-    NVPTX_MESSAGE(st_, "multimem needs the modifier st")
-    NVPTX_MESSAGE(address_addr_b16_, "the operand addr of multimem must be a pointer, aligned and with data of b16; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(address_addr_b32_, "the operand addr of multimem must be a pointer, aligned and with data of b32; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(address_addr_u8_reg_, "the operand addr of multimem must be a pointer, aligned and with data of u8_reg; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(address_addr_, "the operand addr of multimem must be a pointer, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(address_addr_no2_, "the operand addr of multimem must be a pointer, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(mutable_address_addr_u8_reg_, "the operand addr of multimem must be a pointer that is not to const, aligned and with data of u8_reg; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(mutable_address_addr_, "the operand addr of multimem must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(mutable_address_addr_no2_, "the operand addr of multimem must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of multimem must be a bool")
-    NVPTX_MESSAGE(loaded_value_b16_, "the operand value of multimem must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_value_b32_, "the operand value of multimem must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_value_u8_reg_, "the operand value of multimem must be of u8_reg and of the opcode's length; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_value_, "the operand value of multimem must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_value_no2_, "the operand value of multimem must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(output_value_b16_, "the operand value of multimem must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(output_value_b32_, "the operand value of multimem must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(output_value_u8_reg_, "the operand value of multimem must be a variable of u8_reg and of the opcode's length; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(output_value_, "the operand value of multimem must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(updated_value_b16_, "the operand value of multimem must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(updated_value_b32_, "the operand value of multimem must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(updated_value_u8_reg_, "the operand value of multimem must be a variable of u8_reg and of the opcode's length; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(updated_value_, "the operand value of multimem must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(updated_value_no2_, "the operand value of multimem must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_value_u8_reg_, "the operand value of multimem must be of u8_reg and of the opcode's length; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_value_, "the operand value of multimem must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_value_no2_, "the operand value of multimem must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_PARAMETERS(with_addr_, "multimem with these modifiers takes the operands (addr)")
+    NVPTX_OPEN(v4_v8_, {"v4", {}, {}, 4}, {"v8", {}, {}, 8})
+    NVPTX_OPERAND(mutable_address_addr_u8_reg_, "the operand addr of multimem must be a pointer that is not to const, aligned and with data of u8_reg; only shared memory takes a 32-bit address",
+      mutable_address_, Type_::u8_reg_, first_length_, first_window_)
+    NVPTX_OPERAND(mutable_address_addr_, "the operand addr of multimem must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      mutable_address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(mutable_address_addr_no2_, "the operand addr of multimem must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      mutable_address_, first_type_, first_length_, first_window_)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of multimem must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_value_u8_reg_, "the operand value of multimem must be of u8_reg and of the opcode's length; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::u8_reg_, first_length_)
+    NVPTX_OPERAND(data_value_, "the operand value of multimem must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_value_no2_, "the operand value of multimem must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, first_length_)
     NVPTX_PARAMETERS(with_addr_value_, "multimem with these modifiers takes the operands (addr, value)")
     NVPTX_PARAMETERS(with_addr_value_no2_, "multimem with these modifiers takes the operands (addr, value)")
     NVPTX_PARAMETERS(with_addr_value_no3_, "multimem with these modifiers takes the operands (addr, value)")
     NVPTX_PARAMETERS(with_guard_addr_value_, "multimem with these modifiers takes the operands (guard, addr, value)")
     NVPTX_PARAMETERS(with_guard_addr_value_no2_, "multimem with these modifiers takes the operands (guard, addr, value)")
     NVPTX_PARAMETERS(with_guard_addr_value_no3_, "multimem with these modifiers takes the operands (guard, addr, value)")
-    NVPTX_PARAMETERS(with_guard_value_addr_, "multimem with these modifiers takes the operands (guard, value, addr)")
-    NVPTX_PARAMETERS(with_value_addr_, "multimem with these modifiers takes the operands (value, addr)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(PTX82)
-    NVPTX_REFUSE_WITHOUT(SM100F_SM101F_SM110F_SM120A_SM121A_PTX86)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX81)
-  }
-#endif
 
-#if NVPTX_MAY(SM90_PTX81)
-  template <class Opcode_, class Addr_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_>, Addr_ &addr_, Value_ &value_) {
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX81_, {red_, global_or_none_, add_, v2_v4_or_none_, bf16x2_f16x2_f32_}});
+    syntax_.line_({SM90_PTX81_, {red_, relaxed_release_, cluster_to_sys_, global_or_none_, add_, v2_v4_or_none_, bf16x2_f16x2_f32_}});
+    syntax_.line_({SM90_PTX81_, {st_, weak_or_none_, global_or_none_, v2_v4_or_none_, bf16x2_to_f32_}});
+    syntax_.line_({SM90_PTX81_, {st_, relaxed_release_, cluster_to_sys_, global_or_none_, v2_v4_or_none_, bf16x2_to_f32_}});
+    syntax_.head_ = "multimem";
+    syntax_.form_({with_addr_value_no2_, asm_addr_value_, {mutable_address_addr_no2_, data_value_no2_}});
+    syntax_.form_({with_guard_addr_value_no2_, asm_guard_addr_value_, {guard_guard_pred_, mutable_address_addr_no2_, data_value_no2_}});
 
-#if NVPTX_MAY(SM90_PTX81)
-  template <class Opcode_, class Addr_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_no2_>, Addr_ &addr_, Value_ &value_) {
-    if constexpr (Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 8))
-      asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::u8_reg_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .b8 value_0; cvt.u8.u16 value_0, %1; .reg .b8 value_1; cvt.u8.u16 value_1, %2; .reg .b8 value_2; cvt.u8.u16 value_2, %3; .reg .b8 value_3; cvt.u8.u16 value_3, %4; ", 5, " [%0], {value_0, value_1, value_2, value_3}; }") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::u8_reg_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .b8 value_0; cvt.u8.u16 value_0, %1; .reg .b8 value_1; cvt.u8.u16 value_1, %2; .reg .b8 value_2; cvt.u8.u16 value_2, %3; .reg .b8 value_3; cvt.u8.u16 value_3, %4; .reg .b8 value_4; cvt.u8.u16 value_4, %5; .reg .b8 value_5; cvt.u8.u16 value_5, %6; .reg .b8 value_6; cvt.u8.u16 value_6, %7; .reg .b8 value_7; cvt.u8.u16 value_7, %8; ", 9, " [%0], {value_0, value_1, value_2, value_3, value_4, value_5, value_6, value_7}; }") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX81_, {red_, global_or_none_, add_, f64_to_u64_}});
+    syntax_.line_({SM90_PTX81_, {red_, global_or_none_, and_or_xor_, b32_b64_}});
+    syntax_.line_({SM90_PTX81_, {red_, global_or_none_, max_min_, s32_to_u64_}});
+    syntax_.line_({SM90_PTX81_, {red_, relaxed_release_, cluster_to_sys_, global_or_none_, add_, f64_to_u64_}});
+    syntax_.line_({SM90_PTX81_, {red_, relaxed_release_, cluster_to_sys_, global_or_none_, and_or_xor_, b32_b64_}});
+    syntax_.line_({SM90_PTX81_, {red_, relaxed_release_, cluster_to_sys_, global_or_none_, max_min_, s32_to_u64_}});
+    syntax_.line_({SM90_PTX81_, {st_, weak_or_none_, global_or_none_, b32_to_u64_}});
+    syntax_.line_({SM90_PTX81_, {st_, relaxed_release_, cluster_to_sys_, global_or_none_, b32_to_u64_}});
+    syntax_.form_({with_addr_value_, asm_addr_value_, {mutable_address_addr_, data_value_}});
+    syntax_.form_({with_guard_addr_value_, asm_guard_addr_value_, {guard_guard_pred_, mutable_address_addr_, data_value_}});
 
-#if NVPTX_MAY(SM90_PTX81)
-  template <class Opcode_, class Guard_, class Addr_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_) {
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX81_, {red_, global_or_none_, add_, v2_v4_v8_, bf16_f16_}});
+    syntax_.line_({SM90_PTX81_, {red_, relaxed_release_, cluster_to_sys_, global_or_none_, add_, v2_v4_v8_, bf16_f16_}});
+    syntax_.line_({SM90_PTX81_, {st_, weak_or_none_, global_or_none_, v2_v4_v8_, bf16_to_f16_}});
+    syntax_.line_({SM90_PTX81_, {st_, relaxed_release_, cluster_to_sys_, global_or_none_, v2_v4_v8_, bf16_to_f16_}});
+    syntax_.form_({with_addr_value_no3_, asm_addr_value_no2_, {mutable_address_addr_no2_, data_value_no2_}});
+    syntax_.form_({with_guard_addr_value_no3_, asm_guard_addr_value_no2_, {guard_guard_pred_, mutable_address_addr_no2_, data_value_no2_}});
 
-#if NVPTX_MAY(SM90_PTX81)
-  template <class Opcode_, class Guard_, class Addr_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_no2_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_) {
-    if constexpr (Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::u8_reg_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b8 value_0; cvt.u8.u16 value_0, %2; .reg .b8 value_1; cvt.u8.u16 value_1, %3; .reg .b8 value_2; cvt.u8.u16 value_2, %4; .reg .b8 value_3; cvt.u8.u16 value_3, %5; @guard_ ", 6, " [%1], {value_0, value_1, value_2, value_3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::u8_reg_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b8 value_0; cvt.u8.u16 value_0, %2; .reg .b8 value_1; cvt.u8.u16 value_1, %3; .reg .b8 value_2; cvt.u8.u16 value_2, %4; .reg .b8 value_3; cvt.u8.u16 value_3, %5; .reg .b8 value_4; cvt.u8.u16 value_4, %6; .reg .b8 value_5; cvt.u8.u16 value_5, %7; .reg .b8 value_6; cvt.u8.u16 value_6, %8; .reg .b8 value_7; cvt.u8.u16 value_7, %9; @guard_ ", 10, " [%1], {value_0, value_1, value_2, value_3, value_4, value_5, value_6, value_7}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), NVPTX_OPCODE : "memory");
+    syntax_.line_({SM90_PTX81_, {st_, weak_or_none_, global_or_none_, v4_v8_, e4m3_e5m2_}});
+    syntax_.line_({SM90_PTX81_, {st_, relaxed_release_, cluster_to_sys_, global_or_none_, v4_v8_, e4m3_e5m2_}});
+    syntax_.form_({with_addr_value_no3_, asm_addr_value_no2_, {mutable_address_addr_u8_reg_, data_value_u8_reg_}});
+    syntax_.form_({with_guard_addr_value_no3_, asm_guard_addr_value_no2_, {guard_guard_pred_, mutable_address_addr_u8_reg_, data_value_u8_reg_}});
   }
-#endif
-
-#if NVPTX_MAY(SM90_PTX81)
-  template <class Opcode_, class Guard_, class Value_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+r"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+r"(value_.v_[0]), "+r"(value_.v_[1]), "+r"(value_.v_[2]), "+r"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+l"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+f"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+f"(value_.v_[0]), "+f"(value_.v_[1]), "+f"(value_.v_[2]), "+f"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %1, 0; @guard_ ", 3, " %0, [%2]; }") : "+d"(value_.v_[0]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX81)
-  template <class Opcode_, class Guard_, class Value_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_value_addr_no2_>, Guard_ &guard_, Value_ &value_, Addr_ &addr_) {
-    if constexpr (Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %2, 0; @guard_ ", 4, " {%0, %1}, [%3]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {%0, %1, %2, %3}, [%5]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%9]; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]), "+h"(value_.v_[4]), "+h"(value_.v_[5]), "+h"(value_.v_[6]), "+h"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::u8_reg_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .b8 value_0; cvt.u8.u16 value_0, %0; .reg .b8 value_1; cvt.u8.u16 value_1, %1; .reg .b8 value_2; cvt.u8.u16 value_2, %2; .reg .b8 value_3; cvt.u8.u16 value_3, %3; .reg .pred guard_; setp.ne.b32 guard_, %4, 0; @guard_ ", 6, " {value_0, value_1, value_2, value_3}, [%5]; cvt.u16.u8 %0, value_0; cvt.u16.u8 %1, value_1; cvt.u16.u8 %2, value_2; cvt.u16.u8 %3, value_3; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::u8_reg_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .b8 value_0; cvt.u8.u16 value_0, %0; .reg .b8 value_1; cvt.u8.u16 value_1, %1; .reg .b8 value_2; cvt.u8.u16 value_2, %2; .reg .b8 value_3; cvt.u8.u16 value_3, %3; .reg .b8 value_4; cvt.u8.u16 value_4, %4; .reg .b8 value_5; cvt.u8.u16 value_5, %5; .reg .b8 value_6; cvt.u8.u16 value_6, %6; .reg .b8 value_7; cvt.u8.u16 value_7, %7; .reg .pred guard_; setp.ne.b32 guard_, %8, 0; @guard_ ", 10, " {value_0, value_1, value_2, value_3, value_4, value_5, value_6, value_7}, [%9]; cvt.u16.u8 %0, value_0; cvt.u16.u8 %1, value_1; cvt.u16.u8 %2, value_2; cvt.u16.u8 %3, value_3; cvt.u16.u8 %4, value_4; cvt.u16.u8 %5, value_5; cvt.u16.u8 %6, value_6; cvt.u16.u8 %7, value_7; }") : "+h"(value_.v_[0]), "+h"(value_.v_[1]), "+h"(value_.v_[2]), "+h"(value_.v_[3]), "+h"(value_.v_[4]), "+h"(value_.v_[5]), "+h"(value_.v_[6]), "+h"(value_.v_[7]) : "r"(guard_.v_[0]), "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX81)
-  template <class Opcode_, class Value_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_>, Value_ &value_, Addr_ &addr_) {
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=r"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(value_.v_[0]), "=r"(value_.v_[1]), "=r"(value_.v_[2]), "=r"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=l"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=f"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=f"(value_.v_[0]), "=f"(value_.v_[1]), "=f"(value_.v_[2]), "=f"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=d"(value_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX81)
-  template <class Opcode_, class Value_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_value_addr_no2_>, Value_ &value_, Addr_ &addr_) {
-    if constexpr (Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 8))
-      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]), "=h"(value_.v_[4]), "=h"(value_.v_[5]), "=h"(value_.v_[6]), "=h"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::u8_reg_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .b8 value_0; .reg .b8 value_1; .reg .b8 value_2; .reg .b8 value_3; ", 5, " {value_0, value_1, value_2, value_3}, [%4]; cvt.u16.u8 %0, value_0; cvt.u16.u8 %1, value_1; cvt.u16.u8 %2, value_2; cvt.u16.u8 %3, value_3; }") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::u8_reg_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .b8 value_0; .reg .b8 value_1; .reg .b8 value_2; .reg .b8 value_3; .reg .b8 value_4; .reg .b8 value_5; .reg .b8 value_6; .reg .b8 value_7; ", 9, " {value_0, value_1, value_2, value_3, value_4, value_5, value_6, value_7}, [%8]; cvt.u16.u8 %0, value_0; cvt.u16.u8 %1, value_1; cvt.u16.u8 %2, value_2; cvt.u16.u8 %3, value_3; cvt.u16.u8 %4, value_4; cvt.u16.u8 %5, value_5; cvt.u16.u8 %6, value_6; cvt.u16.u8 %7, value_7; }") : "=h"(value_.v_[0]), "=h"(value_.v_[1]), "=h"(value_.v_[2]), "=h"(value_.v_[3]), "=h"(value_.v_[4]), "=h"(value_.v_[5]), "=h"(value_.v_[6]), "=h"(value_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
 };
-NVPTX_DEVICE multimem_in_multimem_ *next_(NVPTX_LAST_multimem *);
+} // namespace in_multimem_
+template <> struct Next_<NVPTX_LAST_multimem> { using type_ = in_multimem_::of_multimem_; };
 #undef NVPTX_LAST_multimem
-#define NVPTX_LAST_multimem multimem_in_multimem_
+#define NVPTX_LAST_multimem in_multimem_::of_multimem_
 } // namespace detail
-
-/// Loads every location that `addr` stands for, and returns their (bitwise and | bitwise exclusive or | bitwise or
-/// | maximum | minimum | sum). `addr` must be a multicast address.
-template <auto... M_, class Addr_,
-          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Addr_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_multimem_::with_addr_>::type_ multimem(Addr_ addr_) {
-  return Chosen_<Variant_, multimem_in_multimem_::with_addr_>::call_(addr_);
-}
 
 /// (Atomically replaces each element of every location that `addr` stands for with the bitwise and of itself and
 /// that of `value` | ...). `addr` must be a multicast address.
-template <auto... M_, class Addr_, class Value_,
-          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_multimem_::with_addr_value_>::type_ multimem(Addr_ addr_, Value_ value_) {
-  return Chosen_<Variant_, multimem_in_multimem_::with_addr_value_>::call_(addr_, value_);
+template <auto... M_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_multimem_::of_multimem_, in_multimem_::of_multimem_::with_addr_value_, Single_, List_<Addr_, Value_>, M_...>::Result_
+multimem(Addr_ addr_, Value_ value_) {
+  return call_<in_multimem_::of_multimem_, Single_, M_...>(addr_, value_);
 }
 
 /// (Atomically replaces each element of every location that `addr` stands for with the sum of itself and that of
 /// `value` | Stores `value` in every location that `addr` stands for). `addr` must be a multicast address.
-template <auto... M_, class Addr_, class Value_,
-          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_multimem_::with_addr_value_no2_>::type_ multimem(Addr_ addr_, Value_ value_) {
-  return Chosen_<Variant_, multimem_in_multimem_::with_addr_value_no2_>::call_(addr_, value_);
+template <auto... M_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_multimem_::of_multimem_, in_multimem_::of_multimem_::with_addr_value_no2_, Single_, List_<Addr_, Value_>, M_...>::Result_
+multimem(Addr_ addr_, Value_ value_) {
+  return call_<in_multimem_::of_multimem_, Single_, M_...>(addr_, value_);
 }
-template <auto... M_, class Addr_, class Value_, int Value_length_,
-          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Addr_, Value_[Value_length_]>>
-NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_multimem_::with_addr_value_no2_>::type_ multimem(Addr_ addr_, const Value_ (&value_)[Value_length_]) {
-  return Chosen_<Variant_, multimem_in_multimem_::with_addr_value_no2_>::call_(addr_, value_);
+template <auto... M_, class Addr_, class Value_, int Value_length_>
+NVPTX_FUNCTION typename Function_<in_multimem_::of_multimem_, in_multimem_::of_multimem_::with_addr_value_no2_, Single_, List_<Addr_, Value_[Value_length_]>, M_...>::Result_
+multimem(Addr_ addr_, const Value_ (&value_)[Value_length_]) {
+  return call_<in_multimem_::of_multimem_, Single_, M_...>(addr_, value_);
 }
 
 /// (Atomically replaces each element of every location that `addr` stands for with the sum of itself and that of
 /// `value` | Stores `value` in every location that `addr` stands for). `addr` must be a multicast address.
-template <auto... M_, class Addr_, class Value_,
-          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_multimem_::with_addr_value_no3_>::type_ multimem(Addr_ addr_, const Value_ &value_) {
-  return Chosen_<Variant_, multimem_in_multimem_::with_addr_value_no3_>::call_(addr_, value_);
+template <auto... M_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_multimem_::of_multimem_, in_multimem_::of_multimem_::with_addr_value_no3_, Single_, List_<Addr_, Value_>, M_...>::Result_
+multimem(Addr_ addr_, const Value_ &value_) {
+  return call_<in_multimem_::of_multimem_, Single_, M_...>(addr_, value_);
 }
 
 /// (Atomically replaces each element of every location that `addr` stands for with the bitwise and of itself and
 /// that of `value` | ...). It does nothing unless `guard` is true. `addr` must be a multicast address.
-template <auto... M_, class Guard_, class Addr_, class Value_,
-          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_multimem_::with_guard_addr_value_>::type_ multimem(Guard_ guard_, Addr_ addr_, Value_ value_) {
-  return Chosen_<Variant_, multimem_in_multimem_::with_guard_addr_value_>::call_(guard_, addr_, value_);
+template <auto... M_, class Guard_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_multimem_::of_multimem_, in_multimem_::of_multimem_::with_guard_addr_value_, Single_, List_<Guard_, Addr_, Value_>, M_...>::Result_
+multimem(Guard_ guard_, Addr_ addr_, Value_ value_) {
+  return call_<in_multimem_::of_multimem_, Single_, M_...>(guard_, addr_, value_);
 }
 
 /// (Atomically replaces each element of every location that `addr` stands for with the sum of itself and that of
 /// `value` | Stores `value` in every location that `addr` stands for). It does nothing unless `guard` is true.
 /// `addr` must be a multicast address.
-template <auto... M_, class Guard_, class Addr_, class Value_,
-          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_multimem_::with_guard_addr_value_no2_>::type_ multimem(Guard_ guard_, Addr_ addr_, Value_ value_) {
-  return Chosen_<Variant_, multimem_in_multimem_::with_guard_addr_value_no2_>::call_(guard_, addr_, value_);
+template <auto... M_, class Guard_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_multimem_::of_multimem_, in_multimem_::of_multimem_::with_guard_addr_value_no2_, Single_, List_<Guard_, Addr_, Value_>, M_...>::Result_
+multimem(Guard_ guard_, Addr_ addr_, Value_ value_) {
+  return call_<in_multimem_::of_multimem_, Single_, M_...>(guard_, addr_, value_);
 }
-template <auto... M_, class Guard_, class Addr_, class Value_, int Value_length_,
-          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_[Value_length_]>>
-NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_multimem_::with_guard_addr_value_no2_>::type_ multimem(Guard_ guard_, Addr_ addr_, const Value_ (&value_)[Value_length_]) {
-  return Chosen_<Variant_, multimem_in_multimem_::with_guard_addr_value_no2_>::call_(guard_, addr_, value_);
+template <auto... M_, class Guard_, class Addr_, class Value_, int Value_length_>
+NVPTX_FUNCTION typename Function_<in_multimem_::of_multimem_, in_multimem_::of_multimem_::with_guard_addr_value_no2_, Single_, List_<Guard_, Addr_, Value_[Value_length_]>, M_...>::Result_
+multimem(Guard_ guard_, Addr_ addr_, const Value_ (&value_)[Value_length_]) {
+  return call_<in_multimem_::of_multimem_, Single_, M_...>(guard_, addr_, value_);
 }
 
 /// (Atomically replaces each element of every location that `addr` stands for with the sum of itself and that of
 /// `value` | Stores `value` in every location that `addr` stands for). It does nothing unless `guard` is true.
 /// `addr` must be a multicast address.
-template <auto... M_, class Guard_, class Addr_, class Value_,
-          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_multimem_::with_guard_addr_value_no3_>::type_ multimem(Guard_ guard_, Addr_ addr_, const Value_ &value_) {
-  return Chosen_<Variant_, multimem_in_multimem_::with_guard_addr_value_no3_>::call_(guard_, addr_, value_);
+template <auto... M_, class Guard_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_multimem_::of_multimem_, in_multimem_::of_multimem_::with_guard_addr_value_no3_, Single_, List_<Guard_, Addr_, Value_>, M_...>::Result_
+multimem(Guard_ guard_, Addr_ addr_, const Value_ &value_) {
+  return call_<in_multimem_::of_multimem_, Single_, M_...>(guard_, addr_, value_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_multimem_of_multimem_ld_reduce_) && !defined(multimem)
+#define NVPTX_IN_multimem_of_multimem_ld_reduce_
+namespace nvptx {
+#ifndef NVPTX_LAST_multimem
+#define NVPTX_LAST_multimem multimem_mnemonic_
+NVPTX_MNEMONIC(multimem, multimem_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_multimem_ {
+struct of_multimem_ld_reduce_ {
+  using Mnemonic_ = multimem_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("ld_reduce") };
+  enum {
+    with_addr_,
+    with_guard_value_addr_,
+    with_value_addr_,
+  };
+  using Room_ = Tables_<of_multimem_ld_reduce_, 50, 22, 20, 0, 28, 17>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(acc_f16_or_none_, {""}, {"acc::f16"})
+    NVPTX_OPTIONAL(acc_f32_or_none_, {""}, {"acc::f32", PTX82_})
+    NVPTX_OPTIONAL(weak_or_none_, {""}, {"weak"})
+    NVPTX_OPTIONAL(global_or_none_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_OPEN(v2_v4_or_none_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
+    NVPTX_REQUIRED(acquire_relaxed_, "multimem.ld_reduce needs one of these modifiers: relaxed or acquire", {"acquire"}, {"relaxed"})
+    NVPTX_REQUIRED(add_, "multimem.ld_reduce or multimem.red needs one of these modifiers: add, and, max, min, or or xor", {"add"})
+    NVPTX_REQUIRED(and_or_xor_, "multimem.ld_reduce or multimem.red needs one of these modifiers: add, and, max, min, or or xor",
+      {"and"}, {"or"}, {"xor"})
+    NVPTX_OPEN(b32_b64_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_OPEN(bf16_f16_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
+    NVPTX_OPEN(bf16x2_f16x2_, {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_REQUIRED(cluster_to_sys_, "multimem needs a scope: cta, cluster, gpu or sys",
+      {"cluster", SM90_PTX78_}, {"cta"}, {"gpu"},
+      {"sys"})
+    NVPTX_OPEN(e4m3_e5m2_, {"e4m3", SM100F_SM101F_SM110F_SM120A_SM121A_PTX86_, Type_::void_}, {"e5m2", SM100F_SM101F_SM110F_SM120A_SM121A_PTX86_, Type_::void_})
+    NVPTX_OPEN(e4m3x2_e5m2x2_, {"e4m3x2", SM100F_SM101F_SM110F_SM120A_SM121A_PTX86_, Type_::void_}, {"e5m2x2", SM100F_SM101F_SM110F_SM120A_SM121A_PTX86_, Type_::void_})
+    NVPTX_OPEN(e4m3x4_e5m2x4_, {"e4m3x4", SM100F_SM101F_SM110F_SM120A_SM121A_PTX86_, Type_::void_}, {"e5m2x4", SM100F_SM101F_SM110F_SM120A_SM121A_PTX86_, Type_::void_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(f64_to_u64_,
+      {"f64", {}, Type_::f64_}, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_},
+      {"u64", {}, Type_::u64_})
+    NVPTX_REQUIRED(ld_reduce_, "multimem needs one of these modifiers: ld_reduce or red", {"ld_reduce"})
+    NVPTX_REQUIRED(max_min_, "multimem.ld_reduce or multimem.red needs one of these modifiers: add, and, max, min, or or xor", {"max"}, {"min"})
+    NVPTX_OPEN(s32_to_u64_,
+      {"s32", {}, Type_::s32_}, {"s64", {}, Type_::s64_}, {"u32", {}, Type_::u32_},
+      {"u64", {}, Type_::u64_})
+    NVPTX_OPEN(v2_v4_v8_,
+      {"v2", {}, {}, 2}, {"v4", {}, {}, 4}, {"v8", {}, {}, 8})
+    NVPTX_OPEN(v4_v8_, {"v4", {}, {}, 4}, {"v8", {}, {}, 8})
+    NVPTX_OPERAND(address_addr_b16_, "the operand addr of multimem must be a pointer, aligned and with data of b16; only shared memory takes a 32-bit address",
+      address_, Type_::b16_, first_length_, first_window_)
+    NVPTX_OPERAND(address_addr_b32_, "the operand addr of multimem must be a pointer, aligned and with data of b32; only shared memory takes a 32-bit address",
+      address_, Type_::b32_, first_length_, first_window_)
+    NVPTX_OPERAND(address_addr_u8_reg_, "the operand addr of multimem must be a pointer, aligned and with data of u8_reg; only shared memory takes a 32-bit address",
+      address_, Type_::u8_reg_, first_length_, first_window_)
+    NVPTX_OPERAND(address_addr_, "the operand addr of multimem must be a pointer, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(address_addr_no2_, "the operand addr of multimem must be a pointer, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      address_, first_type_, first_length_, first_window_)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of multimem must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(loaded_value_b16_, "the operand value of multimem must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::b16_, first_length_, {}, first_type_)
+    NVPTX_OPERAND(loaded_value_b32_, "the operand value of multimem must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::b32_, first_length_, {}, first_type_)
+    NVPTX_OPERAND(loaded_value_u8_reg_, "the operand value of multimem must be of u8_reg and of the opcode's length; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::u8_reg_, first_length_)
+    NVPTX_OPERAND(loaded_value_, "the operand value of multimem must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, 1)
+    NVPTX_OPERAND(loaded_value_no2_, "the operand value of multimem must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, first_length_)
+    NVPTX_OPERAND(output_value_b16_, "the operand value of multimem must be an array or a vector of the type in the opcode and of the opcode's length; a single number is returned instead",
+      output_, Type_::b16_, first_length_, {}, first_type_)
+    NVPTX_OPERAND(output_value_b32_, "the operand value of multimem must be an array or a vector of the type in the opcode and of the opcode's length; a single number is returned instead",
+      output_, Type_::b32_, first_length_, {}, first_type_)
+    NVPTX_OPERAND(output_value_u8_reg_, "the operand value of multimem must be an array or a vector of u8_reg and of the opcode's length; a single number is returned instead",
+      output_, Type_::u8_reg_, first_length_)
+    NVPTX_OPERAND(output_value_, "the operand value of multimem must be an array or a vector of the type in the opcode and of the opcode's length; a single number is returned instead",
+      output_, first_type_, first_length_)
+    NVPTX_OPERAND(updated_value_b16_, "the operand value of multimem must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      updated_, Type_::b16_, first_length_, {}, first_type_)
+    NVPTX_OPERAND(updated_value_b32_, "the operand value of multimem must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      updated_, Type_::b32_, first_length_, {}, first_type_)
+    NVPTX_OPERAND(updated_value_u8_reg_, "the operand value of multimem must be a variable of u8_reg and of the opcode's length; convert a value that could change, and give a struct its mod::type",
+      updated_, Type_::u8_reg_, first_length_)
+    NVPTX_OPERAND(updated_value_, "the operand value of multimem must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      updated_, first_type_, 1)
+    NVPTX_OPERAND(updated_value_no2_, "the operand value of multimem must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      updated_, first_type_, first_length_)
+    NVPTX_PARAMETERS(with_addr_, "multimem with these modifiers takes the operands (addr)")
+    NVPTX_PARAMETERS(with_guard_value_addr_, "multimem with these modifiers takes the operands (guard, value, addr)")
+    NVPTX_PARAMETERS(with_value_addr_, "multimem with these modifiers takes the operands (value, addr)")
+
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, weak_or_none_, global_or_none_, add_, acc_f16_or_none_, v2_v4_or_none_, e4m3x4_e5m2x4_}});
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, weak_or_none_, global_or_none_, max_min_, v2_v4_or_none_, e4m3x4_e5m2x4_}});
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, add_, acc_f16_or_none_, v2_v4_or_none_, e4m3x4_e5m2x4_}});
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, max_min_, v2_v4_or_none_, e4m3x4_e5m2x4_}});
+    syntax_.head_ = "multimem";
+    syntax_.form_({with_guard_value_addr_, asm_guard_value_addr_, {guard_guard_pred_, updated_value_b32_, address_addr_b32_}});
+    syntax_.form_({with_addr_, asm_value_addr_, {loaded_value_b32_, address_addr_b32_}});
+    syntax_.form_({with_value_addr_, asm_value_addr_, {output_value_b32_, address_addr_b32_}});
+
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, weak_or_none_, global_or_none_, add_, acc_f16_or_none_, v2_v4_v8_, e4m3x2_e5m2x2_}});
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, weak_or_none_, global_or_none_, max_min_, v2_v4_v8_, e4m3x2_e5m2x2_}});
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, add_, acc_f16_or_none_, v2_v4_v8_, e4m3x2_e5m2x2_}});
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, max_min_, v2_v4_v8_, e4m3x2_e5m2x2_}});
+    syntax_.form_({with_guard_value_addr_, asm_guard_value_addr_no2_, {guard_guard_pred_, updated_value_b16_, address_addr_b16_}});
+    syntax_.form_({with_addr_, asm_value_addr_no2_, {loaded_value_b16_, address_addr_b16_}});
+    syntax_.form_({with_value_addr_, asm_value_addr_no2_, {output_value_b16_, address_addr_b16_}});
+
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, weak_or_none_, global_or_none_, add_, acc_f16_or_none_, v4_v8_, e4m3_e5m2_}});
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, weak_or_none_, global_or_none_, max_min_, v4_v8_, e4m3_e5m2_}});
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, add_, acc_f16_or_none_, v4_v8_, e4m3_e5m2_}});
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, max_min_, v4_v8_, e4m3_e5m2_}});
+    syntax_.form_({with_guard_value_addr_, asm_guard_value_addr_no2_, {guard_guard_pred_, updated_value_u8_reg_, address_addr_u8_reg_}});
+    syntax_.form_({with_addr_, asm_value_addr_no2_, {loaded_value_u8_reg_, address_addr_u8_reg_}});
+    syntax_.form_({with_value_addr_, asm_value_addr_no2_, {output_value_u8_reg_, address_addr_u8_reg_}});
+
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, weak_or_none_, global_or_none_, add_, acc_f32_or_none_, v2_v4_or_none_, bf16x2_f16x2_}});
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, weak_or_none_, global_or_none_, add_, v2_v4_or_none_, f32_}});
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, weak_or_none_, global_or_none_, max_min_, v2_v4_or_none_, bf16x2_f16x2_}});
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, add_, acc_f32_or_none_, v2_v4_or_none_, bf16x2_f16x2_}});
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, add_, v2_v4_or_none_, f32_}});
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, max_min_, v2_v4_or_none_, bf16x2_f16x2_}});
+    syntax_.form_({with_guard_value_addr_, asm_guard_value_addr_, {guard_guard_pred_, updated_value_no2_, address_addr_no2_}});
+    syntax_.form_({with_addr_, asm_value_addr_, {loaded_value_no2_, address_addr_no2_}});
+    syntax_.form_({with_value_addr_, asm_value_addr_, {output_value_, address_addr_no2_}});
+
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, weak_or_none_, global_or_none_, add_, acc_f32_or_none_, v2_v4_v8_, bf16_f16_}});
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, weak_or_none_, global_or_none_, max_min_, v2_v4_v8_, bf16_f16_}});
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, add_, acc_f32_or_none_, v2_v4_v8_, bf16_f16_}});
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, max_min_, v2_v4_v8_, bf16_f16_}});
+    syntax_.form_({with_guard_value_addr_, asm_guard_value_addr_no2_, {guard_guard_pred_, updated_value_no2_, address_addr_no2_}});
+    syntax_.form_({with_addr_, asm_value_addr_no2_, {loaded_value_no2_, address_addr_no2_}});
+    syntax_.form_({with_value_addr_, asm_value_addr_no2_, {output_value_, address_addr_no2_}});
+
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, weak_or_none_, global_or_none_, add_, f64_to_u64_}});
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, weak_or_none_, global_or_none_, and_or_xor_, b32_b64_}});
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, weak_or_none_, global_or_none_, max_min_, s32_to_u64_}});
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, add_, f64_to_u64_}});
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, and_or_xor_, b32_b64_}});
+    syntax_.line_({SM90_PTX81_, {ld_reduce_, acquire_relaxed_, cluster_to_sys_, global_or_none_, max_min_, s32_to_u64_}});
+    syntax_.form_({with_guard_value_addr_, asm_guard_value_addr_, {guard_guard_pred_, updated_value_, address_addr_}});
+    syntax_.form_({with_addr_, asm_value_addr_, {loaded_value_, address_addr_}});
+  }
+};
+} // namespace in_multimem_
+template <> struct Next_<NVPTX_LAST_multimem> { using type_ = in_multimem_::of_multimem_ld_reduce_; };
+#undef NVPTX_LAST_multimem
+#define NVPTX_LAST_multimem in_multimem_::of_multimem_ld_reduce_
+} // namespace detail
+
+/// Loads every location that `addr` stands for, and returns their (bitwise and | bitwise exclusive or | bitwise or
+/// | maximum | minimum | sum). `addr` must be a multicast address.
+template <auto... M_, class Addr_>
+NVPTX_FUNCTION typename Function_<in_multimem_::of_multimem_ld_reduce_, in_multimem_::of_multimem_ld_reduce_::with_addr_, Single_, List_<Addr_>, M_...>::Result_
+multimem(Addr_ addr_) {
+  return call_<in_multimem_::of_multimem_ld_reduce_, Single_, M_...>(addr_);
 }
 
 /// Loads every location that `addr` stands for, and returns their (bitwise and | bitwise exclusive or | bitwise or
 /// | maximum | minimum | sum). It does nothing unless `guard` is true. `addr` must be a multicast address.
-template <auto... M_, class Guard_, class Value_, class Addr_,
-          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Guard_, Value_, Addr_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_multimem_::with_guard_value_addr_>::type_ multimem(Guard_ guard_, Value_ &value_, Addr_ addr_) {
-  return Chosen_<Variant_, multimem_in_multimem_::with_guard_value_addr_>::call_(guard_, value_, addr_);
+template <auto... M_, class Guard_, class Value_, class Addr_>
+NVPTX_FUNCTION typename Function_<in_multimem_::of_multimem_ld_reduce_, in_multimem_::of_multimem_ld_reduce_::with_guard_value_addr_, Single_, List_<Guard_, Value_, Addr_>, M_...>::Result_
+multimem(Guard_ guard_, Value_ &value_, Addr_ addr_) {
+  return call_<in_multimem_::of_multimem_ld_reduce_, Single_, M_...>(guard_, value_, addr_);
 }
 
 /// Loads every location that `addr` stands for, and returns their (maximum | minimum | sum). `addr` must be a
 /// multicast address.
-template <auto... M_, class Value_, class Addr_,
-          class Variant_ = Call_<multimem_mnemonic_, Modifiers_<M_...>, Value_, Addr_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, multimem_in_multimem_::with_value_addr_>::type_ multimem(Value_ &value_, Addr_ addr_) {
-  return Chosen_<Variant_, multimem_in_multimem_::with_value_addr_>::call_(value_, addr_);
+template <auto... M_, class Value_, class Addr_>
+NVPTX_FUNCTION typename Function_<in_multimem_::of_multimem_ld_reduce_, in_multimem_::of_multimem_ld_reduce_::with_value_addr_, Single_, List_<Value_, Addr_>, M_...>::Result_
+multimem(Value_ &value_, Addr_ addr_) {
+  return call_<in_multimem_::of_multimem_ld_reduce_, Single_, M_...>(value_, addr_);
 }
 } // namespace nvptx
 #endif

@@ -2,13 +2,231 @@
 //
 // Atomic updates that return nothing, which spares the round trip of an `atom`. The ordering (`relaxed`, `release`)
 // and the scope (`cta`, `cluster`, `gpu`, `sys`) mean what they do in C++; left out, they are `relaxed` and `gpu`.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_RED_HPP
 #define NVPTX_FAMILY_RED_HPP
 #include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_red_in_red_) && !defined(red)
-#define NVPTX_BLOCK_red_in_red_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_red_ {
+#ifndef NVPTX_IN_red_
+#define NVPTX_IN_red_
+enum {
+  NVPTX_NEED(ANY),
+  NVPTX_NEED(PTX78),
+  NVPTX_NEED(PTX94),
+  NVPTX_NEED(SM32),
+  NVPTX_NEED(SM60_PTX50),
+  NVPTX_NEED(SM60_PTX62),
+  NVPTX_NEED(SM70_PTX60),
+  NVPTX_NEED(SM70_PTX63),
+  NVPTX_NEED(SM80_PTX74),
+  NVPTX_NEED(SM90_PTX78),
+  NVPTX_NEED(SM90_PTX81),
+  NVPTX_NEED(SM90_PTX94),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(ANY)
+  NVPTX_REFUSE_WITHOUT(PTX78)
+  NVPTX_REFUSE_WITHOUT(PTX94)
+  NVPTX_REFUSE_WITHOUT(SM32)
+  NVPTX_REFUSE_WITHOUT(SM60_PTX50)
+  NVPTX_REFUSE_WITHOUT(SM60_PTX62)
+  NVPTX_REFUSE_WITHOUT(SM70_PTX60)
+  NVPTX_REFUSE_WITHOUT(SM70_PTX63)
+  NVPTX_REFUSE_WITHOUT(SM80_PTX74)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX81)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX94)
+}
+enum {
+  asm_addr_value_,
+  asm_addr_value_policy_,
+  asm_addr_value_no2_,
+  asm_addr_value_policy_no2_,
+  asm_guard_addr_value_,
+  asm_guard_addr_value_policy_,
+  asm_guard_addr_value_no2_,
+  asm_guard_addr_value_policy_no2_,
+};
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_red_asm_addr_value_)
+#define NVPTX_IN_red_asm_addr_value_
+template <class Call_, class Addr_, class Value_>
+NVPTX_FUNCTION void run_(Statement_<asm_addr_value_>, Call_, Addr_ &addr_, Value_ &value_) {
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX74)) && !defined(NVPTX_IN_red_asm_addr_value_policy_)
+#define NVPTX_IN_red_asm_addr_value_policy_
+template <class Call_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_addr_value_policy_>, Call_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
+  if constexpr (Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX81)) && !defined(NVPTX_IN_red_asm_addr_value_no2_)
+#define NVPTX_IN_red_asm_addr_value_no2_
+template <class Call_, class Addr_, class Value_>
+NVPTX_FUNCTION void run_(Statement_<asm_addr_value_no2_>, Call_, Addr_ &addr_, Value_ &value_) {
+  if constexpr (Value_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 8))
+    asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX81)) && !defined(NVPTX_IN_red_asm_addr_value_policy_no2_)
+#define NVPTX_IN_red_asm_addr_value_policy_no2_
+template <class Call_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_addr_value_policy_no2_>, Call_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
+  if constexpr (Value_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_red_asm_guard_addr_value_)
+#define NVPTX_IN_red_asm_guard_addr_value_
+template <class Call_, class Guard_, class Addr_, class Value_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_>, Call_, Guard_ &guard_, Addr_ &addr_, Value_ &value_) {
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX74)) && !defined(NVPTX_IN_red_asm_guard_addr_value_policy_)
+#define NVPTX_IN_red_asm_guard_addr_value_policy_
+template <class Call_, class Guard_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_policy_>, Call_, Guard_ &guard_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
+  if constexpr (Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX81)) && !defined(NVPTX_IN_red_asm_guard_addr_value_no2_)
+#define NVPTX_IN_red_asm_guard_addr_value_no2_
+template <class Call_, class Guard_, class Addr_, class Value_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_no2_>, Call_, Guard_ &guard_, Addr_ &addr_, Value_ &value_) {
+  if constexpr (Value_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX81)) && !defined(NVPTX_IN_red_asm_guard_addr_value_policy_no2_)
+#define NVPTX_IN_red_asm_guard_addr_value_policy_no2_
+template <class Call_, class Guard_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_policy_no2_>, Call_, Guard_ &guard_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
+  if constexpr (Value_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}, %10; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+} // namespace nvptx::detail::in_red_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_red_of_red_) && !defined(red)
+#define NVPTX_IN_red_of_red_
 namespace nvptx {
 #ifndef NVPTX_LAST_red
 #define NVPTX_LAST_red red_mnemonic_
@@ -16,409 +234,275 @@ NVPTX_MNEMONIC(red, red_mnemonic_, false)
 #endif
 
 namespace detail {
-struct red_in_red_ {
-  enum Function_ : int {
-    with_addr_value_,
-    with_addr_value_policy_,
-    with_addr_value_no2_,
-    with_addr_value_policy_no2_,
-    with_guard_addr_value_,
-    with_guard_addr_value_policy_,
-    with_guard_addr_value_no2_,
-    with_guard_addr_value_policy_no2_,
-  };
+namespace in_red_ {
+struct of_red_ {
+  using Mnemonic_ = red_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
   enum {
-    asm_addr_value_,
-    asm_addr_value_policy_,
-    asm_addr_value_no2_,
-    asm_addr_value_policy_no2_,
-    asm_guard_addr_value_,
-    asm_guard_addr_value_policy_,
-    asm_guard_addr_value_no2_,
-    asm_guard_addr_value_policy_no2_,
+    with_addr_value_,
+    with_addr_value_no2_,
+    with_guard_addr_value_,
+    with_guard_addr_value_no2_,
   };
-
-  using Storage_ = Tables_<59, 31, 7, 36, 10, 243>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(cluster_to_sys_or_none_, by_name_,
-      {""}, {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta", NVPTX_NEED(SM60_PTX50)},
-      {"gpu", NVPTX_NEED(SM60_PTX50)}, {"sys", NVPTX_NEED(SM60_PTX50)})
-    NVPTX_SLOT(noftz_or_none_, by_name_, {""}, {"noftz", NVPTX_NEED(PTX94)})
-    NVPTX_SLOT(noftz_or_none_no2_, by_name_, {""}, {"noftz", NVPTX_NEED(SM90_PTX94)})
-    NVPTX_SLOT(relaxed_release_or_none_, by_name_,
-      {""}, {"relaxed", NVPTX_NEED(SM70_PTX60)}, {"release", NVPTX_NEED(SM70_PTX60)})
-    NVPTX_SLOT(global_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
-    NVPTX_SLOT(L2_cache_hint_, by_name_, {"L2::cache_hint"})
-    NVPTX_SLOT(add_, by_name_, {"add"})
-    NVPTX_SLOT(add_max_min_, by_name_,
+  using Room_ = Tables_<of_red_, 52, 27, 6, 0, 25, 6>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(cluster_to_sys_or_none_,
+      {""}, {"cluster", SM90_PTX78_}, {"cta", SM60_PTX50_},
+      {"gpu", SM60_PTX50_}, {"sys", SM60_PTX50_})
+    NVPTX_OPTIONAL(noftz_or_none_, {""}, {"noftz", PTX94_})
+    NVPTX_OPTIONAL(noftz_or_none_no2_, {""}, {"noftz", SM90_PTX94_})
+    NVPTX_OPTIONAL(relaxed_release_or_none_,
+      {""}, {"relaxed", SM70_PTX60_}, {"release", SM70_PTX60_})
+    NVPTX_OPTIONAL(global_or_none_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_REQUIRED(add_, "red needs one of these modifiers: add, and, dec, inc, max, min, or or xor", {"add"})
+    NVPTX_REQUIRED(add_max_min_, "red needs one of these modifiers: add, and, dec, inc, max, min, or or xor",
       {"add"}, {"max"}, {"min"})
-    NVPTX_SLOT(and_or_xor_, by_name_,
+    NVPTX_REQUIRED(and_or_xor_, "red needs one of these modifiers: add, and, dec, inc, max, min, or or xor",
       {"and"}, {"or"}, {"xor"})
-    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
-    NVPTX_SLOT(b32_b64_, by_operands_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
-    NVPTX_SLOT(b64_, by_operands_, {"b64", {}, Type_::b64_})
-    NVPTX_SLOT(bf16_bf16x2_, by_operands_, {"bf16", {}, Type_::bf16_}, {"bf16x2", {}, Type_::bf16x2_})
-    NVPTX_SLOT(bf16_f16_, by_operands_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
-    NVPTX_SLOT(bf16x2_f16x2_, by_operands_, {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
-    NVPTX_SLOT(dec_inc_, by_name_, {"dec"}, {"inc"})
-    NVPTX_SLOT(f16_, by_operands_, {"f16", {}, Type_::f16_})
-    NVPTX_SLOT(f16_f16x2_, by_operands_, {"f16", {}, Type_::f16_}, {"f16x2", {}, Type_::f16x2_})
-    NVPTX_SLOT(f16x2_, by_operands_, {"f16x2", {}, Type_::f16x2_})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
-    NVPTX_SLOT(f64_u64_, by_operands_, {"f64", {}, Type_::f64_}, {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(max_min_, by_name_, {"max"}, {"min"})
-    NVPTX_SLOT(noftz_, by_name_, {"noftz"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(s64_u64_, by_operands_, {"s64", {}, Type_::s64_}, {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(shared_shared_cluster_shared_cta_, by_name_,
-      {"shared"}, {"shared::cluster", NVPTX_NEED(SM90_PTX78)}, {"shared::cta", NVPTX_NEED(PTX78)})
-    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(u64_, by_operands_, {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(v2_v4_, by_operands_, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
-    NVPTX_SLOT(v2_v4_v8_, by_operands_,
+    NVPTX_OPEN(b32_, {"b32", {}, Type_::b32_})
+    NVPTX_OPEN(b64_, {"b64", {}, Type_::b64_})
+    NVPTX_OPEN(bf16_bf16x2_, {"bf16", {}, Type_::bf16_}, {"bf16x2", {}, Type_::bf16x2_})
+    NVPTX_OPEN(bf16_f16_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
+    NVPTX_OPEN(bf16x2_f16x2_, {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_REQUIRED(dec_inc_, "red needs one of these modifiers: add, and, dec, inc, max, min, or or xor", {"dec"}, {"inc"})
+    NVPTX_OPEN(f16_, {"f16", {}, Type_::f16_})
+    NVPTX_OPEN(f16x2_, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(f64_, {"f64", {}, Type_::f64_})
+    NVPTX_REQUIRED(max_min_, "red needs one of these modifiers: add, and, dec, inc, max, min, or or xor", {"max"}, {"min"})
+    NVPTX_REQUIRED(noftz_, "red needs one of these modifiers: L2::cache_hint or noftz", {"noftz"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(s64_u64_, {"s64", {}, Type_::s64_}, {"u64", {}, Type_::u64_})
+    NVPTX_REQUIRED(shared_shared_cluster_shared_cta_, "red needs a state space: shared, shared::cluster or shared::cta",
+      {"shared"}, {"shared::cluster", SM90_PTX78_}, {"shared::cta", PTX78_})
+    NVPTX_OPEN(u32_, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(u64_, {"u64", {}, Type_::u64_})
+    NVPTX_OPEN(v2_v4_, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
+    NVPTX_OPEN(v2_v4_v8_,
       {"v2", {}, {}, 2}, {"v4", {}, {}, 4}, {"v8", {}, {}, 8})
-    NVPTX_OPERAND(mutable_address_addr_shared_, mutable_address_, first_type_, 1, Window_::shared_)
-    NVPTX_OPERAND(mutable_address_addr_, mutable_address_, first_type_, 1, first_window_)
-    NVPTX_OPERAND(mutable_address_addr_no2_, mutable_address_, first_type_, first_length_, first_window_)
-    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(data_policy_b64_, data_, Type_::b64_, 1, {})
-    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_value_no2_, data_, first_type_, first_length_, {})
-
-    builder_.line_(NVPTX_NEED(SM90_PTX81), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_or_none_, L2_cache_hint_, v2_v4_, f32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, noftz_, L2_cache_hint_, v2_v4_, bf16x2_f16x2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, noftz_, L2_cache_hint_, v2_v4_v8_, bf16_f16_);
-    builder_.head_ = "red";
-    builder_.form_(with_addr_value_policy_no2_, asm_addr_value_policy_no2_, mutable_address_addr_no2_, data_value_no2_, data_policy_b64_);
-    builder_.form_(with_guard_addr_value_policy_no2_, asm_guard_addr_value_policy_no2_, guard_guard_pred_, mutable_address_addr_no2_, data_value_no2_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM90_PTX81), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_or_none_, v2_v4_, f32_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, noftz_, v2_v4_, bf16x2_f16x2_);
-    builder_.line_(NVPTX_NEED(SM90_PTX81), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, noftz_, v2_v4_v8_, bf16_f16_);
-    builder_.form_(with_addr_value_no2_, asm_addr_value_no2_, mutable_address_addr_no2_, data_value_no2_);
-    builder_.form_(with_guard_addr_value_no2_, asm_guard_addr_value_no2_, guard_guard_pred_, mutable_address_addr_no2_, data_value_no2_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX74), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_or_none_no2_, L2_cache_hint_, f32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, L2_cache_hint_, f64_u64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX78), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_, L2_cache_hint_, bf16_bf16x2_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_, L2_cache_hint_, f16_f16x2_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, L2_cache_hint_, s32_u32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, and_or_xor_, L2_cache_hint_, b32_b64_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, dec_inc_, L2_cache_hint_, u32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, max_min_, L2_cache_hint_, s64_u64_);
-    builder_.form_(with_addr_value_policy_, asm_addr_value_policy_, mutable_address_addr_, data_value_, data_policy_b64_);
-    builder_.form_(with_guard_addr_value_policy_, asm_guard_addr_value_policy_, guard_guard_pred_, mutable_address_addr_, data_value_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(ANY), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_or_none_no2_, f32_);
-    builder_.line_(NVPTX_NEED(SM60_PTX50), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, f64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX78), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_, bf16_bf16x2_);
-    builder_.line_(NVPTX_NEED(SM70_PTX63), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_, f16_);
-    builder_.line_(NVPTX_NEED(SM60_PTX62), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_, f16x2_);
-    builder_.line_(NVPTX_NEED(ANY), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, u64_);
-    builder_.line_(NVPTX_NEED(ANY), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, s32_u32_);
-    builder_.line_(NVPTX_NEED(ANY), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, and_or_xor_, b32_);
-    builder_.line_(NVPTX_NEED(SM32), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, and_or_xor_, b64_);
-    builder_.line_(NVPTX_NEED(ANY), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, dec_inc_, u32_);
-    builder_.line_(NVPTX_NEED(SM32), relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, max_min_, s64_u64_);
-    builder_.form_(with_addr_value_, asm_addr_value_, mutable_address_addr_, data_value_);
-    builder_.form_(with_guard_addr_value_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_, data_value_);
-
-    builder_.line_(NVPTX_NEED(ANY), relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, add_, noftz_or_none_no2_, f32_);
-    builder_.line_(NVPTX_NEED(SM60_PTX50), relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, add_, f64_);
-    builder_.line_(NVPTX_NEED(SM90_PTX78), relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, add_, noftz_, bf16_bf16x2_);
-    builder_.line_(NVPTX_NEED(SM70_PTX63), relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, add_, noftz_, f16_);
-    builder_.line_(NVPTX_NEED(SM60_PTX62), relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, add_, noftz_, f16x2_);
-    builder_.line_(NVPTX_NEED(ANY), relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, add_, u64_);
-    builder_.line_(NVPTX_NEED(ANY), relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, add_max_min_, s32_u32_);
-    builder_.line_(NVPTX_NEED(ANY), relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, and_or_xor_, b32_);
-    builder_.line_(NVPTX_NEED(SM32), relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, and_or_xor_, b64_);
-    builder_.line_(NVPTX_NEED(ANY), relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, dec_inc_, u32_);
-    builder_.line_(NVPTX_NEED(SM32), relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, max_min_, s64_u64_);
-    builder_.form_(with_addr_value_, asm_addr_value_, mutable_address_addr_shared_, data_value_);
-    builder_.form_(with_guard_addr_value_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_shared_, data_value_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(L2_cache_hint_, "red needs the modifier L2::cache_hint")
-    NVPTX_MESSAGE(add_, "red needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
-    NVPTX_MESSAGE(add_max_min_, "red needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
-    NVPTX_MESSAGE(and_or_xor_, "red needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
-    NVPTX_MESSAGE(dec_inc_, "red needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
-    NVPTX_MESSAGE(max_min_, "red needs one of these modifiers: add, and, dec, inc, max, min, or or xor")
-    NVPTX_MESSAGE(noftz_, "red needs one of these modifiers: L2::cache_hint or noftz")
-    NVPTX_MESSAGE(shared_shared_cluster_shared_cta_, "red needs a state space: shared, shared::cluster or shared::cta")
-    NVPTX_MESSAGE(mutable_address_addr_shared_, "the operand addr of red must be a pointer that is not to const, aligned and with data of the type in the opcode; or a 32-bit address")
-    NVPTX_MESSAGE(mutable_address_addr_, "the operand addr of red must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(mutable_address_addr_no2_, "the operand addr of red must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of red must be a bool")
-    NVPTX_MESSAGE(data_policy_b64_, "the operand policy of red must be of b64; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_value_, "the operand value of red must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_value_no2_, "the operand value of red must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPERAND(mutable_address_addr_shared_, "the operand addr of red must be a pointer that is not to const, aligned and with data of the type in the opcode; or a 32-bit address",
+      mutable_address_, first_type_, 1, Window_::shared_)
+    NVPTX_OPERAND(mutable_address_addr_, "the operand addr of red must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      mutable_address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(mutable_address_addr_no2_, "the operand addr of red must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      mutable_address_, first_type_, first_length_, first_window_)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of red must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_value_, "the operand value of red must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_value_no2_, "the operand value of red must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, first_length_)
     NVPTX_PARAMETERS(with_addr_value_, "red with these modifiers takes the operands (addr, value)")
-    NVPTX_PARAMETERS(with_addr_value_policy_, "red with these modifiers takes the operands (addr, value, policy)")
     NVPTX_PARAMETERS(with_addr_value_no2_, "red with these modifiers takes the operands (addr, value)")
-    NVPTX_PARAMETERS(with_addr_value_policy_no2_, "red with these modifiers takes the operands (addr, value, policy)")
     NVPTX_PARAMETERS(with_guard_addr_value_, "red with these modifiers takes the operands (guard, addr, value)")
-    NVPTX_PARAMETERS(with_guard_addr_value_policy_, "red with these modifiers takes the operands (guard, addr, value, policy)")
     NVPTX_PARAMETERS(with_guard_addr_value_no2_, "red with these modifiers takes the operands (guard, addr, value)")
-    NVPTX_PARAMETERS(with_guard_addr_value_policy_no2_, "red with these modifiers takes the operands (guard, addr, value, policy)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(PTX78)
-    NVPTX_REFUSE_WITHOUT(PTX94)
-    NVPTX_REFUSE_WITHOUT(SM32)
-    NVPTX_REFUSE_WITHOUT(SM60_PTX50)
-    NVPTX_REFUSE_WITHOUT(SM60_PTX62)
-    NVPTX_REFUSE_WITHOUT(SM70_PTX60)
-    NVPTX_REFUSE_WITHOUT(SM70_PTX63)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX74)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX81)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX94)
-  }
-#endif
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Addr_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_>, Addr_ &addr_, Value_ &value_) {
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM90_PTX81_, {relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_or_none_, v2_v4_, f32_}});
+    syntax_.line_({SM90_PTX81_, {relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, noftz_, v2_v4_, bf16x2_f16x2_}});
+    syntax_.line_({SM90_PTX81_, {relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, noftz_, v2_v4_v8_, bf16_f16_}});
+    syntax_.head_ = "red";
+    syntax_.form_({with_addr_value_no2_, asm_addr_value_no2_, {mutable_address_addr_no2_, data_value_no2_}});
+    syntax_.form_({with_guard_addr_value_no2_, asm_guard_addr_value_no2_, {guard_guard_pred_, mutable_address_addr_no2_, data_value_no2_}});
 
-#if NVPTX_MAY(SM80_PTX74)
-  template <class Opcode_, class Addr_, class Value_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_policy_>, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
-    if constexpr (Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({ANY_, {relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_or_none_no2_, f32_}});
+    syntax_.line_({SM60_PTX50_, {relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, f64_}});
+    syntax_.line_({SM90_PTX78_, {relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_, bf16_bf16x2_}});
+    syntax_.line_({SM70_PTX63_, {relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_, f16_}});
+    syntax_.line_({SM60_PTX62_, {relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_, f16x2_}});
+    syntax_.line_({ANY_, {relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, u64_}});
+    syntax_.line_({ANY_, {relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, s32_u32_}});
+    syntax_.line_({ANY_, {relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, and_or_xor_, b32_}});
+    syntax_.line_({SM32_, {relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, and_or_xor_, b64_}});
+    syntax_.line_({ANY_, {relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, dec_inc_, u32_}});
+    syntax_.line_({SM32_, {relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, max_min_, s64_u64_}});
+    syntax_.form_({with_addr_value_, asm_addr_value_, {mutable_address_addr_, data_value_}});
+    syntax_.form_({with_guard_addr_value_, asm_guard_addr_value_, {guard_guard_pred_, mutable_address_addr_, data_value_}});
 
-#if NVPTX_MAY(SM90_PTX81)
-  template <class Opcode_, class Addr_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_no2_>, Addr_ &addr_, Value_ &value_) {
-    if constexpr (Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 8))
-      asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    syntax_.line_({ANY_, {relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, add_, noftz_or_none_no2_, f32_}});
+    syntax_.line_({SM60_PTX50_, {relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, add_, f64_}});
+    syntax_.line_({SM90_PTX78_, {relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, add_, noftz_, bf16_bf16x2_}});
+    syntax_.line_({SM70_PTX63_, {relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, add_, noftz_, f16_}});
+    syntax_.line_({SM60_PTX62_, {relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, add_, noftz_, f16x2_}});
+    syntax_.line_({ANY_, {relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, add_, u64_}});
+    syntax_.line_({ANY_, {relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, add_max_min_, s32_u32_}});
+    syntax_.line_({ANY_, {relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, and_or_xor_, b32_}});
+    syntax_.line_({SM32_, {relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, and_or_xor_, b64_}});
+    syntax_.line_({ANY_, {relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, dec_inc_, u32_}});
+    syntax_.line_({SM32_, {relaxed_release_or_none_, cluster_to_sys_or_none_, shared_shared_cluster_shared_cta_, max_min_, s64_u64_}});
+    syntax_.form_({with_addr_value_, asm_addr_value_, {mutable_address_addr_shared_, data_value_}});
+    syntax_.form_({with_guard_addr_value_, asm_guard_addr_value_, {guard_guard_pred_, mutable_address_addr_shared_, data_value_}});
   }
-#endif
-
-#if NVPTX_MAY(SM90_PTX81)
-  template <class Opcode_, class Addr_, class Value_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_policy_no2_>, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
-    if constexpr (Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 8))
-      asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Guard_, class Addr_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_) {
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM80_PTX74)
-  template <class Opcode_, class Guard_, class Addr_, class Value_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_policy_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
-    if constexpr (Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX81)
-  template <class Opcode_, class Guard_, class Addr_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_no2_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_) {
-    if constexpr (Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90_PTX81)
-  template <class Opcode_, class Guard_, class Addr_, class Value_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_policy_no2_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
-    if constexpr (Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}, %10; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "h"(value_.v_[4]), "h"(value_.v_[5]), "h"(value_.v_[6]), "h"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
 };
-NVPTX_DEVICE red_in_red_ *next_(NVPTX_LAST_red *);
+} // namespace in_red_
+template <> struct Next_<NVPTX_LAST_red> { using type_ = in_red_::of_red_; };
 #undef NVPTX_LAST_red
-#define NVPTX_LAST_red red_in_red_
+#define NVPTX_LAST_red in_red_::of_red_
 } // namespace detail
 
 /// (Adds `value` to `*addr`, each half atomically | Atomically adds 1 to `*addr`, or sets it to 0 if it has reached
 /// `value` | Atomically replaces `*addr` with the bitwise and of itself and `value` | ...). `addr` must point into
 /// global or shared memory, not local.
-template <auto... M_, class Addr_, class Value_,
-          class Variant_ = Call_<red_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, red_in_red_::with_addr_value_>::type_ red(Addr_ addr_, Value_ value_) {
-  return Chosen_<Variant_, red_in_red_::with_addr_value_>::call_(addr_, value_);
-}
-
-/// (Adds `value` to `*addr`, each half atomically | Atomically adds 1 to `*addr`, or sets it to 0 if it has reached
-/// `value` | Atomically replaces `*addr` with the bitwise and of itself and `value` | ...). `policy` steers L2
-/// eviction. `addr` must point into global memory.
-template <auto... M_, class Addr_, class Value_, class Policy_,
-          class Variant_ = Call_<red_mnemonic_, Modifiers_<M_...>, Addr_, Value_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, red_in_red_::with_addr_value_policy_>::type_ red(Addr_ addr_, Value_ value_, Policy_ policy_) {
-  return Chosen_<Variant_, red_in_red_::with_addr_value_policy_>::call_(addr_, value_, policy_);
+template <auto... M_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_red_::of_red_, in_red_::of_red_::with_addr_value_, Single_, List_<Addr_, Value_>, M_...>::Result_
+red(Addr_ addr_, Value_ value_) {
+  return call_<in_red_::of_red_, Single_, M_...>(addr_, value_);
 }
 
 /// Replaces each element at `addr` with the (maximum | minimum | sum) of itself and that of `value`. Each element
 /// is updated atomically, the vector as a whole is not. `addr` must point into global memory.
-template <auto... M_, class Addr_, class Value_,
-          class Variant_ = Call_<red_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, red_in_red_::with_addr_value_no2_>::type_ red(Addr_ addr_, const Value_ &value_) {
-  return Chosen_<Variant_, red_in_red_::with_addr_value_no2_>::call_(addr_, value_);
-}
-
-/// Replaces each element at `addr` with the (maximum | minimum | sum) of itself and that of `value`. Each element
-/// is updated atomically, the vector as a whole is not. `policy` steers L2 eviction. `addr` must point into global
-/// memory.
-template <auto... M_, class Addr_, class Value_, class Policy_,
-          class Variant_ = Call_<red_mnemonic_, Modifiers_<M_...>, Addr_, Value_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, red_in_red_::with_addr_value_policy_no2_>::type_ red(Addr_ addr_, const Value_ &value_, Policy_ policy_) {
-  return Chosen_<Variant_, red_in_red_::with_addr_value_policy_no2_>::call_(addr_, value_, policy_);
+template <auto... M_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_red_::of_red_, in_red_::of_red_::with_addr_value_no2_, Single_, List_<Addr_, Value_>, M_...>::Result_
+red(Addr_ addr_, const Value_ &value_) {
+  return call_<in_red_::of_red_, Single_, M_...>(addr_, value_);
 }
 
 /// (Adds `value` to `*addr`, each half atomically | Atomically adds 1 to `*addr`, or sets it to 0 if it has reached
 /// `value` | Atomically replaces `*addr` with the bitwise and of itself and `value` | ...). It does nothing unless
 /// `guard` is true. `addr` must point into global or shared memory, not local.
-template <auto... M_, class Guard_, class Addr_, class Value_,
-          class Variant_ = Call_<red_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, red_in_red_::with_guard_addr_value_>::type_ red(Guard_ guard_, Addr_ addr_, Value_ value_) {
-  return Chosen_<Variant_, red_in_red_::with_guard_addr_value_>::call_(guard_, addr_, value_);
-}
-
-/// (Adds `value` to `*addr`, each half atomically | Atomically adds 1 to `*addr`, or sets it to 0 if it has reached
-/// `value` | Atomically replaces `*addr` with the bitwise and of itself and `value` | ...). `policy` steers L2
-/// eviction. It does nothing unless `guard` is true. `addr` must point into global memory.
-template <auto... M_, class Guard_, class Addr_, class Value_, class Policy_,
-          class Variant_ = Call_<red_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, red_in_red_::with_guard_addr_value_policy_>::type_ red(Guard_ guard_, Addr_ addr_, Value_ value_, Policy_ policy_) {
-  return Chosen_<Variant_, red_in_red_::with_guard_addr_value_policy_>::call_(guard_, addr_, value_, policy_);
+template <auto... M_, class Guard_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_red_::of_red_, in_red_::of_red_::with_guard_addr_value_, Single_, List_<Guard_, Addr_, Value_>, M_...>::Result_
+red(Guard_ guard_, Addr_ addr_, Value_ value_) {
+  return call_<in_red_::of_red_, Single_, M_...>(guard_, addr_, value_);
 }
 
 /// Replaces each element at `addr` with the (maximum | minimum | sum) of itself and that of `value`. Each element
 /// is updated atomically, the vector as a whole is not. It does nothing unless `guard` is true. `addr` must point
 /// into global memory.
-template <auto... M_, class Guard_, class Addr_, class Value_,
-          class Variant_ = Call_<red_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, red_in_red_::with_guard_addr_value_no2_>::type_ red(Guard_ guard_, Addr_ addr_, const Value_ &value_) {
-  return Chosen_<Variant_, red_in_red_::with_guard_addr_value_no2_>::call_(guard_, addr_, value_);
+template <auto... M_, class Guard_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_red_::of_red_, in_red_::of_red_::with_guard_addr_value_no2_, Single_, List_<Guard_, Addr_, Value_>, M_...>::Result_
+red(Guard_ guard_, Addr_ addr_, const Value_ &value_) {
+  return call_<in_red_::of_red_, Single_, M_...>(guard_, addr_, value_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_red_of_red_L2_cache_hint_) && !defined(red)
+#define NVPTX_IN_red_of_red_L2_cache_hint_
+namespace nvptx {
+#ifndef NVPTX_LAST_red
+#define NVPTX_LAST_red red_mnemonic_
+NVPTX_MNEMONIC(red, red_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_red_ {
+struct of_red_L2_cache_hint_ {
+  using Mnemonic_ = red_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("L2::cache_hint") };
+  enum {
+    with_addr_value_policy_,
+    with_addr_value_policy_no2_,
+    with_guard_addr_value_policy_,
+    with_guard_addr_value_policy_no2_,
+  };
+  using Room_ = Tables_<of_red_L2_cache_hint_, 50, 24, 6, 0, 11, 4>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(cluster_to_sys_or_none_,
+      {""}, {"cluster", SM90_PTX78_}, {"cta", SM60_PTX50_},
+      {"gpu", SM60_PTX50_}, {"sys", SM60_PTX50_})
+    NVPTX_OPTIONAL(noftz_or_none_, {""}, {"noftz", PTX94_})
+    NVPTX_OPTIONAL(noftz_or_none_no2_, {""}, {"noftz", SM90_PTX94_})
+    NVPTX_OPTIONAL(relaxed_release_or_none_,
+      {""}, {"relaxed", SM70_PTX60_}, {"release", SM70_PTX60_})
+    NVPTX_OPTIONAL(global_or_none_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_REQUIRED(L2_cache_hint_, "red needs the modifier L2::cache_hint", {"L2::cache_hint"})
+    NVPTX_REQUIRED(add_, "red needs one of these modifiers: add, and, dec, inc, max, min, or or xor", {"add"})
+    NVPTX_REQUIRED(add_max_min_, "red needs one of these modifiers: add, and, dec, inc, max, min, or or xor",
+      {"add"}, {"max"}, {"min"})
+    NVPTX_REQUIRED(and_or_xor_, "red needs one of these modifiers: add, and, dec, inc, max, min, or or xor",
+      {"and"}, {"or"}, {"xor"})
+    NVPTX_OPEN(b32_b64_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_OPEN(bf16_bf16x2_, {"bf16", {}, Type_::bf16_}, {"bf16x2", {}, Type_::bf16x2_})
+    NVPTX_OPEN(bf16_f16_, {"bf16", {}, Type_::bf16_}, {"f16", {}, Type_::f16_})
+    NVPTX_OPEN(bf16x2_f16x2_, {"bf16x2", {}, Type_::bf16x2_}, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_REQUIRED(dec_inc_, "red needs one of these modifiers: add, and, dec, inc, max, min, or or xor", {"dec"}, {"inc"})
+    NVPTX_OPEN(f16_f16x2_, {"f16", {}, Type_::f16_}, {"f16x2", {}, Type_::f16x2_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(f64_u64_, {"f64", {}, Type_::f64_}, {"u64", {}, Type_::u64_})
+    NVPTX_REQUIRED(max_min_, "red needs one of these modifiers: add, and, dec, inc, max, min, or or xor", {"max"}, {"min"})
+    NVPTX_REQUIRED(noftz_, "red needs one of these modifiers: L2::cache_hint or noftz", {"noftz"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(s64_u64_, {"s64", {}, Type_::s64_}, {"u64", {}, Type_::u64_})
+    NVPTX_OPEN(u32_, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(v2_v4_, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
+    NVPTX_OPEN(v2_v4_v8_,
+      {"v2", {}, {}, 2}, {"v4", {}, {}, 4}, {"v8", {}, {}, 8})
+    NVPTX_OPERAND(mutable_address_addr_, "the operand addr of red must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      mutable_address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(mutable_address_addr_no2_, "the operand addr of red must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      mutable_address_, first_type_, first_length_, first_window_)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of red must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_policy_b64_, "the operand policy of red must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(data_value_, "the operand value of red must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_value_no2_, "the operand value of red must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, first_length_)
+    NVPTX_PARAMETERS(with_addr_value_policy_, "red with these modifiers takes the operands (addr, value, policy)")
+    NVPTX_PARAMETERS(with_addr_value_policy_no2_, "red with these modifiers takes the operands (addr, value, policy)")
+    NVPTX_PARAMETERS(with_guard_addr_value_policy_, "red with these modifiers takes the operands (guard, addr, value, policy)")
+    NVPTX_PARAMETERS(with_guard_addr_value_policy_no2_, "red with these modifiers takes the operands (guard, addr, value, policy)")
+
+    syntax_.line_({SM90_PTX81_, {relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_or_none_, L2_cache_hint_, v2_v4_, f32_}});
+    syntax_.line_({SM90_PTX81_, {relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, noftz_, L2_cache_hint_, v2_v4_, bf16x2_f16x2_}});
+    syntax_.line_({SM90_PTX81_, {relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, noftz_, L2_cache_hint_, v2_v4_v8_, bf16_f16_}});
+    syntax_.head_ = "red";
+    syntax_.form_({with_addr_value_policy_no2_, asm_addr_value_policy_no2_, {mutable_address_addr_no2_, data_value_no2_, data_policy_b64_}});
+    syntax_.form_({with_guard_addr_value_policy_no2_, asm_guard_addr_value_policy_no2_, {guard_guard_pred_, mutable_address_addr_no2_, data_value_no2_, data_policy_b64_}});
+
+    syntax_.line_({SM80_PTX74_, {relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_or_none_no2_, L2_cache_hint_, f32_}});
+    syntax_.line_({SM80_PTX74_, {relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, L2_cache_hint_, f64_u64_}});
+    syntax_.line_({SM90_PTX78_, {relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_, L2_cache_hint_, bf16_bf16x2_}});
+    syntax_.line_({SM80_PTX74_, {relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_, noftz_, L2_cache_hint_, f16_f16x2_}});
+    syntax_.line_({SM80_PTX74_, {relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, add_max_min_, L2_cache_hint_, s32_u32_}});
+    syntax_.line_({SM80_PTX74_, {relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, and_or_xor_, L2_cache_hint_, b32_b64_}});
+    syntax_.line_({SM80_PTX74_, {relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, dec_inc_, L2_cache_hint_, u32_}});
+    syntax_.line_({SM80_PTX74_, {relaxed_release_or_none_, cluster_to_sys_or_none_, global_or_none_, max_min_, L2_cache_hint_, s64_u64_}});
+    syntax_.form_({with_addr_value_policy_, asm_addr_value_policy_, {mutable_address_addr_, data_value_, data_policy_b64_}});
+    syntax_.form_({with_guard_addr_value_policy_, asm_guard_addr_value_policy_, {guard_guard_pred_, mutable_address_addr_, data_value_, data_policy_b64_}});
+  }
+};
+} // namespace in_red_
+template <> struct Next_<NVPTX_LAST_red> { using type_ = in_red_::of_red_L2_cache_hint_; };
+#undef NVPTX_LAST_red
+#define NVPTX_LAST_red in_red_::of_red_L2_cache_hint_
+} // namespace detail
+
+/// (Adds `value` to `*addr`, each half atomically | Atomically adds 1 to `*addr`, or sets it to 0 if it has reached
+/// `value` | Atomically replaces `*addr` with the bitwise and of itself and `value` | ...). `policy` steers L2
+/// eviction. `addr` must point into global memory.
+template <auto... M_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_red_::of_red_L2_cache_hint_, in_red_::of_red_L2_cache_hint_::with_addr_value_policy_, Single_, List_<Addr_, Value_, Policy_>, M_...>::Result_
+red(Addr_ addr_, Value_ value_, Policy_ policy_) {
+  return call_<in_red_::of_red_L2_cache_hint_, Single_, M_...>(addr_, value_, policy_);
+}
+
+/// Replaces each element at `addr` with the (maximum | minimum | sum) of itself and that of `value`. Each element
+/// is updated atomically, the vector as a whole is not. `policy` steers L2 eviction. `addr` must point into global
+/// memory.
+template <auto... M_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_red_::of_red_L2_cache_hint_, in_red_::of_red_L2_cache_hint_::with_addr_value_policy_no2_, Single_, List_<Addr_, Value_, Policy_>, M_...>::Result_
+red(Addr_ addr_, const Value_ &value_, Policy_ policy_) {
+  return call_<in_red_::of_red_L2_cache_hint_, Single_, M_...>(addr_, value_, policy_);
+}
+
+/// (Adds `value` to `*addr`, each half atomically | Atomically adds 1 to `*addr`, or sets it to 0 if it has reached
+/// `value` | Atomically replaces `*addr` with the bitwise and of itself and `value` | ...). `policy` steers L2
+/// eviction. It does nothing unless `guard` is true. `addr` must point into global memory.
+template <auto... M_, class Guard_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_red_::of_red_L2_cache_hint_, in_red_::of_red_L2_cache_hint_::with_guard_addr_value_policy_, Single_, List_<Guard_, Addr_, Value_, Policy_>, M_...>::Result_
+red(Guard_ guard_, Addr_ addr_, Value_ value_, Policy_ policy_) {
+  return call_<in_red_::of_red_L2_cache_hint_, Single_, M_...>(guard_, addr_, value_, policy_);
 }
 
 /// Replaces each element at `addr` with the (maximum | minimum | sum) of itself and that of `value`. Each element
 /// is updated atomically, the vector as a whole is not. `policy` steers L2 eviction. It does nothing unless `guard`
 /// is true. `addr` must point into global memory.
-template <auto... M_, class Guard_, class Addr_, class Value_, class Policy_,
-          class Variant_ = Call_<red_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, red_in_red_::with_guard_addr_value_policy_no2_>::type_ red(Guard_ guard_, Addr_ addr_, const Value_ &value_, Policy_ policy_) {
-  return Chosen_<Variant_, red_in_red_::with_guard_addr_value_policy_no2_>::call_(guard_, addr_, value_, policy_);
+template <auto... M_, class Guard_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_red_::of_red_L2_cache_hint_, in_red_::of_red_L2_cache_hint_::with_guard_addr_value_policy_no2_, Single_, List_<Guard_, Addr_, Value_, Policy_>, M_...>::Result_
+red(Guard_ guard_, Addr_ addr_, const Value_ &value_, Policy_ policy_) {
+  return call_<in_red_::of_red_L2_cache_hint_, Single_, M_...>(guard_, addr_, value_, policy_);
 }
 } // namespace nvptx
 #endif

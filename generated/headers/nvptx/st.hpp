@@ -2,13 +2,387 @@
 //
 // Stores. One that is not `volatile`, `relaxed` or `release` is weak: ptxas may merge it with another or delete it,
 // even with `cg` or `wt`, so it cannot signal to another thread. Eviction priorities are only hints.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_ST_HPP
 #define NVPTX_FAMILY_ST_HPP
 #include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_st_in_st_) && !defined(st)
-#define NVPTX_BLOCK_st_in_st_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_st_ {
+#ifndef NVPTX_IN_st_
+#define NVPTX_IN_st_
+enum {
+  NVPTX_NEED(ANY),
+  NVPTX_NEED(PTX78),
+  NVPTX_NEED(PTX84),
+  NVPTX_NEED(PTX91),
+  NVPTX_NEED(SM100_PTX86),
+  NVPTX_NEED(SM100_PTX88),
+  NVPTX_NEED(SM100_PTX90),
+  NVPTX_NEED(SM70_PTX60),
+  NVPTX_NEED(SM70_PTX74),
+  NVPTX_NEED(SM70_PTX82),
+  NVPTX_NEED(SM70_PTX83),
+  NVPTX_NEED(SM70_PTX84),
+  NVPTX_NEED(SM75_PTX93),
+  NVPTX_NEED(SM80_PTX74),
+  NVPTX_NEED(SM80_PTX83),
+  NVPTX_NEED(SM90_PTX78),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(ANY)
+  NVPTX_REFUSE_WITHOUT(PTX78)
+  NVPTX_REFUSE_WITHOUT(PTX84)
+  NVPTX_REFUSE_WITHOUT(PTX91)
+  NVPTX_REFUSE_WITHOUT(SM100_PTX86)
+  NVPTX_REFUSE_WITHOUT(SM100_PTX88)
+  NVPTX_REFUSE_WITHOUT(SM100_PTX90)
+  NVPTX_REFUSE_WITHOUT(SM70_PTX60)
+  NVPTX_REFUSE_WITHOUT(SM70_PTX74)
+  NVPTX_REFUSE_WITHOUT(SM70_PTX82)
+  NVPTX_REFUSE_WITHOUT(SM70_PTX83)
+  NVPTX_REFUSE_WITHOUT(SM70_PTX84)
+  NVPTX_REFUSE_WITHOUT(SM75_PTX93)
+  NVPTX_REFUSE_WITHOUT(SM80_PTX74)
+  NVPTX_REFUSE_WITHOUT(SM80_PTX83)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX78)
+}
+enum {
+  asm_addr_size_,
+  asm_addr_value_,
+  asm_addr_value_policy_,
+  asm_addr_value_no2_,
+  asm_addr_value_policy_no2_,
+  asm_guard_addr_size_,
+  asm_guard_addr_value_,
+  asm_guard_addr_value_policy_,
+  asm_guard_addr_value_no2_,
+  asm_guard_addr_value_policy_no2_,
+};
+#endif
+
+#if (NVPTX_MAY(SM100_PTX86)) && !defined(NVPTX_IN_st_asm_addr_size_)
+#define NVPTX_IN_st_asm_addr_size_
+template <class Call_, class Addr_, class Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_addr_size_>, Call_, Addr_ &addr_, Size_ &size_) {
+  if constexpr (Addr_::is_(Type_::b32_) && Size_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1, 0;") : : "r"(addr_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Size_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1, 0;") : : "r"(addr_.v_[0]), "l"(size_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Size_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1, 0;") : : "l"(addr_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Size_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1, 0;") : : "l"(addr_.v_[0]), "l"(size_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_st_asm_addr_value_)
+#define NVPTX_IN_st_asm_addr_value_
+template <class Call_, class Addr_, class Value_>
+NVPTX_FUNCTION void run_(Statement_<asm_addr_value_>, Call_, Addr_ &addr_, Value_ &value_) {
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b128_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; ", 3, " [%0], value_; }") : : "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "r"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "r"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b128_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; ", 3, " [%0], value_; }") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(value_.v_[4]), "r"(value_.v_[5]), "r"(value_.v_[6]), "r"(value_.v_[7]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(value_.v_[2]), "l"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "f"(value_.v_[4]), "f"(value_.v_[5]), "f"(value_.v_[6]), "f"(value_.v_[7]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "d"(value_.v_[2]), "d"(value_.v_[3]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX74)) && !defined(NVPTX_IN_st_asm_addr_value_policy_)
+#define NVPTX_IN_st_asm_addr_value_policy_
+template <class Call_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_addr_value_policy_>, Call_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
+  if constexpr (Value_::is_(Type_::b128_))
+    asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; ", 4, " [%0], value_, %3; }") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(value_.v_[4]), "r"(value_.v_[5]), "r"(value_.v_[6]), "r"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(value_.v_[2]), "l"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "f"(value_.v_[4]), "f"(value_.v_[5]), "f"(value_.v_[6]), "f"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "d"(value_.v_[2]), "d"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX88)) && !defined(NVPTX_IN_st_asm_addr_value_no2_)
+#define NVPTX_IN_st_asm_addr_value_no2_
+template <class Call_, class Addr_, class Value_>
+NVPTX_FUNCTION void run_(Statement_<asm_addr_value_no2_>, Call_, Addr_ &addr_, Value_ &value_) {
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(value_.v_[4]), "r"(value_.v_[5]), "r"(value_.v_[6]), "r"(value_.v_[7]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(value_.v_[2]), "l"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "f"(value_.v_[4]), "f"(value_.v_[5]), "f"(value_.v_[6]), "f"(value_.v_[7]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "d"(value_.v_[2]), "d"(value_.v_[3]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX88)) && !defined(NVPTX_IN_st_asm_addr_value_policy_no2_)
+#define NVPTX_IN_st_asm_addr_value_policy_no2_
+template <class Call_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_addr_value_policy_no2_>, Call_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(value_.v_[4]), "r"(value_.v_[5]), "r"(value_.v_[6]), "r"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(value_.v_[2]), "l"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "f"(value_.v_[4]), "f"(value_.v_[5]), "f"(value_.v_[6]), "f"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "d"(value_.v_[2]), "d"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX86)) && !defined(NVPTX_IN_st_asm_guard_addr_size_)
+#define NVPTX_IN_st_asm_guard_addr_size_
+template <class Call_, class Guard_, class Addr_, class Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_size_>, Call_, Guard_ &guard_, Addr_ &addr_, Size_ &size_) {
+  if constexpr (Addr_::is_(Type_::b32_) && Size_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2, 0; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Size_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2, 0; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(size_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Size_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2, 0; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Size_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2, 0; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(size_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_st_asm_guard_addr_value_)
+#define NVPTX_IN_st_asm_guard_addr_value_
+template <class Call_, class Guard_, class Addr_, class Value_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_>, Call_, Guard_ &guard_, Addr_ &addr_, Value_ &value_) {
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b128_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b128 value_; mov.b128 value_, {%2, %3}; @guard_ ", 4, " [%1], value_; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b128_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b128 value_; mov.b128 value_, {%2, %3}; @guard_ ", 4, " [%1], value_; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(value_.v_[4]), "r"(value_.v_[5]), "r"(value_.v_[6]), "r"(value_.v_[7]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(value_.v_[2]), "l"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "f"(value_.v_[4]), "f"(value_.v_[5]), "f"(value_.v_[6]), "f"(value_.v_[7]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "d"(value_.v_[2]), "d"(value_.v_[3]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX74)) && !defined(NVPTX_IN_st_asm_guard_addr_value_policy_)
+#define NVPTX_IN_st_asm_guard_addr_value_policy_
+template <class Call_, class Guard_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_policy_>, Call_, Guard_ &guard_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
+  if constexpr (Value_::is_(Type_::b128_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b128 value_; mov.b128 value_, {%2, %3}; @guard_ ", 5, " [%1], value_, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}, %10; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(value_.v_[4]), "r"(value_.v_[5]), "r"(value_.v_[6]), "r"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(value_.v_[2]), "l"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}, %10; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "f"(value_.v_[4]), "f"(value_.v_[5]), "f"(value_.v_[6]), "f"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "d"(value_.v_[2]), "d"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX88)) && !defined(NVPTX_IN_st_asm_guard_addr_value_no2_)
+#define NVPTX_IN_st_asm_guard_addr_value_no2_
+template <class Call_, class Guard_, class Addr_, class Value_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_no2_>, Call_, Guard_ &guard_, Addr_ &addr_, Value_ &value_) {
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(value_.v_[4]), "r"(value_.v_[5]), "r"(value_.v_[6]), "r"(value_.v_[7]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(value_.v_[2]), "l"(value_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "f"(value_.v_[4]), "f"(value_.v_[5]), "f"(value_.v_[6]), "f"(value_.v_[7]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "d"(value_.v_[2]), "d"(value_.v_[3]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100_PTX88)) && !defined(NVPTX_IN_st_asm_guard_addr_value_policy_no2_)
+#define NVPTX_IN_st_asm_guard_addr_value_policy_no2_
+template <class Call_, class Guard_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_policy_no2_>, Call_, Guard_ &guard_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
+  if constexpr (Value_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}, %10; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(value_.v_[4]), "r"(value_.v_[5]), "r"(value_.v_[6]), "r"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::b64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(value_.v_[2]), "l"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}, %10; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "f"(value_.v_[4]), "f"(value_.v_[5]), "f"(value_.v_[6]), "f"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Value_::is_(Type_::f64_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "d"(value_.v_[2]), "d"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+} // namespace nvptx::detail::in_st_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_st_of_st_) && !defined(st)
+#define NVPTX_IN_st_of_st_
 namespace nvptx {
 #ifndef NVPTX_LAST_st
 #define NVPTX_LAST_st st_mnemonic_
@@ -16,719 +390,437 @@ NVPTX_MNEMONIC(st, st_mnemonic_, false)
 #endif
 
 namespace detail {
-struct st_in_st_ {
-  enum Function_ : int {
+namespace in_st_ {
+struct of_st_ {
+  using Mnemonic_ = st_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_addr_size_,
     with_addr_value_,
-    with_addr_value_policy_,
     with_addr_value_no2_,
-    with_addr_value_policy_no2_,
     with_addr_value_no3_,
-    with_addr_value_policy_no3_,
     with_guard_addr_size_,
     with_guard_addr_value_,
-    with_guard_addr_value_policy_,
     with_guard_addr_value_no2_,
-    with_guard_addr_value_policy_no2_,
     with_guard_addr_value_no3_,
-    with_guard_addr_value_policy_no3_,
   };
-  enum {
-    asm_addr_size_,
-    asm_addr_value_,
-    asm_addr_value_policy_,
-    asm_addr_value_no2_,
-    asm_addr_value_policy_no2_,
-    asm_guard_addr_size_,
-    asm_guard_addr_value_,
-    asm_guard_addr_value_policy_,
-    asm_guard_addr_value_no2_,
-    asm_guard_addr_value_policy_no2_,
-  };
-
-  using Storage_ = Tables_<115, 34, 11, 47, 20, 310>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(L1_evict_first_to_L1_no_allocate_or_none_, by_name_,
-      {""}, {"L1::evict_first", NVPTX_NEED(SM70_PTX74)}, {"L1::evict_last", NVPTX_NEED(SM70_PTX74)},
-      {"L1::evict_normal", NVPTX_NEED(SM70_PTX74)}, {"L1::evict_unchanged", NVPTX_NEED(SM70_PTX74)}, {"L1::no_allocate", NVPTX_NEED(SM70_PTX74)})
-    NVPTX_SLOT(cg_to_wt_or_none_, by_name_,
+  using Room_ = Tables_<of_st_, 114, 33, 10, 0, 31, 14>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(L1_evict_first_to_L1_no_allocate_or_none_,
+      {""}, {"L1::evict_first", SM70_PTX74_}, {"L1::evict_last", SM70_PTX74_},
+      {"L1::evict_normal", SM70_PTX74_}, {"L1::evict_unchanged", SM70_PTX74_}, {"L1::no_allocate", SM70_PTX74_})
+    NVPTX_OPTIONAL(cg_to_wt_or_none_,
       {""}, {"cg"}, {"cs"},
       {"wb"}, {"wt"})
-    NVPTX_SLOT(weak_or_none_, by_name_, {""}, {"weak"})
-    NVPTX_SLOT(weak_or_none_no2_, by_name_, {""}, {"weak", NVPTX_NEED(SM70_PTX60)})
-    NVPTX_SLOT(global_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
-    NVPTX_SLOT(global_to_shared_cta_or_none_, by_name_,
-      {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_}, {"local", NVPTX_NEED(PTX91), {}, {}, Window_::local_},
-      {"shared", {}, {}, {}, Window_::shared_}, {"shared::cluster", NVPTX_NEED(SM90_PTX78), {}, {}, Window_::shared_}, {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
-    NVPTX_SLOT(shared_cta_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
-    NVPTX_SLOT(v2_or_none_, by_operands_, {"", {}, {}, 1}, {"v2", {}, {}, 2})
-    NVPTX_SLOT(v2_v4_or_none_, by_operands_,
+    NVPTX_OPTIONAL(weak_or_none_, {""}, {"weak"})
+    NVPTX_OPTIONAL(weak_or_none_no2_, {""}, {"weak", SM70_PTX60_})
+    NVPTX_OPTIONAL(global_or_none_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_OPTIONAL(global_to_shared_cta_or_none_,
+      {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_}, {"local", PTX91_, {}, {}, Window_::local_},
+      {"shared", {}, {}, {}, Window_::shared_}, {"shared::cluster", SM90_PTX78_, {}, {}, Window_::shared_}, {"shared::cta", PTX78_, {}, {}, Window_::shared_})
+    NVPTX_OPTIONAL(shared_cta_or_none_, {"", {}, {}, {}, Window_::generic_}, {"shared::cta", PTX78_, {}, {}, Window_::shared_})
+    NVPTX_OPEN(v2_or_none_, {"", {}, {}, 1}, {"v2", {}, {}, 2})
+    NVPTX_OPEN(v2_v4_or_none_,
       {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
-    NVPTX_SLOT(v2_v4_v8_or_none_, by_operands_,
+    NVPTX_OPEN(v2_v4_v8_or_none_,
       {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4},
-      {"v8", NVPTX_NEED(SM100_PTX88), {}, 8})
-    NVPTX_SLOT(v2_v4_or_none_no2_, by_operands_,
-      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", NVPTX_NEED(SM100_PTX88), {}, 4})
-    NVPTX_SLOT(L2_cache_hint_, by_name_, {"L2::cache_hint"})
-    NVPTX_SLOT(L2_evict_first_L2_evict_last_L2_evict_normal_, by_name_,
-      {"L2::evict_first", NVPTX_NEED(SM100_PTX88)}, {"L2::evict_last", NVPTX_NEED(SM100_PTX88)}, {"L2::evict_normal", NVPTX_NEED(SM100_PTX88)})
-    NVPTX_SLOT(b128_, by_operands_, {"b128", {}, Type_::b128_})
-    NVPTX_SLOT(b128_to_u8_, by_operands_,
-      {"b128", NVPTX_NEED(SM70_PTX84), Type_::b128_}, {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_},
+      {"v8", SM100_PTX88_, {}, 8})
+    NVPTX_OPEN(v2_v4_or_none_no2_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", SM100_PTX88_, {}, 4})
+    NVPTX_REQUIRED(L2_evict_first_L2_evict_last_L2_evict_normal_, "st needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, bulk, cg, cs, local, shared, shared::cluster, shared::cta, wb, wt or volatile",
+      {"L2::evict_first", SM100_PTX88_}, {"L2::evict_last", SM100_PTX88_}, {"L2::evict_normal", SM100_PTX88_})
+    NVPTX_OPEN(b128_, {"b128", {}, Type_::b128_})
+    NVPTX_OPEN(b128_to_u8_,
+      {"b128", SM70_PTX84_, Type_::b128_}, {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_},
       {"b64", {}, Type_::b64_}, {"b8", {}, Type_::b8_}, {"f32", {}, Type_::f32_},
       {"f64", {}, Type_::f64_}, {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_},
       {"s64", {}, Type_::s64_}, {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_},
       {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_}, {"u8", {}, Type_::u8_})
-    NVPTX_SLOT(b16_to_u8_, by_operands_,
+    NVPTX_OPEN(b16_to_u8_,
       {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b8", {}, Type_::b8_},
       {"f32", {}, Type_::f32_}, {"s16", {}, Type_::s16_}, {"s32", {}, Type_::s32_},
       {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u32", {}, Type_::u32_},
       {"u8", {}, Type_::u8_})
-    NVPTX_SLOT(b16_to_u8_no2_, by_operands_,
+    NVPTX_OPEN(b16_to_u8_no2_,
       {"b16", {}, Type_::b16_}, {"b8", {}, Type_::b8_}, {"s16", {}, Type_::s16_},
       {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u8", {}, Type_::u8_})
-    NVPTX_SLOT(b32_to_u32_, by_operands_,
+    NVPTX_OPEN(b32_to_u32_,
       {"b32", {}, Type_::b32_}, {"f32", {}, Type_::f32_}, {"s32", {}, Type_::s32_},
       {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(b64_to_u64_, by_operands_,
+    NVPTX_OPEN(b64_to_u64_,
       {"b64", {}, Type_::b64_}, {"f64", {}, Type_::f64_}, {"s64", {}, Type_::s64_},
       {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(bulk_, by_name_, {"bulk"})
-    NVPTX_SLOT(cg_to_wt_, by_name_,
+    NVPTX_REQUIRED(bulk_, "st needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, bulk, cg, cs, local, shared, shared::cluster, shared::cta, wb, wt or volatile", {"bulk"})
+    NVPTX_REQUIRED(cg_to_wt_, "st needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, bulk, cg, cs, local, shared, shared::cluster, shared::cta, wb, wt or volatile",
       {"cg"}, {"cs"}, {"wb"},
       {"wt"})
-    NVPTX_SLOT(cluster_to_sys_, by_name_,
-      {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta"}, {"gpu"},
+    NVPTX_REQUIRED(cluster_to_sys_, "st.relaxed or st.release needs a scope: cta, cluster, gpu or sys",
+      {"cluster", SM90_PTX78_}, {"cta"}, {"gpu"},
       {"sys"})
-    NVPTX_SLOT(cluster_to_sys_no2_, by_name_,
-      {"cluster", NVPTX_NEED(SM90_PTX78)}, {"cta"}, {"gpu"},
-      {"sys", NVPTX_NEED(PTX84)})
-    NVPTX_SLOT(local_to_shared_cta_, by_name_,
-      {"local", {}, {}, {}, Window_::local_}, {"shared", {}, {}, {}, Window_::shared_}, {"shared::cluster", NVPTX_NEED(SM90_PTX78), {}, {}, Window_::shared_},
-      {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
-    NVPTX_SLOT(local_to_shared_cta_no2_, by_name_,
-      {"local", NVPTX_NEED(PTX91), {}, {}, Window_::local_}, {"shared", {}, {}, {}, Window_::shared_}, {"shared::cluster", NVPTX_NEED(SM90_PTX78), {}, {}, Window_::shared_},
-      {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
-    NVPTX_SLOT(mmio_, by_name_, {"mmio"})
-    NVPTX_SLOT(relaxed_release_, by_name_, {"relaxed", NVPTX_NEED(SM70_PTX60)}, {"release", NVPTX_NEED(SM70_PTX60)})
-    NVPTX_SLOT(relaxed_release_no2_, by_name_, {"relaxed", NVPTX_NEED(SM70_PTX60)}, {"release", NVPTX_NEED(SM75_PTX93)})
-    NVPTX_SLOT(shared_shared_cluster_shared_cta_, by_name_,
-      {"shared"}, {"shared::cluster", NVPTX_NEED(SM90_PTX78)}, {"shared::cta", NVPTX_NEED(PTX78)})
-    NVPTX_SLOT(size32_, by_name_, {"size32"})
-    NVPTX_SLOT(sys_, by_name_, {"sys"})
-    NVPTX_SLOT(v4_, by_operands_, {"v4", {}, {}, 4})
-    NVPTX_SLOT(v8_, by_operands_, {"v8", {}, {}, 8})
-    NVPTX_SLOT(volatile_, by_name_, {"volatile"})
-    NVPTX_OPERAND(mutable_address_addr_, mutable_address_, Type_::void_, 1, first_window_)
-    NVPTX_OPERAND(mutable_address_addr_shared_, mutable_address_, first_type_, 1, Window_::shared_)
-    NVPTX_OPERAND(mutable_address_addr_no2_, mutable_address_, first_type_, 1, first_window_)
-    NVPTX_OPERAND(mutable_address_addr_shared_no2_, mutable_address_, first_type_, first_length_, Window_::shared_)
-    NVPTX_OPERAND(mutable_address_addr_no3_, mutable_address_, first_type_, first_length_, first_window_)
-    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(data_policy_b64_, data_, Type_::b64_, 1, {})
-    NVPTX_OPERAND(count_size_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(count_size_u64_, count_, Type_::u64_, 1, {})
-    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_value_no2_, data_, first_type_, first_length_, {})
-
-    builder_.line_(NVPTX_NEED(ANY), weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, v2_v4_or_none_, b16_to_u8_no2_);
-    builder_.line_(NVPTX_NEED(ANY), weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(ANY), weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(ANY), weak_or_none_no2_, global_or_none_, cg_to_wt_, v2_v4_or_none_, b16_to_u8_no2_);
-    builder_.line_(NVPTX_NEED(ANY), weak_or_none_no2_, global_or_none_, cg_to_wt_, v2_v4_v8_or_none_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(ANY), weak_or_none_no2_, global_or_none_, cg_to_wt_, v2_v4_or_none_no2_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(ANY), weak_or_none_no2_, local_to_shared_cta_, cg_to_wt_or_none_, v2_or_none_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(ANY), weak_or_none_no2_, local_to_shared_cta_, cg_to_wt_or_none_, v2_v4_or_none_, b16_to_u8_);
-    builder_.line_(NVPTX_NEED(ANY), relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, v2_v4_or_none_, b16_to_u8_no2_);
-    builder_.line_(NVPTX_NEED(ANY), relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(ANY), relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(ANY), volatile_, global_or_none_, v2_v4_v8_or_none_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(ANY), volatile_, global_or_none_, v2_v4_or_none_no2_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(ANY), volatile_, global_to_shared_cta_or_none_, v2_v4_or_none_, b16_to_u8_no2_);
-    builder_.line_(NVPTX_NEED(ANY), volatile_, local_to_shared_cta_no2_, v2_or_none_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(ANY), volatile_, local_to_shared_cta_no2_, v2_v4_or_none_, b32_to_u32_);
-    builder_.head_ = "st";
-    builder_.form_(with_addr_value_no2_, asm_addr_value_, mutable_address_addr_no3_, data_value_no2_);
-    builder_.form_(with_guard_addr_value_no2_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_no3_, data_value_no2_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX74), weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, v2_v4_or_none_, b16_to_u8_no2_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, v2_v4_v8_or_none_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, v2_v4_or_none_no2_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), weak_or_none_no2_, global_or_none_, cg_to_wt_, L2_cache_hint_, v2_v4_or_none_, b16_to_u8_no2_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), weak_or_none_no2_, global_or_none_, cg_to_wt_, L2_cache_hint_, v2_v4_v8_or_none_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), weak_or_none_no2_, global_or_none_, cg_to_wt_, L2_cache_hint_, v2_v4_or_none_no2_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, v2_v4_or_none_, b16_to_u8_no2_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, v2_v4_v8_or_none_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX74), relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, v2_v4_or_none_no2_, b64_to_u64_);
-    builder_.form_(with_addr_value_policy_no2_, asm_addr_value_policy_, mutable_address_addr_no3_, data_value_no2_, data_policy_b64_);
-    builder_.form_(with_guard_addr_value_policy_no2_, asm_guard_addr_value_policy_, guard_guard_pred_, mutable_address_addr_no3_, data_value_no2_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX83), weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, b128_);
-    builder_.line_(NVPTX_NEED(SM80_PTX83), weak_or_none_no2_, global_or_none_, cg_to_wt_, L2_cache_hint_, b128_);
-    builder_.line_(NVPTX_NEED(SM80_PTX83), relaxed_release_, cluster_to_sys_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, b128_);
-    builder_.form_(with_addr_value_policy_, asm_addr_value_policy_, mutable_address_addr_no2_, data_value_, data_policy_b64_);
-    builder_.form_(with_guard_addr_value_policy_, asm_guard_addr_value_policy_, guard_guard_pred_, mutable_address_addr_no2_, data_value_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX88), weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, v4_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM100_PTX88), weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, v8_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(SM100_PTX88), relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, v4_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM100_PTX88), relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, v8_, b32_to_u32_);
-    builder_.form_(with_addr_value_policy_no3_, asm_addr_value_policy_no2_, mutable_address_addr_no3_, data_value_no2_, data_policy_b64_);
-    builder_.form_(with_guard_addr_value_policy_no3_, asm_guard_addr_value_policy_no2_, guard_guard_pred_, mutable_address_addr_no3_, data_value_no2_, data_policy_b64_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX88), weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, v4_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM100_PTX88), weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, v8_, b32_to_u32_);
-    builder_.line_(NVPTX_NEED(SM100_PTX88), relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, v4_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(SM100_PTX88), relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, v8_, b32_to_u32_);
-    builder_.form_(with_addr_value_no3_, asm_addr_value_no2_, mutable_address_addr_no3_, data_value_no2_);
-    builder_.form_(with_guard_addr_value_no3_, asm_guard_addr_value_no2_, guard_guard_pred_, mutable_address_addr_no3_, data_value_no2_);
-
-    builder_.line_(NVPTX_NEED(SM70_PTX83), weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, b128_);
-    builder_.line_(NVPTX_NEED(SM70_PTX83), weak_or_none_no2_, global_or_none_, cg_to_wt_, b128_);
-    builder_.line_(NVPTX_NEED(SM70_PTX83), weak_or_none_no2_, local_to_shared_cta_, cg_to_wt_or_none_, b128_);
-    builder_.line_(NVPTX_NEED(SM70_PTX82), mmio_, relaxed_release_no2_, sys_, global_or_none_, b128_to_u8_);
-    builder_.line_(NVPTX_NEED(SM70_PTX83), relaxed_release_, cluster_to_sys_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, b128_);
-    builder_.line_(NVPTX_NEED(SM70_PTX83), volatile_, global_to_shared_cta_or_none_, b128_);
-    builder_.form_(with_addr_value_, asm_addr_value_, mutable_address_addr_no2_, data_value_);
-    builder_.form_(with_guard_addr_value_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_no2_, data_value_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX86), bulk_, weak_or_none_, shared_cta_or_none_);
-    builder_.form_(with_addr_size_, asm_addr_size_, mutable_address_addr_, count_size_u64_);
-    builder_.form_(with_guard_addr_size_, asm_guard_addr_size_, guard_guard_pred_, mutable_address_addr_, count_size_u64_);
-
-    builder_.line_(NVPTX_NEED(SM100_PTX90), bulk_, weak_or_none_, shared_cta_or_none_);
-    builder_.suffix_(size32_);
-    builder_.form_(with_addr_size_, asm_addr_size_, mutable_address_addr_, count_size_u32_);
-    builder_.suffix_(size32_);
-    builder_.form_(with_guard_addr_size_, asm_guard_addr_size_, guard_guard_pred_, mutable_address_addr_, count_size_u32_);
-
-    builder_.line_(NVPTX_NEED(ANY), relaxed_release_, cluster_to_sys_, shared_shared_cluster_shared_cta_, v2_or_none_, b64_to_u64_);
-    builder_.line_(NVPTX_NEED(ANY), relaxed_release_, cluster_to_sys_, shared_shared_cluster_shared_cta_, v2_v4_or_none_, b16_to_u8_);
-    builder_.form_(with_addr_value_no2_, asm_addr_value_, mutable_address_addr_shared_no2_, data_value_no2_);
-    builder_.form_(with_guard_addr_value_no2_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_shared_no2_, data_value_no2_);
-
-    builder_.line_(NVPTX_NEED(SM70_PTX83), relaxed_release_, cluster_to_sys_no2_, shared_shared_cluster_shared_cta_, b128_);
-    builder_.form_(with_addr_value_, asm_addr_value_, mutable_address_addr_shared_, data_value_);
-    builder_.form_(with_guard_addr_value_, asm_guard_addr_value_, guard_guard_pred_, mutable_address_addr_shared_, data_value_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(L2_cache_hint_, "st needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, bulk, cg, cs, local, shared, shared::cluster, shared::cta, wb, wt or volatile")
-    NVPTX_MESSAGE(L2_evict_first_L2_evict_last_L2_evict_normal_, "st needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, bulk, cg, cs, local, shared, shared::cluster, shared::cta, wb, wt or volatile")
-    NVPTX_MESSAGE(bulk_, "st needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, bulk, cg, cs, local, shared, shared::cluster, shared::cta, wb, wt or volatile")
-    NVPTX_MESSAGE(cg_to_wt_, "st needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, bulk, cg, cs, local, shared, shared::cluster, shared::cta, wb, wt or volatile")
-    NVPTX_MESSAGE(cluster_to_sys_, "st.relaxed or st.release needs a scope: cta, cluster, gpu or sys")
-    NVPTX_MESSAGE(cluster_to_sys_no2_, "st.relaxed or st.release needs a scope: cta, cluster, gpu or sys")
-    NVPTX_MESSAGE(local_to_shared_cta_, "st needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, bulk, cg, cs, local, shared, shared::cluster, shared::cta, wb, wt or volatile")
-    NVPTX_MESSAGE(local_to_shared_cta_no2_, "st needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, bulk, cg, cs, local, shared, shared::cluster, shared::cta, wb, wt or volatile")
-    NVPTX_MESSAGE(mmio_, "st needs the modifier mmio")
-    NVPTX_MESSAGE(relaxed_release_, "st needs an ordering: relaxed or release")
-    NVPTX_MESSAGE(relaxed_release_no2_, "st needs an ordering: relaxed or release")
-    NVPTX_MESSAGE(shared_shared_cluster_shared_cta_, "st.relaxed or st.release needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, shared, shared::cluster or shared::cta")
-    NVPTX_MESSAGE(sys_, "st.mmio.relaxed or st.mmio.release needs the modifier sys")
-    NVPTX_MESSAGE(volatile_, "st needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, bulk, cg, cs, local, shared, shared::cluster, shared::cta, wb, wt or volatile")
-    NVPTX_MESSAGE(mutable_address_addr_, "the operand addr of st must be a pointer that is not to const; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(mutable_address_addr_shared_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; or a 32-bit address")
-    NVPTX_MESSAGE(mutable_address_addr_no2_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(mutable_address_addr_shared_no2_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; or a 32-bit address")
-    NVPTX_MESSAGE(mutable_address_addr_no3_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of st must be a bool")
-    NVPTX_MESSAGE(data_policy_b64_, "the operand policy of st must be of b64; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(count_size_u32_, "the operand size of st must be an integer")
-    NVPTX_MESSAGE(count_size_u64_, "the operand size of st must be an integer")
-    NVPTX_MESSAGE(data_value_, "the operand value of st must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_value_no2_, "the operand value of st must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_REQUIRED(cluster_to_sys_no2_, "st.relaxed or st.release needs a scope: cta, cluster, gpu or sys",
+      {"cluster", SM90_PTX78_}, {"cta"}, {"gpu"},
+      {"sys", PTX84_})
+    NVPTX_REQUIRED(local_to_shared_cta_, "st needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, bulk, cg, cs, local, shared, shared::cluster, shared::cta, wb, wt or volatile",
+      {"local", {}, {}, {}, Window_::local_}, {"shared", {}, {}, {}, Window_::shared_}, {"shared::cluster", SM90_PTX78_, {}, {}, Window_::shared_},
+      {"shared::cta", PTX78_, {}, {}, Window_::shared_})
+    NVPTX_REQUIRED(local_to_shared_cta_no2_, "st needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, bulk, cg, cs, local, shared, shared::cluster, shared::cta, wb, wt or volatile",
+      {"local", PTX91_, {}, {}, Window_::local_}, {"shared", {}, {}, {}, Window_::shared_}, {"shared::cluster", SM90_PTX78_, {}, {}, Window_::shared_},
+      {"shared::cta", PTX78_, {}, {}, Window_::shared_})
+    NVPTX_REQUIRED(mmio_, "st needs the modifier mmio", {"mmio"})
+    NVPTX_REQUIRED(relaxed_release_, "st needs an ordering: relaxed or release", {"relaxed", SM70_PTX60_}, {"release", SM70_PTX60_})
+    NVPTX_REQUIRED(relaxed_release_no2_, "st needs an ordering: relaxed or release", {"relaxed", SM70_PTX60_}, {"release", SM75_PTX93_})
+    NVPTX_REQUIRED(shared_shared_cluster_shared_cta_, "st.relaxed or st.release needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, shared, shared::cluster or shared::cta",
+      {"shared"}, {"shared::cluster", SM90_PTX78_}, {"shared::cta", PTX78_})
+    NVPTX_OPTIONAL(size32_, {"size32"})
+    NVPTX_REQUIRED(sys_, "st.mmio.relaxed or st.mmio.release needs the modifier sys", {"sys"})
+    NVPTX_OPEN(v4_, {"v4", {}, {}, 4})
+    NVPTX_OPEN(v8_, {"v8", {}, {}, 8})
+    NVPTX_REQUIRED(volatile_, "st needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, bulk, cg, cs, local, shared, shared::cluster, shared::cta, wb, wt or volatile", {"volatile"})
+    NVPTX_OPERAND(mutable_address_addr_, "the operand addr of st must be a pointer that is not to const; only shared memory takes a 32-bit address",
+      mutable_address_, Type_::void_, 1, first_window_)
+    NVPTX_OPERAND(mutable_address_addr_shared_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; or a 32-bit address",
+      mutable_address_, first_type_, 1, Window_::shared_)
+    NVPTX_OPERAND(mutable_address_addr_no2_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      mutable_address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(mutable_address_addr_shared_no2_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; or a 32-bit address",
+      mutable_address_, first_type_, first_length_, Window_::shared_)
+    NVPTX_OPERAND(mutable_address_addr_no3_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      mutable_address_, first_type_, first_length_, first_window_)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of st must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(count_size_u32_, "the operand size of st must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(count_size_u64_, "the operand size of st must be an integer",
+      count_, Type_::u64_, 1)
+    NVPTX_OPERAND(data_value_, "the operand value of st must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_value_no2_, "the operand value of st must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, first_length_)
     NVPTX_PARAMETERS(with_addr_size_, "st with these modifiers takes the operands (addr, size)")
     NVPTX_PARAMETERS(with_addr_value_, "st with these modifiers takes the operands (addr, value)")
-    NVPTX_PARAMETERS(with_addr_value_policy_, "st with these modifiers takes the operands (addr, value, policy)")
     NVPTX_PARAMETERS(with_addr_value_no2_, "st with these modifiers takes the operands (addr, value)")
-    NVPTX_PARAMETERS(with_addr_value_policy_no2_, "st with these modifiers takes the operands (addr, value, policy)")
     NVPTX_PARAMETERS(with_addr_value_no3_, "st with these modifiers takes the operands (addr, value)")
-    NVPTX_PARAMETERS(with_addr_value_policy_no3_, "st with these modifiers takes the operands (addr, value, policy)")
     NVPTX_PARAMETERS(with_guard_addr_size_, "st with these modifiers takes the operands (guard, addr, size)")
     NVPTX_PARAMETERS(with_guard_addr_value_, "st with these modifiers takes the operands (guard, addr, value)")
-    NVPTX_PARAMETERS(with_guard_addr_value_policy_, "st with these modifiers takes the operands (guard, addr, value, policy)")
     NVPTX_PARAMETERS(with_guard_addr_value_no2_, "st with these modifiers takes the operands (guard, addr, value)")
-    NVPTX_PARAMETERS(with_guard_addr_value_policy_no2_, "st with these modifiers takes the operands (guard, addr, value, policy)")
     NVPTX_PARAMETERS(with_guard_addr_value_no3_, "st with these modifiers takes the operands (guard, addr, value)")
-    NVPTX_PARAMETERS(with_guard_addr_value_policy_no3_, "st with these modifiers takes the operands (guard, addr, value, policy)")
-    NVPTX_MESSAGE(suffixes_, "st has several variants for this call; choose one with the modifiers size32")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-    NVPTX_REFUSE_WITHOUT(PTX78)
-    NVPTX_REFUSE_WITHOUT(PTX84)
-    NVPTX_REFUSE_WITHOUT(PTX91)
-    NVPTX_REFUSE_WITHOUT(SM100_PTX86)
-    NVPTX_REFUSE_WITHOUT(SM100_PTX88)
-    NVPTX_REFUSE_WITHOUT(SM100_PTX90)
-    NVPTX_REFUSE_WITHOUT(SM70_PTX60)
-    NVPTX_REFUSE_WITHOUT(SM70_PTX74)
-    NVPTX_REFUSE_WITHOUT(SM70_PTX82)
-    NVPTX_REFUSE_WITHOUT(SM70_PTX83)
-    NVPTX_REFUSE_WITHOUT(SM70_PTX84)
-    NVPTX_REFUSE_WITHOUT(SM75_PTX93)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX74)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX83)
-    NVPTX_REFUSE_WITHOUT(SM90_PTX78)
-  }
-#endif
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "st has several variants for this call; choose one with the modifiers size32")
 
-#if NVPTX_MAY(SM100_PTX86)
-  template <class Opcode_, class Addr_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_size_>, Addr_ &addr_, Size_ &size_) {
-    if constexpr (Addr_::is_(Type_::b32_) && Size_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1, 0;") : : "r"(addr_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Size_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1, 0;") : : "r"(addr_.v_[0]), "l"(size_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Size_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1, 0;") : : "l"(addr_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Size_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1, 0;") : : "l"(addr_.v_[0]), "l"(size_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({ANY_, {weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, v2_v4_or_none_, b16_to_u8_no2_}});
+    syntax_.line_({ANY_, {weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, v2_v4_v8_or_none_, b32_to_u32_}});
+    syntax_.line_({ANY_, {weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, v2_v4_or_none_no2_, b64_to_u64_}});
+    syntax_.line_({ANY_, {weak_or_none_no2_, global_or_none_, cg_to_wt_, v2_v4_or_none_, b16_to_u8_no2_}});
+    syntax_.line_({ANY_, {weak_or_none_no2_, global_or_none_, cg_to_wt_, v2_v4_v8_or_none_, b32_to_u32_}});
+    syntax_.line_({ANY_, {weak_or_none_no2_, global_or_none_, cg_to_wt_, v2_v4_or_none_no2_, b64_to_u64_}});
+    syntax_.line_({ANY_, {weak_or_none_no2_, local_to_shared_cta_, cg_to_wt_or_none_, v2_or_none_, b64_to_u64_}});
+    syntax_.line_({ANY_, {weak_or_none_no2_, local_to_shared_cta_, cg_to_wt_or_none_, v2_v4_or_none_, b16_to_u8_}});
+    syntax_.line_({ANY_, {relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, v2_v4_or_none_, b16_to_u8_no2_}});
+    syntax_.line_({ANY_, {relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, v2_v4_v8_or_none_, b32_to_u32_}});
+    syntax_.line_({ANY_, {relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, v2_v4_or_none_no2_, b64_to_u64_}});
+    syntax_.line_({ANY_, {volatile_, global_or_none_, v2_v4_v8_or_none_, b32_to_u32_}});
+    syntax_.line_({ANY_, {volatile_, global_or_none_, v2_v4_or_none_no2_, b64_to_u64_}});
+    syntax_.line_({ANY_, {volatile_, global_to_shared_cta_or_none_, v2_v4_or_none_, b16_to_u8_no2_}});
+    syntax_.line_({ANY_, {volatile_, local_to_shared_cta_no2_, v2_or_none_, b64_to_u64_}});
+    syntax_.line_({ANY_, {volatile_, local_to_shared_cta_no2_, v2_v4_or_none_, b32_to_u32_}});
+    syntax_.head_ = "st";
+    syntax_.form_({with_addr_value_no2_, asm_addr_value_, {mutable_address_addr_no3_, data_value_no2_}});
+    syntax_.form_({with_guard_addr_value_no2_, asm_guard_addr_value_, {guard_guard_pred_, mutable_address_addr_no3_, data_value_no2_}});
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Addr_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_>, Addr_ &addr_, Value_ &value_) {
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; ", 3, " [%0], value_; }") : : "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "r"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "r"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; ", 3, " [%0], value_; }") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(value_.v_[4]), "r"(value_.v_[5]), "r"(value_.v_[6]), "r"(value_.v_[7]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(value_.v_[2]), "l"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "f"(value_.v_[4]), "f"(value_.v_[5]), "f"(value_.v_[6]), "f"(value_.v_[7]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "d"(value_.v_[2]), "d"(value_.v_[3]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM100_PTX88_, {weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, v4_, b64_to_u64_}});
+    syntax_.line_({SM100_PTX88_, {weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, v8_, b32_to_u32_}});
+    syntax_.line_({SM100_PTX88_, {relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, v4_, b64_to_u64_}});
+    syntax_.line_({SM100_PTX88_, {relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, v8_, b32_to_u32_}});
+    syntax_.form_({with_addr_value_no3_, asm_addr_value_no2_, {mutable_address_addr_no3_, data_value_no2_}});
+    syntax_.form_({with_guard_addr_value_no3_, asm_guard_addr_value_no2_, {guard_guard_pred_, mutable_address_addr_no3_, data_value_no2_}});
 
-#if NVPTX_MAY(SM80_PTX74)
-  template <class Opcode_, class Addr_, class Value_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_policy_>, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
-    if constexpr (Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .b128 value_; mov.b128 value_, {%1, %2}; ", 4, " [%0], value_, %3; }") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(value_.v_[4]), "r"(value_.v_[5]), "r"(value_.v_[6]), "r"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(value_.v_[2]), "l"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "f"(value_.v_[4]), "f"(value_.v_[5]), "f"(value_.v_[6]), "f"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], %1, %2;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "d"(value_.v_[2]), "d"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM70_PTX83_, {weak_or_none_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, b128_}});
+    syntax_.line_({SM70_PTX83_, {weak_or_none_no2_, global_or_none_, cg_to_wt_, b128_}});
+    syntax_.line_({SM70_PTX83_, {weak_or_none_no2_, local_to_shared_cta_, cg_to_wt_or_none_, b128_}});
+    syntax_.line_({SM70_PTX82_, {mmio_, relaxed_release_no2_, sys_, global_or_none_, b128_to_u8_}});
+    syntax_.line_({SM70_PTX83_, {relaxed_release_, cluster_to_sys_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, b128_}});
+    syntax_.line_({SM70_PTX83_, {volatile_, global_to_shared_cta_or_none_, b128_}});
+    syntax_.form_({with_addr_value_, asm_addr_value_, {mutable_address_addr_no2_, data_value_}});
+    syntax_.form_({with_guard_addr_value_, asm_guard_addr_value_, {guard_guard_pred_, mutable_address_addr_no2_, data_value_}});
 
-#if NVPTX_MAY(SM100_PTX88)
-  template <class Opcode_, class Addr_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_no2_>, Addr_ &addr_, Value_ &value_) {
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(value_.v_[4]), "r"(value_.v_[5]), "r"(value_.v_[6]), "r"(value_.v_[7]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(value_.v_[2]), "l"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "f"(value_.v_[4]), "f"(value_.v_[5]), "f"(value_.v_[6]), "f"(value_.v_[7]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "d"(value_.v_[2]), "d"(value_.v_[3]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM100_PTX86_, {bulk_, weak_or_none_, shared_cta_or_none_}});
+    syntax_.form_({with_addr_size_, asm_addr_size_, {mutable_address_addr_, count_size_u64_}});
+    syntax_.form_({with_guard_addr_size_, asm_guard_addr_size_, {guard_guard_pred_, mutable_address_addr_, count_size_u64_}});
 
-#if NVPTX_MAY(SM100_PTX88)
-  template <class Opcode_, class Addr_, class Value_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_value_policy_no2_>, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(value_.v_[4]), "r"(value_.v_[5]), "r"(value_.v_[6]), "r"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(value_.v_[2]), "l"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "f"(value_.v_[4]), "f"(value_.v_[5]), "f"(value_.v_[6]), "f"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "d"(value_.v_[2]), "d"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM100_PTX90_, {bulk_, weak_or_none_, shared_cta_or_none_}});
+    syntax_.form_({with_addr_size_, asm_addr_size_, {mutable_address_addr_, count_size_u32_}, size32_});
+    syntax_.form_({with_guard_addr_size_, asm_guard_addr_size_, {guard_guard_pred_, mutable_address_addr_, count_size_u32_}, size32_});
 
-#if NVPTX_MAY(SM100_PTX86)
-  template <class Opcode_, class Guard_, class Addr_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_size_>, Guard_ &guard_, Addr_ &addr_, Size_ &size_) {
-    if constexpr (Addr_::is_(Type_::b32_) && Size_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2, 0; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Size_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2, 0; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(size_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Size_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2, 0; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(size_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Size_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2, 0; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(size_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({ANY_, {relaxed_release_, cluster_to_sys_, shared_shared_cluster_shared_cta_, v2_or_none_, b64_to_u64_}});
+    syntax_.line_({ANY_, {relaxed_release_, cluster_to_sys_, shared_shared_cluster_shared_cta_, v2_v4_or_none_, b16_to_u8_}});
+    syntax_.form_({with_addr_value_no2_, asm_addr_value_, {mutable_address_addr_shared_no2_, data_value_no2_}});
+    syntax_.form_({with_guard_addr_value_no2_, asm_guard_addr_value_, {guard_guard_pred_, mutable_address_addr_shared_no2_, data_value_no2_}});
 
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Guard_, class Addr_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_) {
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b128 value_; mov.b128 value_, {%2, %3}; @guard_ ", 4, " [%1], value_; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Value_::is_(Type_::f64_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b128 value_; mov.b128 value_, {%2, %3}; @guard_ ", 4, " [%1], value_; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(value_.v_[4]), "r"(value_.v_[5]), "r"(value_.v_[6]), "r"(value_.v_[7]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(value_.v_[2]), "l"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "f"(value_.v_[4]), "f"(value_.v_[5]), "f"(value_.v_[6]), "f"(value_.v_[7]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "d"(value_.v_[2]), "d"(value_.v_[3]), NVPTX_OPCODE : "memory");
+    syntax_.line_({SM70_PTX83_, {relaxed_release_, cluster_to_sys_no2_, shared_shared_cluster_shared_cta_, b128_}});
+    syntax_.form_({with_addr_value_, asm_addr_value_, {mutable_address_addr_shared_, data_value_}});
+    syntax_.form_({with_guard_addr_value_, asm_guard_addr_value_, {guard_guard_pred_, mutable_address_addr_shared_, data_value_}});
   }
-#endif
-
-#if NVPTX_MAY(SM80_PTX74)
-  template <class Opcode_, class Guard_, class Addr_, class Value_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_policy_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
-    if constexpr (Value_::is_(Type_::b128_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .b128 value_; mov.b128 value_, {%2, %3}; @guard_ ", 5, " [%1], value_, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "h"(value_.v_[0]), "h"(value_.v_[1]), "h"(value_.v_[2]), "h"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}, %10; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(value_.v_[4]), "r"(value_.v_[5]), "r"(value_.v_[6]), "r"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(value_.v_[2]), "l"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}, %10; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "f"(value_.v_[4]), "f"(value_.v_[5]), "f"(value_.v_[6]), "f"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, %3; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], {%2, %3}, %4; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "d"(value_.v_[2]), "d"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX88)
-  template <class Opcode_, class Guard_, class Addr_, class Value_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_no2_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_) {
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(value_.v_[4]), "r"(value_.v_[5]), "r"(value_.v_[6]), "r"(value_.v_[7]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(value_.v_[2]), "l"(value_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "f"(value_.v_[4]), "f"(value_.v_[5]), "f"(value_.v_[6]), "f"(value_.v_[7]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "d"(value_.v_[2]), "d"(value_.v_[3]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100_PTX88)
-  template <class Opcode_, class Guard_, class Addr_, class Value_, class Policy_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_value_policy_no2_>, Guard_ &guard_, Addr_ &addr_, Value_ &value_, Policy_ &policy_) {
-    if constexpr (Value_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}, %10; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "r"(value_.v_[0]), "r"(value_.v_[1]), "r"(value_.v_[2]), "r"(value_.v_[3]), "r"(value_.v_[4]), "r"(value_.v_[5]), "r"(value_.v_[6]), "r"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::b64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "l"(value_.v_[0]), "l"(value_.v_[1]), "l"(value_.v_[2]), "l"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}, %10; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "f"(value_.v_[0]), "f"(value_.v_[1]), "f"(value_.v_[2]), "f"(value_.v_[3]), "f"(value_.v_[4]), "f"(value_.v_[5]), "f"(value_.v_[6]), "f"(value_.v_[7]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Value_::is_(Type_::f64_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], {%2, %3, %4, %5}, %6; }") : : "r"(guard_.v_[0]), "l"(addr_.v_[0]), "d"(value_.v_[0]), "d"(value_.v_[1]), "d"(value_.v_[2]), "d"(value_.v_[3]), "l"(policy_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
 };
-NVPTX_DEVICE st_in_st_ *next_(NVPTX_LAST_st *);
+} // namespace in_st_
+template <> struct Next_<NVPTX_LAST_st> { using type_ = in_st_::of_st_; };
 #undef NVPTX_LAST_st
-#define NVPTX_LAST_st st_in_st_
+#define NVPTX_LAST_st in_st_::of_st_
 } // namespace detail
 
 /// Sets `size` bytes of the block's shared memory at `addr` to zero. `size` is a multiple of 8. `addr` must point
 /// to `size` bytes of the block's own shared memory. `size` must be a multiple of 8, and at most 16777216.
-template <auto... M_, class Addr_, class Size_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Size_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_addr_size_>::type_ st(Addr_ addr_, Size_ size_) {
-  return Chosen_<Variant_, st_in_st_::with_addr_size_>::call_(addr_, size_);
+template <auto... M_, class Addr_, class Size_>
+NVPTX_FUNCTION typename Function_<in_st_::of_st_, in_st_::of_st_::with_addr_size_, Single_, List_<Addr_, Size_>, M_...>::Result_
+st(Addr_ addr_, Size_ size_) {
+  return call_<in_st_::of_st_, Single_, M_...>(addr_, size_);
 }
 
 /// Stores `value` at (`addr` as a volatile access | `addr` atomically within the scope, after every earlier access
 /// | `addr` atomically within the scope | ...). `addr` must point into global memory.
-template <auto... M_, class Addr_, class Value_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_addr_value_>::type_ st(Addr_ addr_, Value_ value_) {
-  return Chosen_<Variant_, st_in_st_::with_addr_value_>::call_(addr_, value_);
-}
-
-/// Stores `value` at (`addr` atomically within the scope, after every earlier access | `addr` atomically within the
-/// scope | `addr`, as streaming data that is evicted first | `addr`, caching in L2 but not in L1 | `addr`, to be
-/// written back later | ...). `policy` steers L2 eviction. `addr` must point into global memory.
-template <auto... M_, class Addr_, class Value_, class Policy_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_addr_value_policy_>::type_ st(Addr_ addr_, Value_ value_, Policy_ policy_) {
-  return Chosen_<Variant_, st_in_st_::with_addr_value_policy_>::call_(addr_, value_, policy_);
+template <auto... M_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_st_::of_st_, in_st_::of_st_::with_addr_value_, Single_, List_<Addr_, Value_>, M_...>::Result_
+st(Addr_ addr_, Value_ value_) {
+  return call_<in_st_::of_st_, Single_, M_...>(addr_, value_);
 }
 
 /// Stores (`value` at `addr` as a volatile access | `value` at `addr` atomically within the scope, after every
 /// earlier access | `value` at `addr` atomically within the scope | `value` at `addr`, as streaming data that is
 /// evicted first | ...). `addr` must point into global or shared memory.
-template <auto... M_, class Addr_, class Value_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_addr_value_no2_>::type_ st(Addr_ addr_, Value_ value_) {
-  return Chosen_<Variant_, st_in_st_::with_addr_value_no2_>::call_(addr_, value_);
+template <auto... M_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_st_::of_st_, in_st_::of_st_::with_addr_value_no2_, Single_, List_<Addr_, Value_>, M_...>::Result_
+st(Addr_ addr_, Value_ value_) {
+  return call_<in_st_::of_st_, Single_, M_...>(addr_, value_);
 }
-template <auto... M_, class Addr_, class Value_, int Value_length_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_[Value_length_]>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_addr_value_no2_>::type_ st(Addr_ addr_, const Value_ (&value_)[Value_length_]) {
-  return Chosen_<Variant_, st_in_st_::with_addr_value_no2_>::call_(addr_, value_);
-}
-
-/// Stores (`value` at `addr` atomically within the scope, after every earlier access | `value` at `addr` atomically
-/// within the scope | `value` at `addr`, as streaming data that is evicted first | `value` at `addr`, caching in L2
-/// but not in L1 | ...). `policy` steers L2 eviction. `addr` must point into global memory.
-template <auto... M_, class Addr_, class Value_, class Policy_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_addr_value_policy_no2_>::type_ st(Addr_ addr_, Value_ value_, Policy_ policy_) {
-  return Chosen_<Variant_, st_in_st_::with_addr_value_policy_no2_>::call_(addr_, value_, policy_);
-}
-template <auto... M_, class Addr_, class Value_, int Value_length_, class Policy_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_[Value_length_], Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_addr_value_policy_no2_>::type_ st(Addr_ addr_, const Value_ (&value_)[Value_length_], Policy_ policy_) {
-  return Chosen_<Variant_, st_in_st_::with_addr_value_policy_no2_>::call_(addr_, value_, policy_);
+template <auto... M_, class Addr_, class Value_, int Value_length_>
+NVPTX_FUNCTION typename Function_<in_st_::of_st_, in_st_::of_st_::with_addr_value_no2_, Single_, List_<Addr_, Value_[Value_length_]>, M_...>::Result_
+st(Addr_ addr_, const Value_ (&value_)[Value_length_]) {
+  return call_<in_st_::of_st_, Single_, M_...>(addr_, value_);
 }
 
 /// Stores each element of `value` at `addr` (atomically within the scope, after every earlier access | atomically
 /// within the scope). `addr` must point into global memory.
-template <auto... M_, class Addr_, class Value_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_addr_value_no3_>::type_ st(Addr_ addr_, const Value_ &value_) {
-  return Chosen_<Variant_, st_in_st_::with_addr_value_no3_>::call_(addr_, value_);
-}
-
-/// Stores each element of `value` at `addr` (atomically within the scope, after every earlier access | atomically
-/// within the scope). `policy` steers L2 eviction. `addr` must point into global memory.
-template <auto... M_, class Addr_, class Value_, class Policy_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Addr_, Value_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_addr_value_policy_no3_>::type_ st(Addr_ addr_, const Value_ &value_, Policy_ policy_) {
-  return Chosen_<Variant_, st_in_st_::with_addr_value_policy_no3_>::call_(addr_, value_, policy_);
+template <auto... M_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_st_::of_st_, in_st_::of_st_::with_addr_value_no3_, Single_, List_<Addr_, Value_>, M_...>::Result_
+st(Addr_ addr_, const Value_ &value_) {
+  return call_<in_st_::of_st_, Single_, M_...>(addr_, value_);
 }
 
 /// Sets `size` bytes of the block's shared memory at `addr` to zero. `size` is a multiple of 8. It does nothing
 /// unless `guard` is true. `addr` must point to `size` bytes of the block's own shared memory. `size` must be a
 /// multiple of 8, and at most 16777216.
-template <auto... M_, class Guard_, class Addr_, class Size_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Size_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_guard_addr_size_>::type_ st(Guard_ guard_, Addr_ addr_, Size_ size_) {
-  return Chosen_<Variant_, st_in_st_::with_guard_addr_size_>::call_(guard_, addr_, size_);
+template <auto... M_, class Guard_, class Addr_, class Size_>
+NVPTX_FUNCTION typename Function_<in_st_::of_st_, in_st_::of_st_::with_guard_addr_size_, Single_, List_<Guard_, Addr_, Size_>, M_...>::Result_
+st(Guard_ guard_, Addr_ addr_, Size_ size_) {
+  return call_<in_st_::of_st_, Single_, M_...>(guard_, addr_, size_);
 }
 
 /// Stores `value` at (`addr` as a volatile access | `addr` atomically within the scope, after every earlier access
 /// | `addr` atomically within the scope | ...). It does nothing unless `guard` is true. `addr` must point into
 /// global memory.
-template <auto... M_, class Guard_, class Addr_, class Value_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_guard_addr_value_>::type_ st(Guard_ guard_, Addr_ addr_, Value_ value_) {
-  return Chosen_<Variant_, st_in_st_::with_guard_addr_value_>::call_(guard_, addr_, value_);
+template <auto... M_, class Guard_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_st_::of_st_, in_st_::of_st_::with_guard_addr_value_, Single_, List_<Guard_, Addr_, Value_>, M_...>::Result_
+st(Guard_ guard_, Addr_ addr_, Value_ value_) {
+  return call_<in_st_::of_st_, Single_, M_...>(guard_, addr_, value_);
+}
+
+/// Stores (`value` at `addr` as a volatile access | `value` at `addr` atomically within the scope, after every
+/// earlier access | `value` at `addr` atomically within the scope | `value` at `addr`, as streaming data that is
+/// evicted first | ...). It does nothing unless `guard` is true. `addr` must point into global or shared memory.
+template <auto... M_, class Guard_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_st_::of_st_, in_st_::of_st_::with_guard_addr_value_no2_, Single_, List_<Guard_, Addr_, Value_>, M_...>::Result_
+st(Guard_ guard_, Addr_ addr_, Value_ value_) {
+  return call_<in_st_::of_st_, Single_, M_...>(guard_, addr_, value_);
+}
+template <auto... M_, class Guard_, class Addr_, class Value_, int Value_length_>
+NVPTX_FUNCTION typename Function_<in_st_::of_st_, in_st_::of_st_::with_guard_addr_value_no2_, Single_, List_<Guard_, Addr_, Value_[Value_length_]>, M_...>::Result_
+st(Guard_ guard_, Addr_ addr_, const Value_ (&value_)[Value_length_]) {
+  return call_<in_st_::of_st_, Single_, M_...>(guard_, addr_, value_);
+}
+
+/// Stores each element of `value` at `addr` (atomically within the scope, after every earlier access | atomically
+/// within the scope). It does nothing unless `guard` is true. `addr` must point into global memory.
+template <auto... M_, class Guard_, class Addr_, class Value_>
+NVPTX_FUNCTION typename Function_<in_st_::of_st_, in_st_::of_st_::with_guard_addr_value_no3_, Single_, List_<Guard_, Addr_, Value_>, M_...>::Result_
+st(Guard_ guard_, Addr_ addr_, const Value_ &value_) {
+  return call_<in_st_::of_st_, Single_, M_...>(guard_, addr_, value_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_st_of_st_L2_cache_hint_) && !defined(st)
+#define NVPTX_IN_st_of_st_L2_cache_hint_
+namespace nvptx {
+#ifndef NVPTX_LAST_st
+#define NVPTX_LAST_st st_mnemonic_
+NVPTX_MNEMONIC(st, st_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_st_ {
+struct of_st_L2_cache_hint_ {
+  using Mnemonic_ = st_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("L2::cache_hint") };
+  enum {
+    with_addr_value_policy_,
+    with_addr_value_policy_no2_,
+    with_addr_value_policy_no3_,
+    with_guard_addr_value_policy_,
+    with_guard_addr_value_policy_no2_,
+    with_guard_addr_value_policy_no3_,
+  };
+  using Room_ = Tables_<of_st_L2_cache_hint_, 55, 18, 6, 0, 16, 6>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(L1_evict_first_to_L1_no_allocate_or_none_,
+      {""}, {"L1::evict_first", SM70_PTX74_}, {"L1::evict_last", SM70_PTX74_},
+      {"L1::evict_normal", SM70_PTX74_}, {"L1::evict_unchanged", SM70_PTX74_}, {"L1::no_allocate", SM70_PTX74_})
+    NVPTX_OPTIONAL(weak_or_none_, {""}, {"weak", SM70_PTX60_})
+    NVPTX_OPTIONAL(global_or_none_, {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_})
+    NVPTX_OPEN(v2_v4_or_none_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
+    NVPTX_OPEN(v2_v4_v8_or_none_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", {}, {}, 4},
+      {"v8", SM100_PTX88_, {}, 8})
+    NVPTX_OPEN(v2_v4_or_none_no2_,
+      {"", {}, {}, 1}, {"v2", {}, {}, 2}, {"v4", SM100_PTX88_, {}, 4})
+    NVPTX_REQUIRED(L2_cache_hint_, "st needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, bulk, cg, cs, local, shared, shared::cluster, shared::cta, wb, wt or volatile", {"L2::cache_hint"})
+    NVPTX_REQUIRED(L2_evict_first_L2_evict_last_L2_evict_normal_, "st needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, bulk, cg, cs, local, shared, shared::cluster, shared::cta, wb, wt or volatile",
+      {"L2::evict_first", SM100_PTX88_}, {"L2::evict_last", SM100_PTX88_}, {"L2::evict_normal", SM100_PTX88_})
+    NVPTX_OPEN(b128_, {"b128", {}, Type_::b128_})
+    NVPTX_OPEN(b16_to_u8_,
+      {"b16", {}, Type_::b16_}, {"b8", {}, Type_::b8_}, {"s16", {}, Type_::s16_},
+      {"s8", {}, Type_::s8_}, {"u16", {}, Type_::u16_}, {"u8", {}, Type_::u8_})
+    NVPTX_OPEN(b32_to_u32_,
+      {"b32", {}, Type_::b32_}, {"f32", {}, Type_::f32_}, {"s32", {}, Type_::s32_},
+      {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(b64_to_u64_,
+      {"b64", {}, Type_::b64_}, {"f64", {}, Type_::f64_}, {"s64", {}, Type_::s64_},
+      {"u64", {}, Type_::u64_})
+    NVPTX_REQUIRED(cg_to_wt_, "st needs one of these modifiers: L2::cache_hint, L2::evict_first, L2::evict_last, L2::evict_normal, bulk, cg, cs, local, shared, shared::cluster, shared::cta, wb, wt or volatile",
+      {"cg"}, {"cs"}, {"wb"},
+      {"wt"})
+    NVPTX_REQUIRED(cluster_to_sys_, "st.relaxed or st.release needs a scope: cta, cluster, gpu or sys",
+      {"cluster", SM90_PTX78_}, {"cta"}, {"gpu"},
+      {"sys"})
+    NVPTX_REQUIRED(cluster_to_sys_no2_, "st.relaxed or st.release needs a scope: cta, cluster, gpu or sys",
+      {"cluster", SM90_PTX78_}, {"cta"}, {"gpu"},
+      {"sys", PTX84_})
+    NVPTX_REQUIRED(relaxed_release_, "st needs an ordering: relaxed or release", {"relaxed", SM70_PTX60_}, {"release", SM70_PTX60_})
+    NVPTX_OPEN(v4_, {"v4", {}, {}, 4})
+    NVPTX_OPEN(v8_, {"v8", {}, {}, 8})
+    NVPTX_OPERAND(mutable_address_addr_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      mutable_address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(mutable_address_addr_no2_, "the operand addr of st must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      mutable_address_, first_type_, first_length_, first_window_)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of st must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_policy_b64_, "the operand policy of st must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(data_value_, "the operand value of st must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_value_no2_, "the operand value of st must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, first_length_)
+    NVPTX_PARAMETERS(with_addr_value_policy_, "st with these modifiers takes the operands (addr, value, policy)")
+    NVPTX_PARAMETERS(with_addr_value_policy_no2_, "st with these modifiers takes the operands (addr, value, policy)")
+    NVPTX_PARAMETERS(with_addr_value_policy_no3_, "st with these modifiers takes the operands (addr, value, policy)")
+    NVPTX_PARAMETERS(with_guard_addr_value_policy_, "st with these modifiers takes the operands (guard, addr, value, policy)")
+    NVPTX_PARAMETERS(with_guard_addr_value_policy_no2_, "st with these modifiers takes the operands (guard, addr, value, policy)")
+    NVPTX_PARAMETERS(with_guard_addr_value_policy_no3_, "st with these modifiers takes the operands (guard, addr, value, policy)")
+
+    syntax_.line_({SM80_PTX74_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, v2_v4_or_none_, b16_to_u8_}});
+    syntax_.line_({SM80_PTX74_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, v2_v4_v8_or_none_, b32_to_u32_}});
+    syntax_.line_({SM80_PTX74_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, v2_v4_or_none_no2_, b64_to_u64_}});
+    syntax_.line_({SM80_PTX74_, {weak_or_none_, global_or_none_, cg_to_wt_, L2_cache_hint_, v2_v4_or_none_, b16_to_u8_}});
+    syntax_.line_({SM80_PTX74_, {weak_or_none_, global_or_none_, cg_to_wt_, L2_cache_hint_, v2_v4_v8_or_none_, b32_to_u32_}});
+    syntax_.line_({SM80_PTX74_, {weak_or_none_, global_or_none_, cg_to_wt_, L2_cache_hint_, v2_v4_or_none_no2_, b64_to_u64_}});
+    syntax_.line_({SM80_PTX74_, {relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, v2_v4_or_none_, b16_to_u8_}});
+    syntax_.line_({SM80_PTX74_, {relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, v2_v4_v8_or_none_, b32_to_u32_}});
+    syntax_.line_({SM80_PTX74_, {relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, v2_v4_or_none_no2_, b64_to_u64_}});
+    syntax_.head_ = "st";
+    syntax_.form_({with_addr_value_policy_no2_, asm_addr_value_policy_, {mutable_address_addr_no2_, data_value_no2_, data_policy_b64_}});
+    syntax_.form_({with_guard_addr_value_policy_no2_, asm_guard_addr_value_policy_, {guard_guard_pred_, mutable_address_addr_no2_, data_value_no2_, data_policy_b64_}});
+
+    syntax_.line_({SM80_PTX83_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, b128_}});
+    syntax_.line_({SM80_PTX83_, {weak_or_none_, global_or_none_, cg_to_wt_, L2_cache_hint_, b128_}});
+    syntax_.line_({SM80_PTX83_, {relaxed_release_, cluster_to_sys_no2_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_cache_hint_, b128_}});
+    syntax_.form_({with_addr_value_policy_, asm_addr_value_policy_, {mutable_address_addr_, data_value_, data_policy_b64_}});
+    syntax_.form_({with_guard_addr_value_policy_, asm_guard_addr_value_policy_, {guard_guard_pred_, mutable_address_addr_, data_value_, data_policy_b64_}});
+
+    syntax_.line_({SM100_PTX88_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, v4_, b64_to_u64_}});
+    syntax_.line_({SM100_PTX88_, {weak_or_none_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, v8_, b32_to_u32_}});
+    syntax_.line_({SM100_PTX88_, {relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, v4_, b64_to_u64_}});
+    syntax_.line_({SM100_PTX88_, {relaxed_release_, cluster_to_sys_, global_or_none_, L1_evict_first_to_L1_no_allocate_or_none_, L2_evict_first_L2_evict_last_L2_evict_normal_, L2_cache_hint_, v8_, b32_to_u32_}});
+    syntax_.form_({with_addr_value_policy_no3_, asm_addr_value_policy_no2_, {mutable_address_addr_no2_, data_value_no2_, data_policy_b64_}});
+    syntax_.form_({with_guard_addr_value_policy_no3_, asm_guard_addr_value_policy_no2_, {guard_guard_pred_, mutable_address_addr_no2_, data_value_no2_, data_policy_b64_}});
+  }
+};
+} // namespace in_st_
+template <> struct Next_<NVPTX_LAST_st> { using type_ = in_st_::of_st_L2_cache_hint_; };
+#undef NVPTX_LAST_st
+#define NVPTX_LAST_st in_st_::of_st_L2_cache_hint_
+} // namespace detail
+
+/// Stores `value` at (`addr` atomically within the scope, after every earlier access | `addr` atomically within the
+/// scope | `addr`, as streaming data that is evicted first | `addr`, caching in L2 but not in L1 | `addr`, to be
+/// written back later | ...). `policy` steers L2 eviction. `addr` must point into global memory.
+template <auto... M_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_st_::of_st_L2_cache_hint_, in_st_::of_st_L2_cache_hint_::with_addr_value_policy_, Single_, List_<Addr_, Value_, Policy_>, M_...>::Result_
+st(Addr_ addr_, Value_ value_, Policy_ policy_) {
+  return call_<in_st_::of_st_L2_cache_hint_, Single_, M_...>(addr_, value_, policy_);
+}
+
+/// Stores (`value` at `addr` atomically within the scope, after every earlier access | `value` at `addr` atomically
+/// within the scope | `value` at `addr`, as streaming data that is evicted first | `value` at `addr`, caching in L2
+/// but not in L1 | ...). `policy` steers L2 eviction. `addr` must point into global memory.
+template <auto... M_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_st_::of_st_L2_cache_hint_, in_st_::of_st_L2_cache_hint_::with_addr_value_policy_no2_, Single_, List_<Addr_, Value_, Policy_>, M_...>::Result_
+st(Addr_ addr_, Value_ value_, Policy_ policy_) {
+  return call_<in_st_::of_st_L2_cache_hint_, Single_, M_...>(addr_, value_, policy_);
+}
+template <auto... M_, class Addr_, class Value_, int Value_length_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_st_::of_st_L2_cache_hint_, in_st_::of_st_L2_cache_hint_::with_addr_value_policy_no2_, Single_, List_<Addr_, Value_[Value_length_], Policy_>, M_...>::Result_
+st(Addr_ addr_, const Value_ (&value_)[Value_length_], Policy_ policy_) {
+  return call_<in_st_::of_st_L2_cache_hint_, Single_, M_...>(addr_, value_, policy_);
+}
+
+/// Stores each element of `value` at `addr` (atomically within the scope, after every earlier access | atomically
+/// within the scope). `policy` steers L2 eviction. `addr` must point into global memory.
+template <auto... M_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_st_::of_st_L2_cache_hint_, in_st_::of_st_L2_cache_hint_::with_addr_value_policy_no3_, Single_, List_<Addr_, Value_, Policy_>, M_...>::Result_
+st(Addr_ addr_, const Value_ &value_, Policy_ policy_) {
+  return call_<in_st_::of_st_L2_cache_hint_, Single_, M_...>(addr_, value_, policy_);
 }
 
 /// Stores `value` at (`addr` atomically within the scope, after every earlier access | `addr` atomically within the
 /// scope | `addr`, as streaming data that is evicted first | `addr`, caching in L2 but not in L1 | `addr`, to be
 /// written back later | ...). `policy` steers L2 eviction. It does nothing unless `guard` is true. `addr` must
 /// point into global memory.
-template <auto... M_, class Guard_, class Addr_, class Value_, class Policy_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_guard_addr_value_policy_>::type_ st(Guard_ guard_, Addr_ addr_, Value_ value_, Policy_ policy_) {
-  return Chosen_<Variant_, st_in_st_::with_guard_addr_value_policy_>::call_(guard_, addr_, value_, policy_);
-}
-
-/// Stores (`value` at `addr` as a volatile access | `value` at `addr` atomically within the scope, after every
-/// earlier access | `value` at `addr` atomically within the scope | `value` at `addr`, as streaming data that is
-/// evicted first | ...). It does nothing unless `guard` is true. `addr` must point into global or shared memory.
-template <auto... M_, class Guard_, class Addr_, class Value_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_guard_addr_value_no2_>::type_ st(Guard_ guard_, Addr_ addr_, Value_ value_) {
-  return Chosen_<Variant_, st_in_st_::with_guard_addr_value_no2_>::call_(guard_, addr_, value_);
-}
-template <auto... M_, class Guard_, class Addr_, class Value_, int Value_length_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_[Value_length_]>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_guard_addr_value_no2_>::type_ st(Guard_ guard_, Addr_ addr_, const Value_ (&value_)[Value_length_]) {
-  return Chosen_<Variant_, st_in_st_::with_guard_addr_value_no2_>::call_(guard_, addr_, value_);
+template <auto... M_, class Guard_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_st_::of_st_L2_cache_hint_, in_st_::of_st_L2_cache_hint_::with_guard_addr_value_policy_, Single_, List_<Guard_, Addr_, Value_, Policy_>, M_...>::Result_
+st(Guard_ guard_, Addr_ addr_, Value_ value_, Policy_ policy_) {
+  return call_<in_st_::of_st_L2_cache_hint_, Single_, M_...>(guard_, addr_, value_, policy_);
 }
 
 /// Stores (`value` at `addr` atomically within the scope, after every earlier access | `value` at `addr` atomically
 /// within the scope | `value` at `addr`, as streaming data that is evicted first | `value` at `addr`, caching in L2
 /// but not in L1 | ...). `policy` steers L2 eviction. It does nothing unless `guard` is true. `addr` must point
 /// into global memory.
-template <auto... M_, class Guard_, class Addr_, class Value_, class Policy_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_guard_addr_value_policy_no2_>::type_ st(Guard_ guard_, Addr_ addr_, Value_ value_, Policy_ policy_) {
-  return Chosen_<Variant_, st_in_st_::with_guard_addr_value_policy_no2_>::call_(guard_, addr_, value_, policy_);
+template <auto... M_, class Guard_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_st_::of_st_L2_cache_hint_, in_st_::of_st_L2_cache_hint_::with_guard_addr_value_policy_no2_, Single_, List_<Guard_, Addr_, Value_, Policy_>, M_...>::Result_
+st(Guard_ guard_, Addr_ addr_, Value_ value_, Policy_ policy_) {
+  return call_<in_st_::of_st_L2_cache_hint_, Single_, M_...>(guard_, addr_, value_, policy_);
 }
-template <auto... M_, class Guard_, class Addr_, class Value_, int Value_length_, class Policy_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_[Value_length_], Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_guard_addr_value_policy_no2_>::type_ st(Guard_ guard_, Addr_ addr_, const Value_ (&value_)[Value_length_], Policy_ policy_) {
-  return Chosen_<Variant_, st_in_st_::with_guard_addr_value_policy_no2_>::call_(guard_, addr_, value_, policy_);
-}
-
-/// Stores each element of `value` at `addr` (atomically within the scope, after every earlier access | atomically
-/// within the scope). It does nothing unless `guard` is true. `addr` must point into global memory.
-template <auto... M_, class Guard_, class Addr_, class Value_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_guard_addr_value_no3_>::type_ st(Guard_ guard_, Addr_ addr_, const Value_ &value_) {
-  return Chosen_<Variant_, st_in_st_::with_guard_addr_value_no3_>::call_(guard_, addr_, value_);
+template <auto... M_, class Guard_, class Addr_, class Value_, int Value_length_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_st_::of_st_L2_cache_hint_, in_st_::of_st_L2_cache_hint_::with_guard_addr_value_policy_no2_, Single_, List_<Guard_, Addr_, Value_[Value_length_], Policy_>, M_...>::Result_
+st(Guard_ guard_, Addr_ addr_, const Value_ (&value_)[Value_length_], Policy_ policy_) {
+  return call_<in_st_::of_st_L2_cache_hint_, Single_, M_...>(guard_, addr_, value_, policy_);
 }
 
 /// Stores each element of `value` at `addr` (atomically within the scope, after every earlier access | atomically
 /// within the scope). `policy` steers L2 eviction. It does nothing unless `guard` is true. `addr` must point into
 /// global memory.
-template <auto... M_, class Guard_, class Addr_, class Value_, class Policy_,
-          class Variant_ = Call_<st_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Value_, Policy_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, st_in_st_::with_guard_addr_value_policy_no3_>::type_ st(Guard_ guard_, Addr_ addr_, const Value_ &value_, Policy_ policy_) {
-  return Chosen_<Variant_, st_in_st_::with_guard_addr_value_policy_no3_>::call_(guard_, addr_, value_, policy_);
+template <auto... M_, class Guard_, class Addr_, class Value_, class Policy_>
+NVPTX_FUNCTION typename Function_<in_st_::of_st_L2_cache_hint_, in_st_::of_st_L2_cache_hint_::with_guard_addr_value_policy_no3_, Single_, List_<Guard_, Addr_, Value_, Policy_>, M_...>::Result_
+st(Guard_ guard_, Addr_ addr_, const Value_ &value_, Policy_ policy_) {
+  return call_<in_st_::of_st_L2_cache_hint_, Single_, M_...>(guard_, addr_, value_, policy_);
 }
 } // namespace nvptx
 #endif

@@ -2,13 +2,77 @@
 //
 // Memory on the stack of the calling function. Addresses are local ones, which `cvta.local` makes generic. The
 // stack's size is then unknown to ptxas, so the host has to set it.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_STACK_HPP
 #define NVPTX_FAMILY_STACK_HPP
 #include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_alloca_in_stack_) && !defined(alloca_)
-#define NVPTX_BLOCK_alloca_in_stack_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_stack_ {
+#ifndef NVPTX_IN_stack_
+#define NVPTX_IN_stack_
+enum {
+  NVPTX_NEED(SM52_PTX73),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(SM52_PTX73)
+}
+enum {
+  asm_address_size_,
+  asm_address_size_alignment_,
+  asm_saved_,
+  asm_saved_no2_,
+};
+#endif
+
+#if (NVPTX_MAY(SM52_PTX73)) && !defined(NVPTX_IN_stack_asm_address_size_)
+#define NVPTX_IN_stack_asm_address_size_
+template <class Call_, class Address_, class Size_>
+NVPTX_FUNCTION void run_(Statement_<asm_address_size_>, Call_, Address_ &address_, Size_ &size_) {
+  if constexpr (Address_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(address_.v_[0]) : "r"(size_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Address_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(address_.v_[0]) : "l"(size_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM52_PTX73)) && !defined(NVPTX_IN_stack_asm_address_size_alignment_)
+#define NVPTX_IN_stack_asm_address_size_alignment_
+template <class Call_, class Address_, class Size_, long long Alignment_>
+NVPTX_FUNCTION void run_(Statement_<asm_address_size_alignment_>, Call_, Address_ &address_, Size_ &size_, Immediate_<Alignment_>) {
+  if constexpr (Address_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(address_.v_[0]) : "r"(size_.v_[0]), "n"(Alignment_), NVPTX_OPCODE);
+  if constexpr (Address_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(address_.v_[0]) : "l"(size_.v_[0]), "n"(Alignment_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM52_PTX73)) && !defined(NVPTX_IN_stack_asm_saved_)
+#define NVPTX_IN_stack_asm_saved_
+template <class Call_, class Saved_>
+NVPTX_FUNCTION void run_(Statement_<asm_saved_>, Call_, Saved_ &saved_) {
+  if constexpr (Saved_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 1, " %0;") : "=r"(saved_.v_[0]) : NVPTX_OPCODE);
+  if constexpr (Saved_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 1, " %0;") : "=l"(saved_.v_[0]) : NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM52_PTX73)) && !defined(NVPTX_IN_stack_asm_saved_no2_)
+#define NVPTX_IN_stack_asm_saved_no2_
+template <class Call_, class Saved_>
+NVPTX_FUNCTION void run_(Statement_<asm_saved_no2_>, Call_, Saved_ &saved_) {
+  if constexpr (Saved_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 1, " %0;") : : "r"(saved_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Saved_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 1, " %0;") : : "l"(saved_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+} // namespace nvptx::detail::in_stack_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_stack_of_alloca_) && !defined(alloca_)
+#define NVPTX_IN_stack_of_alloca_
 namespace nvptx {
 #ifndef NVPTX_LAST_alloca
 #define NVPTX_LAST_alloca alloca_mnemonic_
@@ -16,82 +80,52 @@ NVPTX_MNEMONIC(alloca_, alloca_mnemonic_, false)
 #endif
 
 namespace detail {
-struct alloca_in_stack_ {
-  enum Function_ : int {
+namespace in_stack_ {
+struct of_alloca_ {
+  using Mnemonic_ = alloca_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_size_,
   };
-  enum {
-    asm_address_size_,
-    asm_address_size_alignment_,
-  };
+  using Room_ = Tables_<of_alloca_, 3, 2, 3, 24, 1, 2>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(align_, {"align"})
+    NVPTX_OPEN(u32_u64_, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_OPERAND(result_address_, "the operand address of alloca must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_IMMEDIATE(immediate_alignment_, "the immediate alignment of alloca must be 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536, 131072, 262144, 524288, 1048576, 2097152, 4194304 or 8388608, as a template argument",
+      immediate_list_, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536, 131072, 262144, 524288, 1048576, 2097152, 4194304, 8388608)
+    NVPTX_OPERAND(data_size_, "the operand size of alloca must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_PARAMETERS(with_size_, "alloca with these modifiers takes the operands (size), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "alloca has several variants for this call; choose one with the modifiers align")
 
-  using Storage_ = Tables_<3, 2, 3, 1, 2, 31>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(align_, by_name_, {"align"})
-    NVPTX_SLOT(u32_u64_, by_operands_, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
-    NVPTX_OPERAND(result_address_, result_, first_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_alignment_, immediate_list_, 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536, 131072, 262144, 524288, 1048576, 2097152, 4194304, 8388608)
-    NVPTX_OPERAND(data_size_, data_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM52_PTX73), u32_u64_);
-    builder_.head_ = "alloca";
-    builder_.form_(with_size_, asm_address_size_, result_address_, data_size_);
-    builder_.suffix_(align_);
-    builder_.form_(with_size_, asm_address_size_alignment_, result_address_, data_size_, immediate_alignment_);
+    syntax_.line_({SM52_PTX73_, {u32_u64_}});
+    syntax_.head_ = "alloca";
+    syntax_.form_({with_size_, asm_address_size_, {result_address_, data_size_}});
+    syntax_.form_({with_size_, asm_address_size_alignment_, {result_address_, data_size_, immediate_alignment_}, align_});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(result_address_, "the operand address of alloca must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_alignment_, "the immediate alignment of alloca must be 1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536, 131072, 262144, 524288, 1048576, 2097152, 4194304 or 8388608, as a template argument")
-    NVPTX_MESSAGE(data_size_, "the operand size of alloca must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_PARAMETERS(with_size_, "alloca with these modifiers takes the operands (size)")
-    NVPTX_MESSAGE(suffixes_, "alloca has several variants for this call; choose one with the modifiers align")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM52_PTX73)
-  }
-#endif
-
-#if NVPTX_MAY(SM52_PTX73)
-  template <class Opcode_, class Address_, class Size_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_address_size_>, Address_ &address_, Size_ &size_) {
-    if constexpr (Address_::is_(Type_::b32_) && Size_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, %1;") : "=r"(address_.v_[0]) : "r"(size_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Address_::is_(Type_::b64_) && Size_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " %0, %1;") : "=l"(address_.v_[0]) : "l"(size_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(SM52_PTX73)
-  template <class Opcode_, class Address_, class Size_, class Alignment_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_address_size_alignment_>, Address_ &address_, Size_ &size_, Alignment_) {
-    if constexpr (Address_::is_(Type_::b32_) && Size_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(address_.v_[0]) : "r"(size_.v_[0]), "n"(Alignment_::value_), NVPTX_OPCODE);
-    if constexpr (Address_::is_(Type_::b64_) && Size_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=l"(address_.v_[0]) : "l"(size_.v_[0]), "n"(Alignment_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE alloca_in_stack_ *next_(NVPTX_LAST_alloca *);
+} // namespace in_stack_
+template <> struct Next_<NVPTX_LAST_alloca> { using type_ = in_stack_::of_alloca_; };
 #undef NVPTX_LAST_alloca
-#define NVPTX_LAST_alloca alloca_in_stack_
+#define NVPTX_LAST_alloca in_stack_::of_alloca_
 } // namespace detail
 
 /// Allocates `size` bytes, aligned to (`alignment` and at least) 8, and returns their local address. They last
 /// until `stackrestore`, or until the function returns that the call ends up in after inlining. The stack must have
 /// room for them, and `size` must not be zero.
 /// The immediates follow the modifiers: `alignment`.
-template <auto... M_, class Size_,
-          class Variant_ = Call_<alloca_mnemonic_, Modifiers_<M_...>, Size_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, alloca_in_stack_::with_size_>::type_ alloca_(Size_ size_) {
-  return Chosen_<Variant_, alloca_in_stack_::with_size_>::call_(size_);
+template <auto... M_, class Size_>
+NVPTX_FUNCTION typename Function_<in_stack_::of_alloca_, in_stack_::of_alloca_::with_size_, Single_, List_<Size_>, M_...>::Result_
+alloca_(Size_ size_) {
+  return call_<in_stack_::of_alloca_, Single_, M_...>(size_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_stackrestore_in_stack_) && !defined(stackrestore)
-#define NVPTX_BLOCK_stackrestore_in_stack_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_stack_of_stackrestore_) && !defined(stackrestore)
+#define NVPTX_IN_stack_of_stackrestore_
 namespace nvptx {
 #ifndef NVPTX_LAST_stackrestore
 #define NVPTX_LAST_stackrestore stackrestore_mnemonic_
@@ -99,62 +133,44 @@ NVPTX_MNEMONIC(stackrestore, stackrestore_mnemonic_, false)
 #endif
 
 namespace detail {
-struct stackrestore_in_stack_ {
-  enum Function_ : int {
+namespace in_stack_ {
+struct of_stackrestore_ {
+  using Mnemonic_ = stackrestore_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_saved_,
   };
-  enum {
-    asm_saved_,
-  };
-
-  using Storage_ = Tables_<2, 1, 1, 1, 1, 2>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(u32_u64_, by_operands_, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
-    NVPTX_OPERAND(data_saved_, data_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM52_PTX73), u32_u64_);
-    builder_.head_ = "stackrestore";
-    builder_.form_(with_saved_, asm_saved_, data_saved_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(data_saved_, "the operand saved of stackrestore must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_stackrestore_, 2, 1, 1, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(u32_u64_, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_OPERAND(data_saved_, "the operand saved of stackrestore must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
     NVPTX_PARAMETERS(with_saved_, "stackrestore with these modifiers takes the operands (saved)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM52_PTX73)
-  }
-#endif
 
-#if NVPTX_MAY(SM52_PTX73)
-  template <class Opcode_, class Saved_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_saved_>, Saved_ &saved_) {
-    if constexpr (Saved_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 1, " %0;") : : "r"(saved_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Saved_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 1, " %0;") : : "l"(saved_.v_[0]), NVPTX_OPCODE : "memory");
+    syntax_.line_({SM52_PTX73_, {u32_u64_}});
+    syntax_.head_ = "stackrestore";
+    syntax_.form_({with_saved_, asm_saved_no2_, {data_saved_}});
   }
-#endif
 };
-NVPTX_DEVICE stackrestore_in_stack_ *next_(NVPTX_LAST_stackrestore *);
+} // namespace in_stack_
+template <> struct Next_<NVPTX_LAST_stackrestore> { using type_ = in_stack_::of_stackrestore_; };
 #undef NVPTX_LAST_stackrestore
-#define NVPTX_LAST_stackrestore stackrestore_in_stack_
+#define NVPTX_LAST_stackrestore in_stack_::of_stackrestore_
 } // namespace detail
 
 /// Sets the stack pointer, which frees all that `alloca` gave since it was `saved`. `saved` must come from
 /// `stacksave` in the same call of the same function, and not lie in memory that was freed since. Nothing may use
 /// the freed memory, and the compiler must not have put anything of its own there.
-template <auto... M_, class Saved_,
-          class Variant_ = Call_<stackrestore_mnemonic_, Modifiers_<M_...>, Saved_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, stackrestore_in_stack_::with_saved_>::type_ stackrestore(Saved_ saved_) {
-  return Chosen_<Variant_, stackrestore_in_stack_::with_saved_>::call_(saved_);
+template <auto... M_, class Saved_>
+NVPTX_FUNCTION typename Function_<in_stack_::of_stackrestore_, in_stack_::of_stackrestore_::with_saved_, Single_, List_<Saved_>, M_...>::Result_
+stackrestore(Saved_ saved_) {
+  return call_<in_stack_::of_stackrestore_, Single_, M_...>(saved_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_stacksave_in_stack_) && !defined(stacksave)
-#define NVPTX_BLOCK_stacksave_in_stack_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_stack_of_stacksave_) && !defined(stacksave)
+#define NVPTX_IN_stack_of_stacksave_
 namespace nvptx {
 #ifndef NVPTX_LAST_stacksave
 #define NVPTX_LAST_stacksave stacksave_mnemonic_
@@ -162,54 +178,36 @@ NVPTX_MNEMONIC(stacksave, stacksave_mnemonic_, false)
 #endif
 
 namespace detail {
-struct stacksave_in_stack_ {
-  enum Function_ : int {
+namespace in_stack_ {
+struct of_stacksave_ {
+  using Mnemonic_ = stacksave_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_,
   };
-  enum {
-    asm_saved_,
-  };
-
-  using Storage_ = Tables_<2, 1, 1, 1, 1, 2>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(u32_u64_, by_operands_, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
-    NVPTX_OPERAND(result_saved_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM52_PTX73), u32_u64_);
-    builder_.head_ = "stacksave";
-    builder_.form_(with_, asm_saved_, result_saved_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(result_saved_, "the operand saved of stacksave must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_stacksave_, 2, 1, 1, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(u32_u64_, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
+    NVPTX_OPERAND(result_saved_, "the operand saved of stacksave must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_, "stacksave with these modifiers takes no operands")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM52_PTX73)
-  }
-#endif
 
-#if NVPTX_MAY(SM52_PTX73)
-  template <class Opcode_, class Saved_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_saved_>, Saved_ &saved_) {
-    if constexpr (Saved_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 1, " %0;") : "=r"(saved_.v_[0]) : NVPTX_OPCODE);
-    if constexpr (Saved_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 1, " %0;") : "=l"(saved_.v_[0]) : NVPTX_OPCODE);
+    syntax_.line_({SM52_PTX73_, {u32_u64_}});
+    syntax_.head_ = "stacksave";
+    syntax_.form_({with_, asm_saved_, {result_saved_}});
   }
-#endif
 };
-NVPTX_DEVICE stacksave_in_stack_ *next_(NVPTX_LAST_stacksave *);
+} // namespace in_stack_
+template <> struct Next_<NVPTX_LAST_stacksave> { using type_ = in_stack_::of_stacksave_; };
 #undef NVPTX_LAST_stacksave
-#define NVPTX_LAST_stacksave stacksave_in_stack_
+#define NVPTX_LAST_stacksave in_stack_::of_stacksave_
 } // namespace detail
 
 /// Returns the stack pointer, for `stackrestore`.
-template <auto... M_,
-          class Variant_ = Call_<stacksave_mnemonic_, Modifiers_<M_...>>>
-NVPTX_FUNCTION typename Chosen_<Variant_, stacksave_in_stack_::with_>::type_ stacksave() {
-  return Chosen_<Variant_, stacksave_in_stack_::with_>::call_();
+template <auto... M_>
+NVPTX_FUNCTION typename Function_<in_stack_::of_stacksave_, in_stack_::of_stacksave_::with_, Single_, List_<>, M_...>::Result_
+stacksave() {
+  return call_<in_stack_::of_stacksave_, Single_, M_...>();
 }
 } // namespace nvptx
 #endif

@@ -3,13 +3,374 @@
 // Surface loads, stores and reductions. `surface` is a surface object, such as a `cudaSurfaceObject_t`. In the `b`
 // forms `x` counts bytes, in the `p` forms samples. Outside the surface, `trap` aborts the kernel, `clamp` takes
 // the nearest element, and `zero` loads zero or changes nothing.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_SURFACE_HPP
 #define NVPTX_FAMILY_SURFACE_HPP
 #include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_suld_in_surface_) && !defined(suld)
-#define NVPTX_BLOCK_suld_in_surface_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_surface_ {
+#ifndef NVPTX_IN_surface_
+#define NVPTX_IN_surface_
+enum {
+  NVPTX_NEED(SM30),
+  NVPTX_NEED(SM30_PTX41),
+  NVPTX_NEED(SM50_PTX81),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(SM30)
+  NVPTX_REFUSE_WITHOUT(SM30_PTX41)
+  NVPTX_REFUSE_WITHOUT(SM50_PTX81)
+}
+enum {
+  asm_data_surface_layer_x_,
+  asm_data_surface_layer_x_y_,
+  asm_data_surface_x_,
+  asm_data_surface_x_y_,
+  asm_data_surface_x_y_z_,
+  asm_data_surface_layer_x_no2_,
+  asm_data_surface_layer_x_y_no2_,
+  asm_data_surface_x_no2_,
+  asm_data_surface_x_y_no2_,
+  asm_data_surface_x_y_z_no2_,
+  asm_surface_layer_x_data_,
+  asm_surface_layer_x_data_no2_,
+  asm_surface_layer_x_y_data_,
+  asm_surface_layer_x_y_data_no2_,
+  asm_surface_x_data_,
+  asm_surface_x_data_no2_,
+  asm_surface_x_y_data_,
+  asm_surface_x_y_data_no2_,
+  asm_surface_x_y_z_data_,
+  asm_surface_x_y_z_data_no2_,
+  asm_value_surface_,
+};
+#endif
+
+#if (NVPTX_MAY(SM30)) && !defined(NVPTX_IN_surface_asm_data_surface_layer_x_)
+#define NVPTX_IN_surface_asm_data_surface_layer_x_
+template <class Call_, class Data_, class Surface_, class Layer_, class X_>
+NVPTX_FUNCTION void run_(Statement_<asm_data_surface_layer_x_>, Call_, Data_ &data_, Surface_ &surface_, Layer_ &layer_, X_ &x_) {
+  if constexpr (Data_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2, {%3, %4}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 7, " {%0, %1, %2, %3}, [%4, {%5, %6}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]), "=h"(data_.v_[2]), "=h"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2, {%3, %4}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 7, " {%0, %1, %2, %3}, [%4, {%5, %6}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]), "=r"(data_.v_[2]), "=r"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2, {%3, %4}];") : "=l"(data_.v_[0]), "=l"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM30)) && !defined(NVPTX_IN_surface_asm_data_surface_layer_x_y_)
+#define NVPTX_IN_surface_asm_data_surface_layer_x_y_
+template <class Call_, class Data_, class Surface_, class Layer_, class X_, class Y_>
+NVPTX_FUNCTION void run_(Statement_<asm_data_surface_layer_x_y_>, Call_, Data_ &data_, Surface_ &surface_, Layer_ &layer_, X_ &x_, Y_ &y_) {
+  if constexpr (Data_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2, {%3, %4, %5, %5}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 8, " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]), "=h"(data_.v_[2]), "=h"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2, {%3, %4, %5, %5}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 8, " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]), "=r"(data_.v_[2]), "=r"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2, {%3, %4, %5, %5}];") : "=l"(data_.v_[0]), "=l"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM30)) && !defined(NVPTX_IN_surface_asm_data_surface_x_)
+#define NVPTX_IN_surface_asm_data_surface_x_
+template <class Call_, class Data_, class Surface_, class X_>
+NVPTX_FUNCTION void run_(Statement_<asm_data_surface_x_>, Call_, Data_ &data_, Surface_ &surface_, X_ &x_) {
+  if constexpr (Data_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2, {%3}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4, {%5}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]), "=h"(data_.v_[2]), "=h"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2, {%3}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4, {%5}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]), "=r"(data_.v_[2]), "=r"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2, {%3}];") : "=l"(data_.v_[0]), "=l"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM30)) && !defined(NVPTX_IN_surface_asm_data_surface_x_y_)
+#define NVPTX_IN_surface_asm_data_surface_x_y_
+template <class Call_, class Data_, class Surface_, class X_, class Y_>
+NVPTX_FUNCTION void run_(Statement_<asm_data_surface_x_y_>, Call_, Data_ &data_, Surface_ &surface_, X_ &x_, Y_ &y_) {
+  if constexpr (Data_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2, {%3, %4}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 7, " {%0, %1, %2, %3}, [%4, {%5, %6}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]), "=h"(data_.v_[2]), "=h"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2, {%3, %4}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 7, " {%0, %1, %2, %3}, [%4, {%5, %6}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]), "=r"(data_.v_[2]), "=r"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2, {%3, %4}];") : "=l"(data_.v_[0]), "=l"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM30)) && !defined(NVPTX_IN_surface_asm_data_surface_x_y_z_)
+#define NVPTX_IN_surface_asm_data_surface_x_y_z_
+template <class Call_, class Data_, class Surface_, class X_, class Y_, class Z_>
+NVPTX_FUNCTION void run_(Statement_<asm_data_surface_x_y_z_>, Call_, Data_ &data_, Surface_ &surface_, X_ &x_, Y_ &y_, Z_ &z_) {
+  if constexpr (Data_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2, {%3, %4, %5, %5}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 8, " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]), "=h"(data_.v_[2]), "=h"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2, {%3, %4, %5, %5}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 8, " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]), "=r"(data_.v_[2]), "=r"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2, {%3, %4, %5, %5}];") : "=l"(data_.v_[0]), "=l"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM30)) && !defined(NVPTX_IN_surface_asm_data_surface_layer_x_no2_)
+#define NVPTX_IN_surface_asm_data_surface_layer_x_no2_
+template <class Call_, class Data_, class Surface_, class Layer_, class X_>
+NVPTX_FUNCTION void run_(Statement_<asm_data_surface_layer_x_no2_>, Call_, Data_ &data_, Surface_ &surface_, Layer_ &layer_, X_ &x_) {
+  if constexpr (Data_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 4, " {%0}, [%1, {%2, %3}];") : "=h"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 4, " {%0}, [%1, {%2, %3}];") : "=r"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 4, " {%0}, [%1, {%2, %3}];") : "=l"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM30)) && !defined(NVPTX_IN_surface_asm_data_surface_layer_x_y_no2_)
+#define NVPTX_IN_surface_asm_data_surface_layer_x_y_no2_
+template <class Call_, class Data_, class Surface_, class Layer_, class X_, class Y_>
+NVPTX_FUNCTION void run_(Statement_<asm_data_surface_layer_x_y_no2_>, Call_, Data_ &data_, Surface_ &surface_, Layer_ &layer_, X_ &x_, Y_ &y_) {
+  if constexpr (Data_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 5, " {%0}, [%1, {%2, %3, %4, %4}];") : "=h"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 5, " {%0}, [%1, {%2, %3, %4, %4}];") : "=r"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 5, " {%0}, [%1, {%2, %3, %4, %4}];") : "=l"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM30)) && !defined(NVPTX_IN_surface_asm_data_surface_x_no2_)
+#define NVPTX_IN_surface_asm_data_surface_x_no2_
+template <class Call_, class Data_, class Surface_, class X_>
+NVPTX_FUNCTION void run_(Statement_<asm_data_surface_x_no2_>, Call_, Data_ &data_, Surface_ &surface_, X_ &x_) {
+  if constexpr (Data_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 3, " {%0}, [%1, {%2}];") : "=h"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " {%0}, [%1, {%2}];") : "=r"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " {%0}, [%1, {%2}];") : "=l"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM30)) && !defined(NVPTX_IN_surface_asm_data_surface_x_y_no2_)
+#define NVPTX_IN_surface_asm_data_surface_x_y_no2_
+template <class Call_, class Data_, class Surface_, class X_, class Y_>
+NVPTX_FUNCTION void run_(Statement_<asm_data_surface_x_y_no2_>, Call_, Data_ &data_, Surface_ &surface_, X_ &x_, Y_ &y_) {
+  if constexpr (Data_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 4, " {%0}, [%1, {%2, %3}];") : "=h"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 4, " {%0}, [%1, {%2, %3}];") : "=r"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 4, " {%0}, [%1, {%2, %3}];") : "=l"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM30)) && !defined(NVPTX_IN_surface_asm_data_surface_x_y_z_no2_)
+#define NVPTX_IN_surface_asm_data_surface_x_y_z_no2_
+template <class Call_, class Data_, class Surface_, class X_, class Y_, class Z_>
+NVPTX_FUNCTION void run_(Statement_<asm_data_surface_x_y_z_no2_>, Call_, Data_ &data_, Surface_ &surface_, X_ &x_, Y_ &y_, Z_ &z_) {
+  if constexpr (Data_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 5, " {%0}, [%1, {%2, %3, %4, %4}];") : "=h"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 5, " {%0}, [%1, {%2, %3, %4, %4}];") : "=r"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 5, " {%0}, [%1, {%2, %3, %4, %4}];") : "=l"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM30)) && !defined(NVPTX_IN_surface_asm_surface_layer_x_data_)
+#define NVPTX_IN_surface_asm_surface_layer_x_data_
+template <class Call_, class Surface_, class Layer_, class X_, class Data_>
+NVPTX_FUNCTION void run_(Statement_<asm_surface_layer_x_data_>, Call_, Surface_ &surface_, Layer_ &layer_, X_ &x_, Data_ &data_) {
+  if constexpr (Data_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2}], {%3, %4};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 7, " [%0, {%1, %2}], {%3, %4, %5, %6};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), "h"(data_.v_[2]), "h"(data_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2}], {%3, %4};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 7, " [%0, {%1, %2}], {%3, %4, %5, %6};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), "r"(data_.v_[2]), "r"(data_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2}], {%3, %4};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "l"(data_.v_[0]), "l"(data_.v_[1]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM30)) && !defined(NVPTX_IN_surface_asm_surface_layer_x_data_no2_)
+#define NVPTX_IN_surface_asm_surface_layer_x_data_no2_
+template <class Call_, class Surface_, class Layer_, class X_, class Data_>
+NVPTX_FUNCTION void run_(Statement_<asm_surface_layer_x_data_no2_>, Call_, Surface_ &surface_, Layer_ &layer_, X_ &x_, Data_ &data_) {
+  if constexpr (Data_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], {%3};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "h"(data_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], {%3};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(data_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], {%3};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "l"(data_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM30)) && !defined(NVPTX_IN_surface_asm_surface_layer_x_y_data_)
+#define NVPTX_IN_surface_asm_surface_layer_x_y_data_
+template <class Call_, class Surface_, class Layer_, class X_, class Y_, class Data_>
+NVPTX_FUNCTION void run_(Statement_<asm_surface_layer_x_y_data_>, Call_, Surface_ &surface_, Layer_ &layer_, X_ &x_, Y_ &y_, Data_ &data_) {
+  if constexpr (Data_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3, %3}], {%4, %5};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 8, " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), "h"(data_.v_[2]), "h"(data_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3, %3}], {%4, %5};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 8, " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), "r"(data_.v_[2]), "r"(data_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3, %3}], {%4, %5};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "l"(data_.v_[0]), "l"(data_.v_[1]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM30)) && !defined(NVPTX_IN_surface_asm_surface_layer_x_y_data_no2_)
+#define NVPTX_IN_surface_asm_surface_layer_x_y_data_no2_
+template <class Call_, class Surface_, class Layer_, class X_, class Y_, class Data_>
+NVPTX_FUNCTION void run_(Statement_<asm_surface_layer_x_y_data_no2_>, Call_, Surface_ &surface_, Layer_ &layer_, X_ &x_, Y_ &y_, Data_ &data_) {
+  if constexpr (Data_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %3}], {%4};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "h"(data_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %3}], {%4};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(data_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %3}], {%4};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "l"(data_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM30)) && !defined(NVPTX_IN_surface_asm_surface_x_data_)
+#define NVPTX_IN_surface_asm_surface_x_data_
+template <class Call_, class Surface_, class X_, class Data_>
+NVPTX_FUNCTION void run_(Statement_<asm_surface_x_data_>, Call_, Surface_ &surface_, X_ &x_, Data_ &data_) {
+  if constexpr (Data_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " [%0, {%1}], {%2, %3};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " [%0, {%1}], {%2, %3, %4, %5};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), "h"(data_.v_[2]), "h"(data_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " [%0, {%1}], %2;") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(data_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " [%0, {%1}], {%2, %3};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " [%0, {%1}], {%2, %3, %4, %5};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), "r"(data_.v_[2]), "r"(data_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " [%0, {%1}], %2;") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "l"(data_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " [%0, {%1}], {%2, %3};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "l"(data_.v_[0]), "l"(data_.v_[1]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM30)) && !defined(NVPTX_IN_surface_asm_surface_x_data_no2_)
+#define NVPTX_IN_surface_asm_surface_x_data_no2_
+template <class Call_, class Surface_, class X_, class Data_>
+NVPTX_FUNCTION void run_(Statement_<asm_surface_x_data_no2_>, Call_, Surface_ &surface_, X_ &x_, Data_ &data_) {
+  if constexpr (Data_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 3, " [%0, {%1}], {%2};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "h"(data_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " [%0, {%1}], {%2};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(data_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " [%0, {%1}], {%2};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "l"(data_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM30)) && !defined(NVPTX_IN_surface_asm_surface_x_y_data_)
+#define NVPTX_IN_surface_asm_surface_x_y_data_
+template <class Call_, class Surface_, class X_, class Y_, class Data_>
+NVPTX_FUNCTION void run_(Statement_<asm_surface_x_y_data_>, Call_, Surface_ &surface_, X_ &x_, Y_ &y_, Data_ &data_) {
+  if constexpr (Data_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2}], {%3, %4};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 7, " [%0, {%1, %2}], {%3, %4, %5, %6};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), "h"(data_.v_[2]), "h"(data_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], %3;") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(data_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2}], {%3, %4};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 7, " [%0, {%1, %2}], {%3, %4, %5, %6};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), "r"(data_.v_[2]), "r"(data_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], %3;") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "l"(data_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2}], {%3, %4};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "l"(data_.v_[0]), "l"(data_.v_[1]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM30)) && !defined(NVPTX_IN_surface_asm_surface_x_y_data_no2_)
+#define NVPTX_IN_surface_asm_surface_x_y_data_no2_
+template <class Call_, class Surface_, class X_, class Y_, class Data_>
+NVPTX_FUNCTION void run_(Statement_<asm_surface_x_y_data_no2_>, Call_, Surface_ &surface_, X_ &x_, Y_ &y_, Data_ &data_) {
+  if constexpr (Data_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], {%3};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "h"(data_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], {%3};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(data_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], {%3};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "l"(data_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM30)) && !defined(NVPTX_IN_surface_asm_surface_x_y_z_data_)
+#define NVPTX_IN_surface_asm_surface_x_y_z_data_
+template <class Call_, class Surface_, class X_, class Y_, class Z_, class Data_>
+NVPTX_FUNCTION void run_(Statement_<asm_surface_x_y_z_data_>, Call_, Surface_ &surface_, X_ &x_, Y_ &y_, Z_ &z_, Data_ &data_) {
+  if constexpr (Data_::is_(Type_::b16_, 2))
+    asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3, %3}], {%4, %5};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b16_, 4))
+    asm volatile(NVPTX_TEXT("", 8, " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), "h"(data_.v_[2]), "h"(data_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %3}], %4;") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "r"(data_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3, %3}], {%4, %5};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 8, " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), "r"(data_.v_[2]), "r"(data_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %3}], %4;") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "l"(data_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b64_, 2))
+    asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3, %3}], {%4, %5};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "l"(data_.v_[0]), "l"(data_.v_[1]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM30)) && !defined(NVPTX_IN_surface_asm_surface_x_y_z_data_no2_)
+#define NVPTX_IN_surface_asm_surface_x_y_z_data_no2_
+template <class Call_, class Surface_, class X_, class Y_, class Z_, class Data_>
+NVPTX_FUNCTION void run_(Statement_<asm_surface_x_y_z_data_no2_>, Call_, Surface_ &surface_, X_ &x_, Y_ &y_, Z_ &z_, Data_ &data_) {
+  if constexpr (Data_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %3}], {%4};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "h"(data_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %3}], {%4};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "r"(data_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Data_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %3}], {%4};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "l"(data_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM30)) && !defined(NVPTX_IN_surface_asm_value_surface_)
+#define NVPTX_IN_surface_asm_value_surface_
+template <class Call_, class Value_, class Surface_>
+NVPTX_FUNCTION void run_(Statement_<asm_value_surface_>, Call_, Value_ &value_, Surface_ &surface_) {
+  asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=r"(value_.v_[0]) : "l"(surface_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+} // namespace nvptx::detail::in_surface_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_surface_of_suld_b_) && !defined(suld)
+#define NVPTX_IN_surface_of_suld_b_
 namespace nvptx {
 #ifndef NVPTX_LAST_suld
 #define NVPTX_LAST_suld suld_mnemonic_
@@ -17,8 +378,11 @@ NVPTX_MNEMONIC(suld, suld_mnemonic_, false)
 #endif
 
 namespace detail {
-struct suld_in_surface_ {
-  enum Function_ : int {
+namespace in_surface_ {
+struct of_suld_b_ {
+  using Mnemonic_ = suld_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("b") };
+  enum {
     with_data_surface_layer_x_,
     with_data_surface_layer_x_y_,
     with_data_surface_x_,
@@ -30,115 +394,45 @@ struct suld_in_surface_ {
     with_surface_x_y_,
     with_surface_x_y_z_,
   };
-  enum {
-    asm_data_surface_layer_x_,
-    asm_data_surface_layer_x_y_,
-    asm_data_surface_x_,
-    asm_data_surface_x_y_,
-    asm_data_surface_x_y_z_,
-    asm_data_surface_layer_x_no2_,
-    asm_data_surface_layer_x_y_no2_,
-    asm_data_surface_x_no2_,
-    asm_data_surface_x_y_no2_,
-    asm_data_surface_x_y_z_no2_,
-  };
-
-  using Storage_ = Tables_<25, 13, 9, 15, 20, 169>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(ca_to_cv_or_none_, by_name_,
+  using Room_ = Tables_<of_suld_b_, 25, 13, 9, 0, 15, 20>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(ca_to_cv_or_none_,
       {""}, {"ca"}, {"cg"},
       {"cs"}, {"cv"})
-    NVPTX_SLOT(_1d_, by_name_, {"1d"})
-    NVPTX_SLOT(_2d_, by_name_, {"2d"})
-    NVPTX_SLOT(_3d_, by_name_, {"3d"})
-    NVPTX_SLOT(a1d_, by_name_, {"a1d"})
-    NVPTX_SLOT(a2d_, by_name_, {"a2d"})
-    NVPTX_SLOT(b_, by_name_, {"b"})
-    NVPTX_SLOT(b16_to_b8_, by_operands_,
+    NVPTX_REQUIRED(_1d_, "suld.b needs one of these modifiers: 1d, 2d, 3d, a1d or a2d", {"1d"})
+    NVPTX_REQUIRED(_2d_, "suld.b needs one of these modifiers: 1d, 2d, 3d, a1d or a2d", {"2d"})
+    NVPTX_REQUIRED(_3d_, "suld.b needs one of these modifiers: 1d, 2d, 3d, a1d or a2d", {"3d"})
+    NVPTX_REQUIRED(a1d_, "suld.b needs one of these modifiers: 1d, 2d, 3d, a1d or a2d", {"a1d"})
+    NVPTX_REQUIRED(a2d_, "suld.b needs one of these modifiers: 1d, 2d, 3d, a1d or a2d", {"a2d"})
+    NVPTX_REQUIRED(b_, "suld needs the modifier b", {"b"})
+    NVPTX_OPEN(b16_to_b8_,
       {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_},
       {"b8", {}, Type_::b8_})
-    NVPTX_SLOT(b16_b32_b8_, by_operands_,
+    NVPTX_OPEN(b16_b32_b8_,
       {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b8", {}, Type_::b8_})
-    NVPTX_SLOT(b64_, by_operands_, {"b64", {}, Type_::b64_})
-    NVPTX_SLOT(clamp_trap_zero_, by_name_,
+    NVPTX_OPEN(b64_, {"b64", {}, Type_::b64_})
+    NVPTX_REQUIRED(clamp_trap_zero_, "suld.b needs one of these modifiers: clamp, trap or zero",
       {"clamp"}, {"trap"}, {"zero"})
-    NVPTX_SLOT(v2_, by_operands_, {"v2", {}, {}, 2})
-    NVPTX_SLOT(v2_v4_, by_operands_, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
-    NVPTX_OPERAND(loaded_data_, loaded_, first_type_, 1, {})
-    NVPTX_OPERAND(loaded_data_no2_, loaded_, first_type_, first_length_, {})
-    NVPTX_OPERAND(output_data_, output_, first_type_, 1, {})
-    NVPTX_OPERAND(output_data_no2_, output_, first_type_, first_length_, {})
-    NVPTX_OPERAND(count_layer_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(count_surface_u64_, count_, Type_::u64_, 1, {})
-    NVPTX_OPERAND(count_x_s32_, count_, Type_::s32_, 1, {})
-    NVPTX_OPERAND(count_y_s32_, count_, Type_::s32_, 1, {})
-    NVPTX_OPERAND(count_z_s32_, count_, Type_::s32_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM30), b_, _1d_, ca_to_cv_or_none_, b16_to_b8_, clamp_trap_zero_);
-    builder_.head_ = "suld";
-    builder_.form_(with_surface_x_, asm_data_surface_x_no2_, loaded_data_, count_surface_u64_, count_x_s32_);
-    builder_.form_(with_data_surface_x_, asm_data_surface_x_no2_, output_data_, count_surface_u64_, count_x_s32_);
-
-    builder_.line_(NVPTX_NEED(SM30), b_, _1d_, ca_to_cv_or_none_, v2_, b64_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30), b_, _1d_, ca_to_cv_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_);
-    builder_.form_(with_surface_x_, asm_data_surface_x_, loaded_data_no2_, count_surface_u64_, count_x_s32_);
-    builder_.form_(with_data_surface_x_, asm_data_surface_x_, output_data_no2_, count_surface_u64_, count_x_s32_);
-
-    builder_.line_(NVPTX_NEED(SM30), b_, _2d_, ca_to_cv_or_none_, b16_to_b8_, clamp_trap_zero_);
-    builder_.form_(with_surface_x_y_, asm_data_surface_x_y_no2_, loaded_data_, count_surface_u64_, count_x_s32_, count_y_s32_);
-    builder_.form_(with_data_surface_x_y_, asm_data_surface_x_y_no2_, output_data_, count_surface_u64_, count_x_s32_, count_y_s32_);
-
-    builder_.line_(NVPTX_NEED(SM30), b_, _2d_, ca_to_cv_or_none_, v2_, b64_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30), b_, _2d_, ca_to_cv_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_);
-    builder_.form_(with_surface_x_y_, asm_data_surface_x_y_, loaded_data_no2_, count_surface_u64_, count_x_s32_, count_y_s32_);
-    builder_.form_(with_data_surface_x_y_, asm_data_surface_x_y_, output_data_no2_, count_surface_u64_, count_x_s32_, count_y_s32_);
-
-    builder_.line_(NVPTX_NEED(SM30), b_, _3d_, ca_to_cv_or_none_, b16_to_b8_, clamp_trap_zero_);
-    builder_.form_(with_surface_x_y_z_, asm_data_surface_x_y_z_no2_, loaded_data_, count_surface_u64_, count_x_s32_, count_y_s32_, count_z_s32_);
-    builder_.form_(with_data_surface_x_y_z_, asm_data_surface_x_y_z_no2_, output_data_, count_surface_u64_, count_x_s32_, count_y_s32_, count_z_s32_);
-
-    builder_.line_(NVPTX_NEED(SM30), b_, _3d_, ca_to_cv_or_none_, v2_, b64_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30), b_, _3d_, ca_to_cv_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_);
-    builder_.form_(with_surface_x_y_z_, asm_data_surface_x_y_z_, loaded_data_no2_, count_surface_u64_, count_x_s32_, count_y_s32_, count_z_s32_);
-    builder_.form_(with_data_surface_x_y_z_, asm_data_surface_x_y_z_, output_data_no2_, count_surface_u64_, count_x_s32_, count_y_s32_, count_z_s32_);
-
-    builder_.line_(NVPTX_NEED(SM30), b_, a1d_, ca_to_cv_or_none_, b16_to_b8_, clamp_trap_zero_);
-    builder_.form_(with_surface_layer_x_, asm_data_surface_layer_x_no2_, loaded_data_, count_surface_u64_, count_layer_u32_, count_x_s32_);
-    builder_.form_(with_data_surface_layer_x_, asm_data_surface_layer_x_no2_, output_data_, count_surface_u64_, count_layer_u32_, count_x_s32_);
-
-    builder_.line_(NVPTX_NEED(SM30), b_, a1d_, ca_to_cv_or_none_, v2_, b64_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30), b_, a1d_, ca_to_cv_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_);
-    builder_.form_(with_surface_layer_x_, asm_data_surface_layer_x_, loaded_data_no2_, count_surface_u64_, count_layer_u32_, count_x_s32_);
-    builder_.form_(with_data_surface_layer_x_, asm_data_surface_layer_x_, output_data_no2_, count_surface_u64_, count_layer_u32_, count_x_s32_);
-
-    builder_.line_(NVPTX_NEED(SM30), b_, a2d_, ca_to_cv_or_none_, b16_to_b8_, clamp_trap_zero_);
-    builder_.form_(with_surface_layer_x_y_, asm_data_surface_layer_x_y_no2_, loaded_data_, count_surface_u64_, count_layer_u32_, count_x_s32_, count_y_s32_);
-    builder_.form_(with_data_surface_layer_x_y_, asm_data_surface_layer_x_y_no2_, output_data_, count_surface_u64_, count_layer_u32_, count_x_s32_, count_y_s32_);
-
-    builder_.line_(NVPTX_NEED(SM30), b_, a2d_, ca_to_cv_or_none_, v2_, b64_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30), b_, a2d_, ca_to_cv_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_);
-    builder_.form_(with_surface_layer_x_y_, asm_data_surface_layer_x_y_, loaded_data_no2_, count_surface_u64_, count_layer_u32_, count_x_s32_, count_y_s32_);
-    builder_.form_(with_data_surface_layer_x_y_, asm_data_surface_layer_x_y_, output_data_no2_, count_surface_u64_, count_layer_u32_, count_x_s32_, count_y_s32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(_1d_, "suld.b needs one of these modifiers: 1d, 2d, 3d, a1d or a2d")
-    NVPTX_MESSAGE(_2d_, "suld.b needs one of these modifiers: 1d, 2d, 3d, a1d or a2d")
-    NVPTX_MESSAGE(_3d_, "suld.b needs one of these modifiers: 1d, 2d, 3d, a1d or a2d")
-    NVPTX_MESSAGE(a1d_, "suld.b needs one of these modifiers: 1d, 2d, 3d, a1d or a2d")
-    NVPTX_MESSAGE(a2d_, "suld.b needs one of these modifiers: 1d, 2d, 3d, a1d or a2d")
-    NVPTX_MESSAGE(b_, "suld needs the modifier b")
-    NVPTX_MESSAGE(clamp_trap_zero_, "suld.b needs one of these modifiers: clamp, trap or zero")
-    NVPTX_MESSAGE(loaded_data_, "the operand data of suld must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_data_no2_, "the operand data of suld must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(output_data_, "the operand data of suld must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(output_data_no2_, "the operand data of suld must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(count_layer_u32_, "the operand layer of suld must be an integer")
-    NVPTX_MESSAGE(count_surface_u64_, "the operand surface of suld must be an integer")
-    NVPTX_MESSAGE(count_x_s32_, "the operand x of suld must be an integer")
-    NVPTX_MESSAGE(count_y_s32_, "the operand y of suld must be an integer")
-    NVPTX_MESSAGE(count_z_s32_, "the operand z of suld must be an integer")
+    NVPTX_OPEN(v2_, {"v2", {}, {}, 2})
+    NVPTX_OPEN(v2_v4_, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
+    NVPTX_OPERAND(loaded_data_, "the operand data of suld must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, 1)
+    NVPTX_OPERAND(loaded_data_no2_, "the operand data of suld must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, first_length_)
+    NVPTX_OPERAND(output_data_, "the operand data of suld must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      output_, first_type_, 1)
+    NVPTX_OPERAND(output_data_no2_, "the operand data of suld must be an array or a vector of the type in the opcode and of the opcode's length; a single number is returned instead",
+      output_, first_type_, first_length_)
+    NVPTX_OPERAND(count_layer_u32_, "the operand layer of suld must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(count_surface_u64_, "the operand surface of suld must be an integer",
+      count_, Type_::u64_, 1)
+    NVPTX_OPERAND(count_x_s32_, "the operand x of suld must be an integer",
+      count_, Type_::s32_, 1)
+    NVPTX_OPERAND(count_y_s32_, "the operand y of suld must be an integer",
+      count_, Type_::s32_, 1)
+    NVPTX_OPERAND(count_z_s32_, "the operand z of suld must be an integer",
+      count_, Type_::s32_, 1)
     NVPTX_PARAMETERS(with_data_surface_layer_x_, "suld with these modifiers takes the operands (data, surface, layer, x)")
     NVPTX_PARAMETERS(with_data_surface_layer_x_y_, "suld with these modifiers takes the operands (data, surface, layer, x, y)")
     NVPTX_PARAMETERS(with_data_surface_x_, "suld with these modifiers takes the operands (data, surface, x)")
@@ -149,241 +443,144 @@ struct suld_in_surface_ {
     NVPTX_PARAMETERS(with_surface_x_, "suld with these modifiers takes the operands (surface, x)")
     NVPTX_PARAMETERS(with_surface_x_y_, "suld with these modifiers takes the operands (surface, x, y)")
     NVPTX_PARAMETERS(with_surface_x_y_z_, "suld with these modifiers takes the operands (surface, x, y, z)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM30)
-  }
-#endif
 
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Data_, class Surface_, class Layer_, class X_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_data_surface_layer_x_>, Data_ &data_, Surface_ &surface_, Layer_ &layer_, X_ &x_) {
-    if constexpr (Data_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2, {%3, %4}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 7, " {%0, %1, %2, %3}, [%4, {%5, %6}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]), "=h"(data_.v_[2]), "=h"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2, {%3, %4}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 7, " {%0, %1, %2, %3}, [%4, {%5, %6}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]), "=r"(data_.v_[2]), "=r"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2, {%3, %4}];") : "=l"(data_.v_[0]), "=l"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM30_, {b_, _1d_, ca_to_cv_or_none_, b16_to_b8_, clamp_trap_zero_}});
+    syntax_.head_ = "suld";
+    syntax_.form_({with_surface_x_, asm_data_surface_x_no2_, {loaded_data_, count_surface_u64_, count_x_s32_}});
+    syntax_.form_({with_data_surface_x_, asm_data_surface_x_no2_, {output_data_, count_surface_u64_, count_x_s32_}});
 
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Data_, class Surface_, class Layer_, class X_, class Y_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_data_surface_layer_x_y_>, Data_ &data_, Surface_ &surface_, Layer_ &layer_, X_ &x_, Y_ &y_) {
-    if constexpr (Data_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2, {%3, %4, %5, %5}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 8, " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]), "=h"(data_.v_[2]), "=h"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2, {%3, %4, %5, %5}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 8, " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]), "=r"(data_.v_[2]), "=r"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2, {%3, %4, %5, %5}];") : "=l"(data_.v_[0]), "=l"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM30_, {b_, _1d_, ca_to_cv_or_none_, v2_, b64_, clamp_trap_zero_}});
+    syntax_.line_({SM30_, {b_, _1d_, ca_to_cv_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_}});
+    syntax_.form_({with_surface_x_, asm_data_surface_x_, {loaded_data_no2_, count_surface_u64_, count_x_s32_}});
+    syntax_.form_({with_data_surface_x_, asm_data_surface_x_, {output_data_no2_, count_surface_u64_, count_x_s32_}});
 
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Data_, class Surface_, class X_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_data_surface_x_>, Data_ &data_, Surface_ &surface_, X_ &x_) {
-    if constexpr (Data_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2, {%3}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4, {%5}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]), "=h"(data_.v_[2]), "=h"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2, {%3}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4, {%5}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]), "=r"(data_.v_[2]), "=r"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2, {%3}];") : "=l"(data_.v_[0]), "=l"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM30_, {b_, _2d_, ca_to_cv_or_none_, b16_to_b8_, clamp_trap_zero_}});
+    syntax_.form_({with_surface_x_y_, asm_data_surface_x_y_no2_, {loaded_data_, count_surface_u64_, count_x_s32_, count_y_s32_}});
+    syntax_.form_({with_data_surface_x_y_, asm_data_surface_x_y_no2_, {output_data_, count_surface_u64_, count_x_s32_, count_y_s32_}});
 
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Data_, class Surface_, class X_, class Y_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_data_surface_x_y_>, Data_ &data_, Surface_ &surface_, X_ &x_, Y_ &y_) {
-    if constexpr (Data_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2, {%3, %4}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 7, " {%0, %1, %2, %3}, [%4, {%5, %6}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]), "=h"(data_.v_[2]), "=h"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2, {%3, %4}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 7, " {%0, %1, %2, %3}, [%4, {%5, %6}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]), "=r"(data_.v_[2]), "=r"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, [%2, {%3, %4}];") : "=l"(data_.v_[0]), "=l"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM30_, {b_, _2d_, ca_to_cv_or_none_, v2_, b64_, clamp_trap_zero_}});
+    syntax_.line_({SM30_, {b_, _2d_, ca_to_cv_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_}});
+    syntax_.form_({with_surface_x_y_, asm_data_surface_x_y_, {loaded_data_no2_, count_surface_u64_, count_x_s32_, count_y_s32_}});
+    syntax_.form_({with_data_surface_x_y_, asm_data_surface_x_y_, {output_data_no2_, count_surface_u64_, count_x_s32_, count_y_s32_}});
 
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Data_, class Surface_, class X_, class Y_, class Z_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_data_surface_x_y_z_>, Data_ &data_, Surface_ &surface_, X_ &x_, Y_ &y_, Z_ &z_) {
-    if constexpr (Data_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2, {%3, %4, %5, %5}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 8, " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];") : "=h"(data_.v_[0]), "=h"(data_.v_[1]), "=h"(data_.v_[2]), "=h"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2, {%3, %4, %5, %5}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 8, " {%0, %1, %2, %3}, [%4, {%5, %6, %7, %7}];") : "=r"(data_.v_[0]), "=r"(data_.v_[1]), "=r"(data_.v_[2]), "=r"(data_.v_[3]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, [%2, {%3, %4, %5, %5}];") : "=l"(data_.v_[0]), "=l"(data_.v_[1]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM30_, {b_, _3d_, ca_to_cv_or_none_, b16_to_b8_, clamp_trap_zero_}});
+    syntax_.form_({with_surface_x_y_z_, asm_data_surface_x_y_z_no2_, {loaded_data_, count_surface_u64_, count_x_s32_, count_y_s32_, count_z_s32_}});
+    syntax_.form_({with_data_surface_x_y_z_, asm_data_surface_x_y_z_no2_, {output_data_, count_surface_u64_, count_x_s32_, count_y_s32_, count_z_s32_}});
 
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Data_, class Surface_, class Layer_, class X_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_data_surface_layer_x_no2_>, Data_ &data_, Surface_ &surface_, Layer_ &layer_, X_ &x_) {
-    if constexpr (Data_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 4, " {%0}, [%1, {%2, %3}];") : "=h"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 4, " {%0}, [%1, {%2, %3}];") : "=r"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 4, " {%0}, [%1, {%2, %3}];") : "=l"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM30_, {b_, _3d_, ca_to_cv_or_none_, v2_, b64_, clamp_trap_zero_}});
+    syntax_.line_({SM30_, {b_, _3d_, ca_to_cv_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_}});
+    syntax_.form_({with_surface_x_y_z_, asm_data_surface_x_y_z_, {loaded_data_no2_, count_surface_u64_, count_x_s32_, count_y_s32_, count_z_s32_}});
+    syntax_.form_({with_data_surface_x_y_z_, asm_data_surface_x_y_z_, {output_data_no2_, count_surface_u64_, count_x_s32_, count_y_s32_, count_z_s32_}});
 
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Data_, class Surface_, class Layer_, class X_, class Y_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_data_surface_layer_x_y_no2_>, Data_ &data_, Surface_ &surface_, Layer_ &layer_, X_ &x_, Y_ &y_) {
-    if constexpr (Data_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 5, " {%0}, [%1, {%2, %3, %4, %4}];") : "=h"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 5, " {%0}, [%1, {%2, %3, %4, %4}];") : "=r"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 5, " {%0}, [%1, {%2, %3, %4, %4}];") : "=l"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM30_, {b_, a1d_, ca_to_cv_or_none_, b16_to_b8_, clamp_trap_zero_}});
+    syntax_.form_({with_surface_layer_x_, asm_data_surface_layer_x_no2_, {loaded_data_, count_surface_u64_, count_layer_u32_, count_x_s32_}});
+    syntax_.form_({with_data_surface_layer_x_, asm_data_surface_layer_x_no2_, {output_data_, count_surface_u64_, count_layer_u32_, count_x_s32_}});
 
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Data_, class Surface_, class X_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_data_surface_x_no2_>, Data_ &data_, Surface_ &surface_, X_ &x_) {
-    if constexpr (Data_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 3, " {%0}, [%1, {%2}];") : "=h"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " {%0}, [%1, {%2}];") : "=r"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " {%0}, [%1, {%2}];") : "=l"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM30_, {b_, a1d_, ca_to_cv_or_none_, v2_, b64_, clamp_trap_zero_}});
+    syntax_.line_({SM30_, {b_, a1d_, ca_to_cv_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_}});
+    syntax_.form_({with_surface_layer_x_, asm_data_surface_layer_x_, {loaded_data_no2_, count_surface_u64_, count_layer_u32_, count_x_s32_}});
+    syntax_.form_({with_data_surface_layer_x_, asm_data_surface_layer_x_, {output_data_no2_, count_surface_u64_, count_layer_u32_, count_x_s32_}});
 
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Data_, class Surface_, class X_, class Y_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_data_surface_x_y_no2_>, Data_ &data_, Surface_ &surface_, X_ &x_, Y_ &y_) {
-    if constexpr (Data_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 4, " {%0}, [%1, {%2, %3}];") : "=h"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 4, " {%0}, [%1, {%2, %3}];") : "=r"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 4, " {%0}, [%1, {%2, %3}];") : "=l"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM30_, {b_, a2d_, ca_to_cv_or_none_, b16_to_b8_, clamp_trap_zero_}});
+    syntax_.form_({with_surface_layer_x_y_, asm_data_surface_layer_x_y_no2_, {loaded_data_, count_surface_u64_, count_layer_u32_, count_x_s32_, count_y_s32_}});
+    syntax_.form_({with_data_surface_layer_x_y_, asm_data_surface_layer_x_y_no2_, {output_data_, count_surface_u64_, count_layer_u32_, count_x_s32_, count_y_s32_}});
 
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Data_, class Surface_, class X_, class Y_, class Z_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_data_surface_x_y_z_no2_>, Data_ &data_, Surface_ &surface_, X_ &x_, Y_ &y_, Z_ &z_) {
-    if constexpr (Data_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 5, " {%0}, [%1, {%2, %3, %4, %4}];") : "=h"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 5, " {%0}, [%1, {%2, %3, %4, %4}];") : "=r"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 5, " {%0}, [%1, {%2, %3, %4, %4}];") : "=l"(data_.v_[0]) : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), NVPTX_OPCODE : "memory");
+    syntax_.line_({SM30_, {b_, a2d_, ca_to_cv_or_none_, v2_, b64_, clamp_trap_zero_}});
+    syntax_.line_({SM30_, {b_, a2d_, ca_to_cv_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_}});
+    syntax_.form_({with_surface_layer_x_y_, asm_data_surface_layer_x_y_, {loaded_data_no2_, count_surface_u64_, count_layer_u32_, count_x_s32_, count_y_s32_}});
+    syntax_.form_({with_data_surface_layer_x_y_, asm_data_surface_layer_x_y_, {output_data_no2_, count_surface_u64_, count_layer_u32_, count_x_s32_, count_y_s32_}});
   }
-#endif
 };
-NVPTX_DEVICE suld_in_surface_ *next_(NVPTX_LAST_suld *);
+} // namespace in_surface_
+template <> struct Next_<NVPTX_LAST_suld> { using type_ = in_surface_::of_suld_b_; };
 #undef NVPTX_LAST_suld
-#define NVPTX_LAST_suld suld_in_surface_
+#define NVPTX_LAST_suld in_surface_::of_suld_b_
 } // namespace detail
 
 /// Loads the raw data of `surface` at the coordinates. `surface` must be a live surface object of this geometry.
 /// `x` must be a multiple of the size of `data`.
-template <auto... M_, class Data_, class Surface_, class Layer_, class X_,
-          class Variant_ = Call_<suld_mnemonic_, Modifiers_<M_...>, Data_, Surface_, Layer_, X_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, suld_in_surface_::with_data_surface_layer_x_>::type_ suld(Data_ &data_, Surface_ surface_, Layer_ layer_, X_ x_) {
-  return Chosen_<Variant_, suld_in_surface_::with_data_surface_layer_x_>::call_(data_, surface_, layer_, x_);
+template <auto... M_, class Data_, class Surface_, class Layer_, class X_>
+NVPTX_FUNCTION typename Function_<in_surface_::of_suld_b_, in_surface_::of_suld_b_::with_data_surface_layer_x_, Single_, List_<Data_, Surface_, Layer_, X_>, M_...>::Result_
+suld(Data_ &data_, Surface_ surface_, Layer_ layer_, X_ x_) {
+  return call_<in_surface_::of_suld_b_, Single_, M_...>(data_, surface_, layer_, x_);
 }
 
 /// Loads the raw data of `surface` at the coordinates. `surface` must be a live surface object of this geometry.
 /// `x` must be a multiple of the size of `data`.
-template <auto... M_, class Data_, class Surface_, class Layer_, class X_, class Y_,
-          class Variant_ = Call_<suld_mnemonic_, Modifiers_<M_...>, Data_, Surface_, Layer_, X_, Y_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, suld_in_surface_::with_data_surface_layer_x_y_>::type_ suld(Data_ &data_, Surface_ surface_, Layer_ layer_, X_ x_, Y_ y_) {
-  return Chosen_<Variant_, suld_in_surface_::with_data_surface_layer_x_y_>::call_(data_, surface_, layer_, x_, y_);
+template <auto... M_, class Data_, class Surface_, class Layer_, class X_, class Y_>
+NVPTX_FUNCTION typename Function_<in_surface_::of_suld_b_, in_surface_::of_suld_b_::with_data_surface_layer_x_y_, Single_, List_<Data_, Surface_, Layer_, X_, Y_>, M_...>::Result_
+suld(Data_ &data_, Surface_ surface_, Layer_ layer_, X_ x_, Y_ y_) {
+  return call_<in_surface_::of_suld_b_, Single_, M_...>(data_, surface_, layer_, x_, y_);
 }
 
 /// Loads the raw data of `surface` at the coordinates. `surface` must be a live surface object of this geometry.
 /// `x` must be a multiple of the size of `data`.
-template <auto... M_, class Data_, class Surface_, class X_,
-          class Variant_ = Call_<suld_mnemonic_, Modifiers_<M_...>, Data_, Surface_, X_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, suld_in_surface_::with_data_surface_x_>::type_ suld(Data_ &data_, Surface_ surface_, X_ x_) {
-  return Chosen_<Variant_, suld_in_surface_::with_data_surface_x_>::call_(data_, surface_, x_);
+template <auto... M_, class Data_, class Surface_, class X_>
+NVPTX_FUNCTION typename Function_<in_surface_::of_suld_b_, in_surface_::of_suld_b_::with_data_surface_x_, Single_, List_<Data_, Surface_, X_>, M_...>::Result_
+suld(Data_ &data_, Surface_ surface_, X_ x_) {
+  return call_<in_surface_::of_suld_b_, Single_, M_...>(data_, surface_, x_);
 }
 
 /// Loads the raw data of `surface` at the coordinates. `surface` must be a live surface object of this geometry.
 /// `x` must be a multiple of the size of `data`.
-template <auto... M_, class Data_, class Surface_, class X_, class Y_,
-          class Variant_ = Call_<suld_mnemonic_, Modifiers_<M_...>, Data_, Surface_, X_, Y_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, suld_in_surface_::with_data_surface_x_y_>::type_ suld(Data_ &data_, Surface_ surface_, X_ x_, Y_ y_) {
-  return Chosen_<Variant_, suld_in_surface_::with_data_surface_x_y_>::call_(data_, surface_, x_, y_);
+template <auto... M_, class Data_, class Surface_, class X_, class Y_>
+NVPTX_FUNCTION typename Function_<in_surface_::of_suld_b_, in_surface_::of_suld_b_::with_data_surface_x_y_, Single_, List_<Data_, Surface_, X_, Y_>, M_...>::Result_
+suld(Data_ &data_, Surface_ surface_, X_ x_, Y_ y_) {
+  return call_<in_surface_::of_suld_b_, Single_, M_...>(data_, surface_, x_, y_);
 }
 
 /// Loads the raw data of `surface` at the coordinates. `surface` must be a live surface object of this geometry.
 /// `x` must be a multiple of the size of `data`.
-template <auto... M_, class Data_, class Surface_, class X_, class Y_, class Z_,
-          class Variant_ = Call_<suld_mnemonic_, Modifiers_<M_...>, Data_, Surface_, X_, Y_, Z_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, suld_in_surface_::with_data_surface_x_y_z_>::type_ suld(Data_ &data_, Surface_ surface_, X_ x_, Y_ y_, Z_ z_) {
-  return Chosen_<Variant_, suld_in_surface_::with_data_surface_x_y_z_>::call_(data_, surface_, x_, y_, z_);
+template <auto... M_, class Data_, class Surface_, class X_, class Y_, class Z_>
+NVPTX_FUNCTION typename Function_<in_surface_::of_suld_b_, in_surface_::of_suld_b_::with_data_surface_x_y_z_, Single_, List_<Data_, Surface_, X_, Y_, Z_>, M_...>::Result_
+suld(Data_ &data_, Surface_ surface_, X_ x_, Y_ y_, Z_ z_) {
+  return call_<in_surface_::of_suld_b_, Single_, M_...>(data_, surface_, x_, y_, z_);
 }
 
 /// Loads the raw data of `surface` at the coordinates. `surface` must be a live surface object of this geometry.
 /// `x` must be a multiple of the size of `data`.
-template <auto... M_, class Surface_, class Layer_, class X_,
-          class Variant_ = Call_<suld_mnemonic_, Modifiers_<M_...>, Surface_, Layer_, X_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, suld_in_surface_::with_surface_layer_x_>::type_ suld(Surface_ surface_, Layer_ layer_, X_ x_) {
-  return Chosen_<Variant_, suld_in_surface_::with_surface_layer_x_>::call_(surface_, layer_, x_);
+template <auto... M_, class Surface_, class Layer_, class X_>
+NVPTX_FUNCTION typename Function_<in_surface_::of_suld_b_, in_surface_::of_suld_b_::with_surface_layer_x_, Single_, List_<Surface_, Layer_, X_>, M_...>::Result_
+suld(Surface_ surface_, Layer_ layer_, X_ x_) {
+  return call_<in_surface_::of_suld_b_, Single_, M_...>(surface_, layer_, x_);
 }
 
 /// Loads the raw data of `surface` at the coordinates. `surface` must be a live surface object of this geometry.
 /// `x` must be a multiple of the size of `data`.
-template <auto... M_, class Surface_, class Layer_, class X_, class Y_,
-          class Variant_ = Call_<suld_mnemonic_, Modifiers_<M_...>, Surface_, Layer_, X_, Y_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, suld_in_surface_::with_surface_layer_x_y_>::type_ suld(Surface_ surface_, Layer_ layer_, X_ x_, Y_ y_) {
-  return Chosen_<Variant_, suld_in_surface_::with_surface_layer_x_y_>::call_(surface_, layer_, x_, y_);
+template <auto... M_, class Surface_, class Layer_, class X_, class Y_>
+NVPTX_FUNCTION typename Function_<in_surface_::of_suld_b_, in_surface_::of_suld_b_::with_surface_layer_x_y_, Single_, List_<Surface_, Layer_, X_, Y_>, M_...>::Result_
+suld(Surface_ surface_, Layer_ layer_, X_ x_, Y_ y_) {
+  return call_<in_surface_::of_suld_b_, Single_, M_...>(surface_, layer_, x_, y_);
 }
 
 /// Loads the raw data of `surface` at the coordinates. `surface` must be a live surface object of this geometry.
 /// `x` must be a multiple of the size of `data`.
-template <auto... M_, class Surface_, class X_,
-          class Variant_ = Call_<suld_mnemonic_, Modifiers_<M_...>, Surface_, X_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, suld_in_surface_::with_surface_x_>::type_ suld(Surface_ surface_, X_ x_) {
-  return Chosen_<Variant_, suld_in_surface_::with_surface_x_>::call_(surface_, x_);
+template <auto... M_, class Surface_, class X_>
+NVPTX_FUNCTION typename Function_<in_surface_::of_suld_b_, in_surface_::of_suld_b_::with_surface_x_, Single_, List_<Surface_, X_>, M_...>::Result_
+suld(Surface_ surface_, X_ x_) {
+  return call_<in_surface_::of_suld_b_, Single_, M_...>(surface_, x_);
 }
 
 /// Loads the raw data of `surface` at the coordinates. `surface` must be a live surface object of this geometry.
 /// `x` must be a multiple of the size of `data`.
-template <auto... M_, class Surface_, class X_, class Y_,
-          class Variant_ = Call_<suld_mnemonic_, Modifiers_<M_...>, Surface_, X_, Y_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, suld_in_surface_::with_surface_x_y_>::type_ suld(Surface_ surface_, X_ x_, Y_ y_) {
-  return Chosen_<Variant_, suld_in_surface_::with_surface_x_y_>::call_(surface_, x_, y_);
+template <auto... M_, class Surface_, class X_, class Y_>
+NVPTX_FUNCTION typename Function_<in_surface_::of_suld_b_, in_surface_::of_suld_b_::with_surface_x_y_, Single_, List_<Surface_, X_, Y_>, M_...>::Result_
+suld(Surface_ surface_, X_ x_, Y_ y_) {
+  return call_<in_surface_::of_suld_b_, Single_, M_...>(surface_, x_, y_);
 }
 
 /// Loads the raw data of `surface` at the coordinates. `surface` must be a live surface object of this geometry.
 /// `x` must be a multiple of the size of `data`.
-template <auto... M_, class Surface_, class X_, class Y_, class Z_,
-          class Variant_ = Call_<suld_mnemonic_, Modifiers_<M_...>, Surface_, X_, Y_, Z_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, suld_in_surface_::with_surface_x_y_z_>::type_ suld(Surface_ surface_, X_ x_, Y_ y_, Z_ z_) {
-  return Chosen_<Variant_, suld_in_surface_::with_surface_x_y_z_>::call_(surface_, x_, y_, z_);
+template <auto... M_, class Surface_, class X_, class Y_, class Z_>
+NVPTX_FUNCTION typename Function_<in_surface_::of_suld_b_, in_surface_::of_suld_b_::with_surface_x_y_z_, Single_, List_<Surface_, X_, Y_, Z_>, M_...>::Result_
+suld(Surface_ surface_, X_ x_, Y_ y_, Z_ z_) {
+  return call_<in_surface_::of_suld_b_, Single_, M_...>(surface_, x_, y_, z_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_suq_in_surface_) && !defined(suq)
-#define NVPTX_BLOCK_suq_in_surface_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_surface_of_suq_) && !defined(suq)
+#define NVPTX_IN_surface_of_suq_
 namespace nvptx {
 #ifndef NVPTX_LAST_suq
 #define NVPTX_LAST_suq suq_mnemonic_
@@ -391,62 +588,46 @@ NVPTX_MNEMONIC(suq, suq_mnemonic_, false)
 #endif
 
 namespace detail {
-struct suq_in_surface_ {
-  enum Function_ : int {
+namespace in_surface_ {
+struct of_suq_ {
+  using Mnemonic_ = suq_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_surface_,
   };
-  enum {
-    asm_value_surface_,
-  };
-
-  using Storage_ = Tables_<4, 2, 2, 1, 1, 4>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::void_})
-    NVPTX_SLOT(depth_height_width_, by_name_,
+  using Room_ = Tables_<of_suq_, 4, 2, 2, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(b32_, {"b32", {}, Type_::void_})
+    NVPTX_REQUIRED(depth_height_width_, "suq needs one of these modifiers: depth, height or width",
       {"depth"}, {"height"}, {"width"})
-    NVPTX_OPERAND(count_surface_u64_, count_, Type_::u64_, 1, {})
-    NVPTX_OPERAND(loaded_value_u32_, loaded_, Type_::u32_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM30), depth_height_width_, b32_);
-    builder_.head_ = "suq";
-    builder_.form_(with_surface_, asm_value_surface_, loaded_value_u32_, count_surface_u64_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(depth_height_width_, "suq needs one of these modifiers: depth, height or width")
-    NVPTX_MESSAGE(count_surface_u64_, "the operand surface of suq must be an integer")
-    NVPTX_MESSAGE(loaded_value_u32_, "the operand value of suq must be of u32; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPERAND(count_surface_u64_, "the operand surface of suq must be an integer",
+      count_, Type_::u64_, 1)
+    NVPTX_OPERAND(loaded_value_u32_, "the operand value of suq must be of u32; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::u32_, 1)
     NVPTX_PARAMETERS(with_surface_, "suq with these modifiers takes the operands (surface)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM30)
-  }
-#endif
 
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Value_, class Surface_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_value_surface_>, Value_ &value_, Surface_ &surface_) {
-    asm volatile(NVPTX_TEXT("", 2, " %0, [%1];") : "=r"(value_.v_[0]) : "l"(surface_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({SM30_, {depth_height_width_, b32_}});
+    syntax_.head_ = "suq";
+    syntax_.form_({with_surface_, asm_value_surface_, {loaded_value_u32_, count_surface_u64_}});
   }
-#endif
 };
-NVPTX_DEVICE suq_in_surface_ *next_(NVPTX_LAST_suq *);
+} // namespace in_surface_
+template <> struct Next_<NVPTX_LAST_suq> { using type_ = in_surface_::of_suq_; };
 #undef NVPTX_LAST_suq
-#define NVPTX_LAST_suq suq_in_surface_
+#define NVPTX_LAST_suq in_surface_::of_suq_
 } // namespace detail
 
 /// Returns the (depth | height | width) of `surface` in elements. `surface` must be a live surface object.
-template <auto... M_, class Surface_,
-          class Variant_ = Call_<suq_mnemonic_, Modifiers_<M_...>, Surface_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, suq_in_surface_::with_surface_>::type_ suq(Surface_ surface_) {
-  return Chosen_<Variant_, suq_in_surface_::with_surface_>::call_(surface_);
+template <auto... M_, class Surface_>
+NVPTX_FUNCTION typename Function_<in_surface_::of_suq_, in_surface_::of_suq_::with_surface_, Single_, List_<Surface_>, M_...>::Result_
+suq(Surface_ surface_) {
+  return call_<in_surface_::of_suq_, Single_, M_...>(surface_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_sured_in_surface_) && !defined(sured)
-#define NVPTX_BLOCK_sured_in_surface_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_surface_of_sured_) && !defined(sured)
+#define NVPTX_IN_surface_of_sured_
 namespace nvptx {
 #ifndef NVPTX_LAST_sured
 #define NVPTX_LAST_sured sured_mnemonic_
@@ -454,164 +635,113 @@ NVPTX_MNEMONIC(sured, sured_mnemonic_, false)
 #endif
 
 namespace detail {
-struct sured_in_surface_ {
-  enum Function_ : int {
+namespace in_surface_ {
+struct of_sured_ {
+  using Mnemonic_ = sured_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_surface_x_data_,
     with_surface_x_y_data_,
     with_surface_x_y_z_data_,
   };
-  enum {
-    asm_surface_x_data_,
-    asm_surface_x_y_data_,
-    asm_surface_x_y_z_data_,
-  };
-
-  using Storage_ = Tables_<27, 15, 5, 18, 3, 102>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(_1d_, by_name_, {"1d"})
-    NVPTX_SLOT(_2d_, by_name_, {"2d"})
-    NVPTX_SLOT(_3d_, by_name_, {"3d"})
-    NVPTX_SLOT(add_, by_name_, {"add"})
-    NVPTX_SLOT(add_to_or_, by_name_,
+  using Room_ = Tables_<of_sured_, 27, 15, 5, 0, 18, 3>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(_1d_, "sured.b or sured.p needs one of these modifiers: 1d, 2d or 3d", {"1d"})
+    NVPTX_REQUIRED(_2d_, "sured.b or sured.p needs one of these modifiers: 1d, 2d or 3d", {"2d"})
+    NVPTX_REQUIRED(_3d_, "sured.b or sured.p needs one of these modifiers: 1d, 2d or 3d", {"3d"})
+    NVPTX_REQUIRED(add_, "sured.b needs one of these modifiers: add, and, max, min or or", {"add"})
+    NVPTX_REQUIRED(add_to_or_, "sured.p needs one of these modifiers: add, and, max, min or or",
       {"add"}, {"and"}, {"max"},
       {"min"}, {"or"})
-    NVPTX_SLOT(and_or_, by_name_, {"and"}, {"or"})
-    NVPTX_SLOT(b_, by_name_, {"b"})
-    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
-    NVPTX_SLOT(b64_, by_operands_, {"b64", {}, Type_::b64_})
-    NVPTX_SLOT(clamp_trap_zero_, by_name_,
+    NVPTX_REQUIRED(and_or_, "sured.b needs one of these modifiers: add, and, max, min or or", {"and"}, {"or"})
+    NVPTX_REQUIRED(b_, "sured needs the modifier b", {"b"})
+    NVPTX_OPEN(b32_, {"b32", {}, Type_::b32_})
+    NVPTX_OPEN(b64_, {"b64", {}, Type_::b64_})
+    NVPTX_REQUIRED(clamp_trap_zero_, "sured.b or sured.p needs one of these modifiers: clamp, trap or zero",
       {"clamp"}, {"trap"}, {"zero"})
-    NVPTX_SLOT(max_min_, by_name_, {"max"}, {"min"})
-    NVPTX_SLOT(p_, by_name_, {"p"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(s32_u32_u64_, by_operands_,
+    NVPTX_REQUIRED(max_min_, "sured.b or sured.p needs one of these modifiers: add, and, max, min or or", {"max"}, {"min"})
+    NVPTX_REQUIRED(p_, "sured needs the modifier p", {"p"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(s32_u32_u64_,
       {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_}, {"u64", {}, Type_::u64_})
-    NVPTX_SLOT(s64_u64_, by_operands_, {"s64", {}, Type_::s64_}, {"u64", {}, Type_::u64_})
-    NVPTX_OPERAND(data_data_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(count_surface_u64_, count_, Type_::u64_, 1, {})
-    NVPTX_OPERAND(count_x_s32_, count_, Type_::s32_, 1, {})
-    NVPTX_OPERAND(count_y_s32_, count_, Type_::s32_, 1, {})
-    NVPTX_OPERAND(count_z_s32_, count_, Type_::s32_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM30), b_, add_, _1d_, s32_u32_u64_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30), b_, and_or_, _1d_, b32_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30), b_, max_min_, _1d_, s32_u32_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM50_PTX81), b_, max_min_, _1d_, s64_u64_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30), p_, add_to_or_, _1d_, b32_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM50_PTX81), p_, max_min_, _1d_, b64_, clamp_trap_zero_);
-    builder_.head_ = "sured";
-    builder_.form_(with_surface_x_data_, asm_surface_x_data_, count_surface_u64_, count_x_s32_, data_data_);
-
-    builder_.line_(NVPTX_NEED(SM30), b_, add_, _2d_, s32_u32_u64_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30), b_, and_or_, _2d_, b32_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30), b_, max_min_, _2d_, s32_u32_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM50_PTX81), b_, max_min_, _2d_, s64_u64_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30), p_, add_to_or_, _2d_, b32_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM50_PTX81), p_, max_min_, _2d_, b64_, clamp_trap_zero_);
-    builder_.form_(with_surface_x_y_data_, asm_surface_x_y_data_, count_surface_u64_, count_x_s32_, count_y_s32_, data_data_);
-
-    builder_.line_(NVPTX_NEED(SM30), b_, add_, _3d_, s32_u32_u64_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30), b_, and_or_, _3d_, b32_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30), b_, max_min_, _3d_, s32_u32_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM50_PTX81), b_, max_min_, _3d_, s64_u64_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30), p_, add_to_or_, _3d_, b32_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM50_PTX81), p_, max_min_, _3d_, b64_, clamp_trap_zero_);
-    builder_.form_(with_surface_x_y_z_data_, asm_surface_x_y_z_data_, count_surface_u64_, count_x_s32_, count_y_s32_, count_z_s32_, data_data_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(_1d_, "sured.b or sured.p needs one of these modifiers: 1d, 2d or 3d")
-    NVPTX_MESSAGE(_2d_, "sured.b or sured.p needs one of these modifiers: 1d, 2d or 3d")
-    NVPTX_MESSAGE(_3d_, "sured.b or sured.p needs one of these modifiers: 1d, 2d or 3d")
-    NVPTX_MESSAGE(add_, "sured.b needs one of these modifiers: add, and, max, min or or")
-    NVPTX_MESSAGE(add_to_or_, "sured.p needs one of these modifiers: add, and, max, min or or")
-    NVPTX_MESSAGE(and_or_, "sured.b needs one of these modifiers: add, and, max, min or or")
-    NVPTX_MESSAGE(b_, "sured needs the modifier b")
-    NVPTX_MESSAGE(clamp_trap_zero_, "sured.b or sured.p needs one of these modifiers: clamp, trap or zero")
-    NVPTX_MESSAGE(max_min_, "sured.b or sured.p needs one of these modifiers: add, and, max, min or or")
-    NVPTX_MESSAGE(p_, "sured needs the modifier p")
-    NVPTX_MESSAGE(data_data_, "the operand data of sured must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(count_surface_u64_, "the operand surface of sured must be an integer")
-    NVPTX_MESSAGE(count_x_s32_, "the operand x of sured must be an integer")
-    NVPTX_MESSAGE(count_y_s32_, "the operand y of sured must be an integer")
-    NVPTX_MESSAGE(count_z_s32_, "the operand z of sured must be an integer")
+    NVPTX_OPEN(s64_u64_, {"s64", {}, Type_::s64_}, {"u64", {}, Type_::u64_})
+    NVPTX_OPERAND(data_data_, "the operand data of sured must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(count_surface_u64_, "the operand surface of sured must be an integer",
+      count_, Type_::u64_, 1)
+    NVPTX_OPERAND(count_x_s32_, "the operand x of sured must be an integer",
+      count_, Type_::s32_, 1)
+    NVPTX_OPERAND(count_y_s32_, "the operand y of sured must be an integer",
+      count_, Type_::s32_, 1)
+    NVPTX_OPERAND(count_z_s32_, "the operand z of sured must be an integer",
+      count_, Type_::s32_, 1)
     NVPTX_PARAMETERS(with_surface_x_data_, "sured with these modifiers takes the operands (surface, x, data)")
     NVPTX_PARAMETERS(with_surface_x_y_data_, "sured with these modifiers takes the operands (surface, x, y, data)")
     NVPTX_PARAMETERS(with_surface_x_y_z_data_, "sured with these modifiers takes the operands (surface, x, y, z, data)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM30)
-    NVPTX_REFUSE_WITHOUT(SM50_PTX81)
-  }
-#endif
 
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Surface_, class X_, class Data_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_surface_x_data_>, Surface_ &surface_, X_ &x_, Data_ &data_) {
-    if constexpr (Data_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0, {%1}], %2;") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(data_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0, {%1}], %2;") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "l"(data_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM30_, {b_, add_, _1d_, s32_u32_u64_, clamp_trap_zero_}});
+    syntax_.line_({SM30_, {b_, and_or_, _1d_, b32_, clamp_trap_zero_}});
+    syntax_.line_({SM30_, {b_, max_min_, _1d_, s32_u32_, clamp_trap_zero_}});
+    syntax_.line_({SM50_PTX81_, {b_, max_min_, _1d_, s64_u64_, clamp_trap_zero_}});
+    syntax_.line_({SM30_, {p_, add_to_or_, _1d_, b32_, clamp_trap_zero_}});
+    syntax_.line_({SM50_PTX81_, {p_, max_min_, _1d_, b64_, clamp_trap_zero_}});
+    syntax_.head_ = "sured";
+    syntax_.form_({with_surface_x_data_, asm_surface_x_data_, {count_surface_u64_, count_x_s32_, data_data_}});
 
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Surface_, class X_, class Y_, class Data_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_surface_x_y_data_>, Surface_ &surface_, X_ &x_, Y_ &y_, Data_ &data_) {
-    if constexpr (Data_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], %3;") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(data_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], %3;") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "l"(data_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM30_, {b_, add_, _2d_, s32_u32_u64_, clamp_trap_zero_}});
+    syntax_.line_({SM30_, {b_, and_or_, _2d_, b32_, clamp_trap_zero_}});
+    syntax_.line_({SM30_, {b_, max_min_, _2d_, s32_u32_, clamp_trap_zero_}});
+    syntax_.line_({SM50_PTX81_, {b_, max_min_, _2d_, s64_u64_, clamp_trap_zero_}});
+    syntax_.line_({SM30_, {p_, add_to_or_, _2d_, b32_, clamp_trap_zero_}});
+    syntax_.line_({SM50_PTX81_, {p_, max_min_, _2d_, b64_, clamp_trap_zero_}});
+    syntax_.form_({with_surface_x_y_data_, asm_surface_x_y_data_, {count_surface_u64_, count_x_s32_, count_y_s32_, data_data_}});
 
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Surface_, class X_, class Y_, class Z_, class Data_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_surface_x_y_z_data_>, Surface_ &surface_, X_ &x_, Y_ &y_, Z_ &z_, Data_ &data_) {
-    if constexpr (Data_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %3}], %4;") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "r"(data_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %3}], %4;") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "l"(data_.v_[0]), NVPTX_OPCODE : "memory");
+    syntax_.line_({SM30_, {b_, add_, _3d_, s32_u32_u64_, clamp_trap_zero_}});
+    syntax_.line_({SM30_, {b_, and_or_, _3d_, b32_, clamp_trap_zero_}});
+    syntax_.line_({SM30_, {b_, max_min_, _3d_, s32_u32_, clamp_trap_zero_}});
+    syntax_.line_({SM50_PTX81_, {b_, max_min_, _3d_, s64_u64_, clamp_trap_zero_}});
+    syntax_.line_({SM30_, {p_, add_to_or_, _3d_, b32_, clamp_trap_zero_}});
+    syntax_.line_({SM50_PTX81_, {p_, max_min_, _3d_, b64_, clamp_trap_zero_}});
+    syntax_.form_({with_surface_x_y_z_data_, asm_surface_x_y_z_data_, {count_surface_u64_, count_x_s32_, count_y_s32_, count_z_s32_, data_data_}});
   }
-#endif
 };
-NVPTX_DEVICE sured_in_surface_ *next_(NVPTX_LAST_sured *);
+} // namespace in_surface_
+template <> struct Next_<NVPTX_LAST_sured> { using type_ = in_surface_::of_sured_; };
 #undef NVPTX_LAST_sured
-#define NVPTX_LAST_sured sured_in_surface_
+#define NVPTX_LAST_sured in_surface_::of_sured_
 } // namespace detail
 
 /// Replaces an element of `surface` with its (bitwise and with `data` | bitwise or with `data` | maximum with
 /// `data`, signed if the surface's format is | maximum with `data` | minimum with `data`, signed if the surface's
 /// format is | minimum with `data` | sum with `data`). `surface` must be a live surface object of this geometry.
-template <auto... M_, class Surface_, class X_, class Data_,
-          class Variant_ = Call_<sured_mnemonic_, Modifiers_<M_...>, Surface_, X_, Data_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, sured_in_surface_::with_surface_x_data_>::type_ sured(Surface_ surface_, X_ x_, Data_ data_) {
-  return Chosen_<Variant_, sured_in_surface_::with_surface_x_data_>::call_(surface_, x_, data_);
+template <auto... M_, class Surface_, class X_, class Data_>
+NVPTX_FUNCTION typename Function_<in_surface_::of_sured_, in_surface_::of_sured_::with_surface_x_data_, Single_, List_<Surface_, X_, Data_>, M_...>::Result_
+sured(Surface_ surface_, X_ x_, Data_ data_) {
+  return call_<in_surface_::of_sured_, Single_, M_...>(surface_, x_, data_);
 }
 
 /// Replaces an element of `surface` with its (bitwise and with `data` | bitwise or with `data` | maximum with
 /// `data`, signed if the surface's format is | maximum with `data` | minimum with `data`, signed if the surface's
 /// format is | minimum with `data` | sum with `data`). `surface` must be a live surface object of this geometry.
-template <auto... M_, class Surface_, class X_, class Y_, class Data_,
-          class Variant_ = Call_<sured_mnemonic_, Modifiers_<M_...>, Surface_, X_, Y_, Data_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, sured_in_surface_::with_surface_x_y_data_>::type_ sured(Surface_ surface_, X_ x_, Y_ y_, Data_ data_) {
-  return Chosen_<Variant_, sured_in_surface_::with_surface_x_y_data_>::call_(surface_, x_, y_, data_);
+template <auto... M_, class Surface_, class X_, class Y_, class Data_>
+NVPTX_FUNCTION typename Function_<in_surface_::of_sured_, in_surface_::of_sured_::with_surface_x_y_data_, Single_, List_<Surface_, X_, Y_, Data_>, M_...>::Result_
+sured(Surface_ surface_, X_ x_, Y_ y_, Data_ data_) {
+  return call_<in_surface_::of_sured_, Single_, M_...>(surface_, x_, y_, data_);
 }
 
 /// Replaces an element of `surface` with its (bitwise and with `data` | bitwise or with `data` | maximum with
 /// `data`, signed if the surface's format is | maximum with `data` | minimum with `data`, signed if the surface's
 /// format is | minimum with `data` | sum with `data`). `surface` must be a live surface object of this geometry.
-template <auto... M_, class Surface_, class X_, class Y_, class Z_, class Data_,
-          class Variant_ = Call_<sured_mnemonic_, Modifiers_<M_...>, Surface_, X_, Y_, Z_, Data_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, sured_in_surface_::with_surface_x_y_z_data_>::type_ sured(Surface_ surface_, X_ x_, Y_ y_, Z_ z_, Data_ data_) {
-  return Chosen_<Variant_, sured_in_surface_::with_surface_x_y_z_data_>::call_(surface_, x_, y_, z_, data_);
+template <auto... M_, class Surface_, class X_, class Y_, class Z_, class Data_>
+NVPTX_FUNCTION typename Function_<in_surface_::of_sured_, in_surface_::of_sured_::with_surface_x_y_z_data_, Single_, List_<Surface_, X_, Y_, Z_, Data_>, M_...>::Result_
+sured(Surface_ surface_, X_ x_, Y_ y_, Z_ z_, Data_ data_) {
+  return call_<in_surface_::of_sured_, Single_, M_...>(surface_, x_, y_, z_, data_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_sust_in_surface_) && !defined(sust)
-#define NVPTX_BLOCK_sust_in_surface_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_surface_of_sust_) && !defined(sust)
+#define NVPTX_IN_surface_of_sust_
 namespace nvptx {
 #ifndef NVPTX_LAST_sust
 #define NVPTX_LAST_sust sust_mnemonic_
@@ -619,319 +749,152 @@ NVPTX_MNEMONIC(sust, sust_mnemonic_, false)
 #endif
 
 namespace detail {
-struct sust_in_surface_ {
-  enum Function_ : int {
+namespace in_surface_ {
+struct of_sust_ {
+  using Mnemonic_ = sust_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_surface_layer_x_data_,
     with_surface_layer_x_y_data_,
     with_surface_x_data_,
     with_surface_x_y_data_,
     with_surface_x_y_z_data_,
   };
-  enum {
-    asm_surface_layer_x_data_,
-    asm_surface_layer_x_data_no2_,
-    asm_surface_layer_x_y_data_,
-    asm_surface_layer_x_y_data_no2_,
-    asm_surface_x_data_,
-    asm_surface_x_data_no2_,
-    asm_surface_x_y_data_,
-    asm_surface_x_y_data_no2_,
-    asm_surface_x_y_z_data_,
-    asm_surface_x_y_z_data_no2_,
-  };
-
-  using Storage_ = Tables_<28, 16, 7, 25, 10, 172>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(cg_to_wt_or_none_, by_name_,
+  using Room_ = Tables_<of_sust_, 28, 16, 7, 0, 25, 10>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(cg_to_wt_or_none_,
       {""}, {"cg"}, {"cs"},
       {"wb"}, {"wt"})
-    NVPTX_SLOT(_1d_, by_name_, {"1d"})
-    NVPTX_SLOT(_2d_, by_name_, {"2d"})
-    NVPTX_SLOT(_3d_, by_name_, {"3d"})
-    NVPTX_SLOT(a1d_, by_name_, {"a1d"})
-    NVPTX_SLOT(a2d_, by_name_, {"a2d"})
-    NVPTX_SLOT(b_, by_name_, {"b"})
-    NVPTX_SLOT(b16_to_b8_, by_operands_,
+    NVPTX_REQUIRED(_1d_, "sust.b or sust.p needs one of these modifiers: 1d, 2d or 3d", {"1d"})
+    NVPTX_REQUIRED(_2d_, "sust.b or sust.p needs one of these modifiers: 1d, 2d or 3d", {"2d"})
+    NVPTX_REQUIRED(_3d_, "sust.b or sust.p needs one of these modifiers: 1d, 2d or 3d", {"3d"})
+    NVPTX_REQUIRED(a1d_, "sust.b or sust.p needs one of these modifiers: a1d or a2d", {"a1d"})
+    NVPTX_REQUIRED(a2d_, "sust.b or sust.p needs one of these modifiers: a1d or a2d", {"a2d"})
+    NVPTX_REQUIRED(b_, "sust needs the modifier b", {"b"})
+    NVPTX_OPEN(b16_to_b8_,
       {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_},
       {"b8", {}, Type_::b8_})
-    NVPTX_SLOT(b16_b32_b8_, by_operands_,
+    NVPTX_OPEN(b16_b32_b8_,
       {"b16", {}, Type_::b16_}, {"b32", {}, Type_::b32_}, {"b8", {}, Type_::b8_})
-    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
-    NVPTX_SLOT(b64_, by_operands_, {"b64", {}, Type_::b64_})
-    NVPTX_SLOT(clamp_trap_zero_, by_name_,
+    NVPTX_OPEN(b32_, {"b32", {}, Type_::b32_})
+    NVPTX_OPEN(b64_, {"b64", {}, Type_::b64_})
+    NVPTX_REQUIRED(clamp_trap_zero_, "sust.b or sust.p needs one of these modifiers: clamp, trap or zero",
       {"clamp"}, {"trap"}, {"zero"})
-    NVPTX_SLOT(p_, by_name_, {"p"})
-    NVPTX_SLOT(trap_, by_name_, {"trap"})
-    NVPTX_SLOT(v2_, by_operands_, {"v2", {}, {}, 2})
-    NVPTX_SLOT(v2_v4_, by_operands_, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
-    NVPTX_OPERAND(data_data_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(data_data_no2_, data_, first_type_, first_length_, {})
-    NVPTX_OPERAND(count_layer_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(count_surface_u64_, count_, Type_::u64_, 1, {})
-    NVPTX_OPERAND(count_x_s32_, count_, Type_::s32_, 1, {})
-    NVPTX_OPERAND(count_y_s32_, count_, Type_::s32_, 1, {})
-    NVPTX_OPERAND(count_z_s32_, count_, Type_::s32_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM30), b_, _1d_, cg_to_wt_or_none_, b16_to_b8_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30), p_, _1d_, b32_, clamp_trap_zero_);
-    builder_.head_ = "sust";
-    builder_.form_(with_surface_x_data_, asm_surface_x_data_no2_, count_surface_u64_, count_x_s32_, data_data_);
-
-    builder_.line_(NVPTX_NEED(SM30), b_, _1d_, cg_to_wt_or_none_, v2_, b64_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30), b_, _1d_, cg_to_wt_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30), p_, _1d_, v2_v4_, b32_, clamp_trap_zero_);
-    builder_.form_(with_surface_x_data_, asm_surface_x_data_, count_surface_u64_, count_x_s32_, data_data_no2_);
-
-    builder_.line_(NVPTX_NEED(SM30), b_, _2d_, cg_to_wt_or_none_, b16_to_b8_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30), p_, _2d_, b32_, clamp_trap_zero_);
-    builder_.form_(with_surface_x_y_data_, asm_surface_x_y_data_no2_, count_surface_u64_, count_x_s32_, count_y_s32_, data_data_);
-
-    builder_.line_(NVPTX_NEED(SM30), b_, _2d_, cg_to_wt_or_none_, v2_, b64_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30), b_, _2d_, cg_to_wt_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30), p_, _2d_, v2_v4_, b32_, clamp_trap_zero_);
-    builder_.form_(with_surface_x_y_data_, asm_surface_x_y_data_, count_surface_u64_, count_x_s32_, count_y_s32_, data_data_no2_);
-
-    builder_.line_(NVPTX_NEED(SM30), b_, _3d_, cg_to_wt_or_none_, b16_to_b8_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30), p_, _3d_, b32_, clamp_trap_zero_);
-    builder_.form_(with_surface_x_y_z_data_, asm_surface_x_y_z_data_no2_, count_surface_u64_, count_x_s32_, count_y_s32_, count_z_s32_, data_data_);
-
-    builder_.line_(NVPTX_NEED(SM30), b_, _3d_, cg_to_wt_or_none_, v2_, b64_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30), b_, _3d_, cg_to_wt_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30), p_, _3d_, v2_v4_, b32_, clamp_trap_zero_);
-    builder_.form_(with_surface_x_y_z_data_, asm_surface_x_y_z_data_, count_surface_u64_, count_x_s32_, count_y_s32_, count_z_s32_, data_data_no2_);
-
-    builder_.line_(NVPTX_NEED(SM30), b_, a1d_, cg_to_wt_or_none_, b16_to_b8_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30_PTX41), p_, a1d_, b32_, trap_);
-    builder_.form_(with_surface_layer_x_data_, asm_surface_layer_x_data_no2_, count_surface_u64_, count_layer_u32_, count_x_s32_, data_data_);
-
-    builder_.line_(NVPTX_NEED(SM30), b_, a1d_, cg_to_wt_or_none_, v2_, b64_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30), b_, a1d_, cg_to_wt_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30_PTX41), p_, a1d_, v2_v4_, b32_, trap_);
-    builder_.form_(with_surface_layer_x_data_, asm_surface_layer_x_data_, count_surface_u64_, count_layer_u32_, count_x_s32_, data_data_no2_);
-
-    builder_.line_(NVPTX_NEED(SM30), b_, a2d_, cg_to_wt_or_none_, b16_to_b8_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30_PTX41), p_, a2d_, b32_, trap_);
-    builder_.form_(with_surface_layer_x_y_data_, asm_surface_layer_x_y_data_no2_, count_surface_u64_, count_layer_u32_, count_x_s32_, count_y_s32_, data_data_);
-
-    builder_.line_(NVPTX_NEED(SM30), b_, a2d_, cg_to_wt_or_none_, v2_, b64_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30), b_, a2d_, cg_to_wt_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_);
-    builder_.line_(NVPTX_NEED(SM30_PTX41), p_, a2d_, v2_v4_, b32_, trap_);
-    builder_.form_(with_surface_layer_x_y_data_, asm_surface_layer_x_y_data_, count_surface_u64_, count_layer_u32_, count_x_s32_, count_y_s32_, data_data_no2_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(_1d_, "sust.b or sust.p needs one of these modifiers: 1d, 2d or 3d")
-    NVPTX_MESSAGE(_2d_, "sust.b or sust.p needs one of these modifiers: 1d, 2d or 3d")
-    NVPTX_MESSAGE(_3d_, "sust.b or sust.p needs one of these modifiers: 1d, 2d or 3d")
-    NVPTX_MESSAGE(a1d_, "sust.b or sust.p needs one of these modifiers: a1d or a2d")
-    NVPTX_MESSAGE(a2d_, "sust.b or sust.p needs one of these modifiers: a1d or a2d")
-    NVPTX_MESSAGE(b_, "sust needs the modifier b")
-    NVPTX_MESSAGE(clamp_trap_zero_, "sust.b or sust.p needs one of these modifiers: clamp, trap or zero")
-    NVPTX_MESSAGE(p_, "sust needs the modifier p")
-    NVPTX_MESSAGE(trap_, "sust.p.a1d or sust.p.a2d needs the modifier trap")
-    NVPTX_MESSAGE(data_data_, "the operand data of sust must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_data_no2_, "the operand data of sust must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(count_layer_u32_, "the operand layer of sust must be an integer")
-    NVPTX_MESSAGE(count_surface_u64_, "the operand surface of sust must be an integer")
-    NVPTX_MESSAGE(count_x_s32_, "the operand x of sust must be an integer")
-    NVPTX_MESSAGE(count_y_s32_, "the operand y of sust must be an integer")
-    NVPTX_MESSAGE(count_z_s32_, "the operand z of sust must be an integer")
+    NVPTX_REQUIRED(p_, "sust needs the modifier p", {"p"})
+    NVPTX_REQUIRED(trap_, "sust.p.a1d or sust.p.a2d needs the modifier trap", {"trap"})
+    NVPTX_OPEN(v2_, {"v2", {}, {}, 2})
+    NVPTX_OPEN(v2_v4_, {"v2", {}, {}, 2}, {"v4", {}, {}, 4})
+    NVPTX_OPERAND(data_data_, "the operand data of sust must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(data_data_no2_, "the operand data of sust must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, first_length_)
+    NVPTX_OPERAND(count_layer_u32_, "the operand layer of sust must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(count_surface_u64_, "the operand surface of sust must be an integer",
+      count_, Type_::u64_, 1)
+    NVPTX_OPERAND(count_x_s32_, "the operand x of sust must be an integer",
+      count_, Type_::s32_, 1)
+    NVPTX_OPERAND(count_y_s32_, "the operand y of sust must be an integer",
+      count_, Type_::s32_, 1)
+    NVPTX_OPERAND(count_z_s32_, "the operand z of sust must be an integer",
+      count_, Type_::s32_, 1)
     NVPTX_PARAMETERS(with_surface_layer_x_data_, "sust with these modifiers takes the operands (surface, layer, x, data)")
     NVPTX_PARAMETERS(with_surface_layer_x_y_data_, "sust with these modifiers takes the operands (surface, layer, x, y, data)")
     NVPTX_PARAMETERS(with_surface_x_data_, "sust with these modifiers takes the operands (surface, x, data)")
     NVPTX_PARAMETERS(with_surface_x_y_data_, "sust with these modifiers takes the operands (surface, x, y, data)")
     NVPTX_PARAMETERS(with_surface_x_y_z_data_, "sust with these modifiers takes the operands (surface, x, y, z, data)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM30)
-    NVPTX_REFUSE_WITHOUT(SM30_PTX41)
-  }
-#endif
 
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Surface_, class Layer_, class X_, class Data_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_surface_layer_x_data_>, Surface_ &surface_, Layer_ &layer_, X_ &x_, Data_ &data_) {
-    if constexpr (Data_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2}], {%3, %4};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 7, " [%0, {%1, %2}], {%3, %4, %5, %6};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), "h"(data_.v_[2]), "h"(data_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2}], {%3, %4};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 7, " [%0, {%1, %2}], {%3, %4, %5, %6};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), "r"(data_.v_[2]), "r"(data_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2}], {%3, %4};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "l"(data_.v_[0]), "l"(data_.v_[1]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM30_, {b_, _1d_, cg_to_wt_or_none_, b16_to_b8_, clamp_trap_zero_}});
+    syntax_.line_({SM30_, {p_, _1d_, b32_, clamp_trap_zero_}});
+    syntax_.head_ = "sust";
+    syntax_.form_({with_surface_x_data_, asm_surface_x_data_no2_, {count_surface_u64_, count_x_s32_, data_data_}});
 
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Surface_, class Layer_, class X_, class Data_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_surface_layer_x_data_no2_>, Surface_ &surface_, Layer_ &layer_, X_ &x_, Data_ &data_) {
-    if constexpr (Data_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], {%3};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "h"(data_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], {%3};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(data_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], {%3};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "l"(data_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM30_, {b_, _1d_, cg_to_wt_or_none_, v2_, b64_, clamp_trap_zero_}});
+    syntax_.line_({SM30_, {b_, _1d_, cg_to_wt_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_}});
+    syntax_.line_({SM30_, {p_, _1d_, v2_v4_, b32_, clamp_trap_zero_}});
+    syntax_.form_({with_surface_x_data_, asm_surface_x_data_, {count_surface_u64_, count_x_s32_, data_data_no2_}});
 
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Surface_, class Layer_, class X_, class Y_, class Data_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_surface_layer_x_y_data_>, Surface_ &surface_, Layer_ &layer_, X_ &x_, Y_ &y_, Data_ &data_) {
-    if constexpr (Data_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3, %3}], {%4, %5};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 8, " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), "h"(data_.v_[2]), "h"(data_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3, %3}], {%4, %5};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 8, " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), "r"(data_.v_[2]), "r"(data_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3, %3}], {%4, %5};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "l"(data_.v_[0]), "l"(data_.v_[1]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM30_, {b_, _2d_, cg_to_wt_or_none_, b16_to_b8_, clamp_trap_zero_}});
+    syntax_.line_({SM30_, {p_, _2d_, b32_, clamp_trap_zero_}});
+    syntax_.form_({with_surface_x_y_data_, asm_surface_x_y_data_no2_, {count_surface_u64_, count_x_s32_, count_y_s32_, data_data_}});
 
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Surface_, class Layer_, class X_, class Y_, class Data_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_surface_layer_x_y_data_no2_>, Surface_ &surface_, Layer_ &layer_, X_ &x_, Y_ &y_, Data_ &data_) {
-    if constexpr (Data_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %3}], {%4};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "h"(data_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %3}], {%4};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(data_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %3}], {%4};") : : "l"(surface_.v_[0]), "r"(layer_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "l"(data_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM30_, {b_, _2d_, cg_to_wt_or_none_, v2_, b64_, clamp_trap_zero_}});
+    syntax_.line_({SM30_, {b_, _2d_, cg_to_wt_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_}});
+    syntax_.line_({SM30_, {p_, _2d_, v2_v4_, b32_, clamp_trap_zero_}});
+    syntax_.form_({with_surface_x_y_data_, asm_surface_x_y_data_, {count_surface_u64_, count_x_s32_, count_y_s32_, data_data_no2_}});
 
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Surface_, class X_, class Data_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_surface_x_data_>, Surface_ &surface_, X_ &x_, Data_ &data_) {
-    if constexpr (Data_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1}], {%2, %3};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " [%0, {%1}], {%2, %3, %4, %5};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), "h"(data_.v_[2]), "h"(data_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1}], {%2, %3};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " [%0, {%1}], {%2, %3, %4, %5};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), "r"(data_.v_[2]), "r"(data_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1}], {%2, %3};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "l"(data_.v_[0]), "l"(data_.v_[1]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM30_, {b_, _3d_, cg_to_wt_or_none_, b16_to_b8_, clamp_trap_zero_}});
+    syntax_.line_({SM30_, {p_, _3d_, b32_, clamp_trap_zero_}});
+    syntax_.form_({with_surface_x_y_z_data_, asm_surface_x_y_z_data_no2_, {count_surface_u64_, count_x_s32_, count_y_s32_, count_z_s32_, data_data_}});
 
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Surface_, class X_, class Data_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_surface_x_data_no2_>, Surface_ &surface_, X_ &x_, Data_ &data_) {
-    if constexpr (Data_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0, {%1}], {%2};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "h"(data_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0, {%1}], {%2};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(data_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " [%0, {%1}], {%2};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "l"(data_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM30_, {b_, _3d_, cg_to_wt_or_none_, v2_, b64_, clamp_trap_zero_}});
+    syntax_.line_({SM30_, {b_, _3d_, cg_to_wt_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_}});
+    syntax_.line_({SM30_, {p_, _3d_, v2_v4_, b32_, clamp_trap_zero_}});
+    syntax_.form_({with_surface_x_y_z_data_, asm_surface_x_y_z_data_, {count_surface_u64_, count_x_s32_, count_y_s32_, count_z_s32_, data_data_no2_}});
 
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Surface_, class X_, class Y_, class Data_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_surface_x_y_data_>, Surface_ &surface_, X_ &x_, Y_ &y_, Data_ &data_) {
-    if constexpr (Data_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2}], {%3, %4};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 7, " [%0, {%1, %2}], {%3, %4, %5, %6};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), "h"(data_.v_[2]), "h"(data_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2}], {%3, %4};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 7, " [%0, {%1, %2}], {%3, %4, %5, %6};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), "r"(data_.v_[2]), "r"(data_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2}], {%3, %4};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "l"(data_.v_[0]), "l"(data_.v_[1]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM30_, {b_, a1d_, cg_to_wt_or_none_, b16_to_b8_, clamp_trap_zero_}});
+    syntax_.line_({SM30_PTX41_, {p_, a1d_, b32_, trap_}});
+    syntax_.form_({with_surface_layer_x_data_, asm_surface_layer_x_data_no2_, {count_surface_u64_, count_layer_u32_, count_x_s32_, data_data_}});
 
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Surface_, class X_, class Y_, class Data_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_surface_x_y_data_no2_>, Surface_ &surface_, X_ &x_, Y_ &y_, Data_ &data_) {
-    if constexpr (Data_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], {%3};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "h"(data_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], {%3};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(data_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 4, " [%0, {%1, %2}], {%3};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "l"(data_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM30_, {b_, a1d_, cg_to_wt_or_none_, v2_, b64_, clamp_trap_zero_}});
+    syntax_.line_({SM30_, {b_, a1d_, cg_to_wt_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_}});
+    syntax_.line_({SM30_PTX41_, {p_, a1d_, v2_v4_, b32_, trap_}});
+    syntax_.form_({with_surface_layer_x_data_, asm_surface_layer_x_data_, {count_surface_u64_, count_layer_u32_, count_x_s32_, data_data_no2_}});
 
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Surface_, class X_, class Y_, class Z_, class Data_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_surface_x_y_z_data_>, Surface_ &surface_, X_ &x_, Y_ &y_, Z_ &z_, Data_ &data_) {
-    if constexpr (Data_::is_(Type_::b16_, 2))
-      asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3, %3}], {%4, %5};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b16_, 4))
-      asm volatile(NVPTX_TEXT("", 8, " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "h"(data_.v_[0]), "h"(data_.v_[1]), "h"(data_.v_[2]), "h"(data_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3, %3}], {%4, %5};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 8, " [%0, {%1, %2, %3, %3}], {%4, %5, %6, %7};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "r"(data_.v_[0]), "r"(data_.v_[1]), "r"(data_.v_[2]), "r"(data_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b64_, 2))
-      asm volatile(NVPTX_TEXT("", 6, " [%0, {%1, %2, %3, %3}], {%4, %5};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "l"(data_.v_[0]), "l"(data_.v_[1]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM30_, {b_, a2d_, cg_to_wt_or_none_, b16_to_b8_, clamp_trap_zero_}});
+    syntax_.line_({SM30_PTX41_, {p_, a2d_, b32_, trap_}});
+    syntax_.form_({with_surface_layer_x_y_data_, asm_surface_layer_x_y_data_no2_, {count_surface_u64_, count_layer_u32_, count_x_s32_, count_y_s32_, data_data_}});
 
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Surface_, class X_, class Y_, class Z_, class Data_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_surface_x_y_z_data_no2_>, Surface_ &surface_, X_ &x_, Y_ &y_, Z_ &z_, Data_ &data_) {
-    if constexpr (Data_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %3}], {%4};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "h"(data_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %3}], {%4};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "r"(data_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Data_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 5, " [%0, {%1, %2, %3, %3}], {%4};") : : "l"(surface_.v_[0]), "r"(x_.v_[0]), "r"(y_.v_[0]), "r"(z_.v_[0]), "l"(data_.v_[0]), NVPTX_OPCODE : "memory");
+    syntax_.line_({SM30_, {b_, a2d_, cg_to_wt_or_none_, v2_, b64_, clamp_trap_zero_}});
+    syntax_.line_({SM30_, {b_, a2d_, cg_to_wt_or_none_, v2_v4_, b16_b32_b8_, clamp_trap_zero_}});
+    syntax_.line_({SM30_PTX41_, {p_, a2d_, v2_v4_, b32_, trap_}});
+    syntax_.form_({with_surface_layer_x_y_data_, asm_surface_layer_x_y_data_, {count_surface_u64_, count_layer_u32_, count_x_s32_, count_y_s32_, data_data_no2_}});
   }
-#endif
 };
-NVPTX_DEVICE sust_in_surface_ *next_(NVPTX_LAST_sust *);
+} // namespace in_surface_
+template <> struct Next_<NVPTX_LAST_sust> { using type_ = in_surface_::of_sust_; };
 #undef NVPTX_LAST_sust
-#define NVPTX_LAST_sust sust_in_surface_
+#define NVPTX_LAST_sust in_surface_::of_sust_
 } // namespace detail
 
 /// Stores `data` in `surface` at the coordinates, (as raw bits | converted to its format). `surface` must be a live
 /// surface object of this geometry.
-template <auto... M_, class Surface_, class Layer_, class X_, class Data_,
-          class Variant_ = Call_<sust_mnemonic_, Modifiers_<M_...>, Surface_, Layer_, X_, Data_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, sust_in_surface_::with_surface_layer_x_data_>::type_ sust(Surface_ surface_, Layer_ layer_, X_ x_, const Data_ &data_) {
-  return Chosen_<Variant_, sust_in_surface_::with_surface_layer_x_data_>::call_(surface_, layer_, x_, data_);
+template <auto... M_, class Surface_, class Layer_, class X_, class Data_>
+NVPTX_FUNCTION typename Function_<in_surface_::of_sust_, in_surface_::of_sust_::with_surface_layer_x_data_, Single_, List_<Surface_, Layer_, X_, Data_>, M_...>::Result_
+sust(Surface_ surface_, Layer_ layer_, X_ x_, const Data_ &data_) {
+  return call_<in_surface_::of_sust_, Single_, M_...>(surface_, layer_, x_, data_);
 }
 
 /// Stores `data` in `surface` at the coordinates, (as raw bits | converted to its format). `surface` must be a live
 /// surface object of this geometry.
-template <auto... M_, class Surface_, class Layer_, class X_, class Y_, class Data_,
-          class Variant_ = Call_<sust_mnemonic_, Modifiers_<M_...>, Surface_, Layer_, X_, Y_, Data_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, sust_in_surface_::with_surface_layer_x_y_data_>::type_ sust(Surface_ surface_, Layer_ layer_, X_ x_, Y_ y_, const Data_ &data_) {
-  return Chosen_<Variant_, sust_in_surface_::with_surface_layer_x_y_data_>::call_(surface_, layer_, x_, y_, data_);
+template <auto... M_, class Surface_, class Layer_, class X_, class Y_, class Data_>
+NVPTX_FUNCTION typename Function_<in_surface_::of_sust_, in_surface_::of_sust_::with_surface_layer_x_y_data_, Single_, List_<Surface_, Layer_, X_, Y_, Data_>, M_...>::Result_
+sust(Surface_ surface_, Layer_ layer_, X_ x_, Y_ y_, const Data_ &data_) {
+  return call_<in_surface_::of_sust_, Single_, M_...>(surface_, layer_, x_, y_, data_);
 }
 
 /// Stores `data` in `surface` at the coordinates, (as raw bits | converted to its format). `surface` must be a live
 /// surface object of this geometry.
-template <auto... M_, class Surface_, class X_, class Data_,
-          class Variant_ = Call_<sust_mnemonic_, Modifiers_<M_...>, Surface_, X_, Data_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, sust_in_surface_::with_surface_x_data_>::type_ sust(Surface_ surface_, X_ x_, const Data_ &data_) {
-  return Chosen_<Variant_, sust_in_surface_::with_surface_x_data_>::call_(surface_, x_, data_);
+template <auto... M_, class Surface_, class X_, class Data_>
+NVPTX_FUNCTION typename Function_<in_surface_::of_sust_, in_surface_::of_sust_::with_surface_x_data_, Single_, List_<Surface_, X_, Data_>, M_...>::Result_
+sust(Surface_ surface_, X_ x_, const Data_ &data_) {
+  return call_<in_surface_::of_sust_, Single_, M_...>(surface_, x_, data_);
 }
 
 /// Stores `data` in `surface` at the coordinates, (as raw bits | converted to its format). `surface` must be a live
 /// surface object of this geometry.
-template <auto... M_, class Surface_, class X_, class Y_, class Data_,
-          class Variant_ = Call_<sust_mnemonic_, Modifiers_<M_...>, Surface_, X_, Y_, Data_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, sust_in_surface_::with_surface_x_y_data_>::type_ sust(Surface_ surface_, X_ x_, Y_ y_, const Data_ &data_) {
-  return Chosen_<Variant_, sust_in_surface_::with_surface_x_y_data_>::call_(surface_, x_, y_, data_);
+template <auto... M_, class Surface_, class X_, class Y_, class Data_>
+NVPTX_FUNCTION typename Function_<in_surface_::of_sust_, in_surface_::of_sust_::with_surface_x_y_data_, Single_, List_<Surface_, X_, Y_, Data_>, M_...>::Result_
+sust(Surface_ surface_, X_ x_, Y_ y_, const Data_ &data_) {
+  return call_<in_surface_::of_sust_, Single_, M_...>(surface_, x_, y_, data_);
 }
 
 /// Stores `data` in `surface` at the coordinates, (as raw bits | converted to its format). `surface` must be a live
 /// surface object of this geometry.
-template <auto... M_, class Surface_, class X_, class Y_, class Z_, class Data_,
-          class Variant_ = Call_<sust_mnemonic_, Modifiers_<M_...>, Surface_, X_, Y_, Z_, Data_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, sust_in_surface_::with_surface_x_y_z_data_>::type_ sust(Surface_ surface_, X_ x_, Y_ y_, Z_ z_, const Data_ &data_) {
-  return Chosen_<Variant_, sust_in_surface_::with_surface_x_y_z_data_>::call_(surface_, x_, y_, z_, data_);
+template <auto... M_, class Surface_, class X_, class Y_, class Z_, class Data_>
+NVPTX_FUNCTION typename Function_<in_surface_::of_sust_, in_surface_::of_sust_::with_surface_x_y_z_data_, Single_, List_<Surface_, X_, Y_, Z_, Data_>, M_...>::Result_
+sust(Surface_ surface_, X_ x_, Y_ y_, Z_ z_, const Data_ &data_) {
+  return call_<in_surface_::of_sust_, Single_, M_...>(surface_, x_, y_, z_, data_);
 }
 } // namespace nvptx
 #endif

@@ -3,13 +3,516 @@
 // Tensor memory, in which Blackwell's tensor cores keep their matrices: allocating it, moving data in and out, and
 // waiting. An address holds a lane in its upper half and a column in its lower. `cta_group::2` works for a pair of
 // blocks.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_TCGEN05_HPP
 #define NVPTX_FAMILY_TCGEN05_HPP
 #include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_tcgen05_in_tcgen05_) && !defined(tcgen05)
-#define NVPTX_BLOCK_tcgen05_in_tcgen05_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_tcgen05_ {
+#ifndef NVPTX_IN_tcgen05_
+#define NVPTX_IN_tcgen05_
+enum {
+  NVPTX_NEED(PTX78),
+  NVPTX_NEED(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86),
+  NVPTX_NEED(SM100F_SM101F_SM110F_PTX86),
+  NVPTX_NEED(SM100F_SM110F_PTX94),
+  NVPTX_NEED(SM101F_SM103F_SM110F_PTX88),
+  NVPTX_NEED(SM107A_PTX94),
+  NVPTX_NEED(SM107F_PTX94),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(PTX78)
+  NVPTX_REFUSE_WITHOUT(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86)
+  NVPTX_REFUSE_WITHOUT(SM100F_SM101F_SM110F_PTX86)
+  NVPTX_REFUSE_WITHOUT(SM100F_SM110F_PTX94)
+  NVPTX_REFUSE_WITHOUT(SM101F_SM103F_SM110F_PTX88)
+  NVPTX_REFUSE_WITHOUT(SM107A_PTX94)
+  NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
+}
+enum {
+  asm_,
+  asm_no2_,
+  asm_addr_,
+  asm_addr_columns_,
+  asm_addr_values_,
+  asm_addr_values_offset_,
+  asm_addr_values_no2_,
+  asm_addr_values_offset_no2_,
+  asm_dst_columns_,
+  asm_dst_src_desc_,
+  asm_guard_,
+  asm_guard_addr_,
+  asm_guard_addr_columns_,
+  asm_guard_addr_values_,
+  asm_guard_addr_values_offset_,
+  asm_guard_addr_values_no2_,
+  asm_guard_addr_values_offset_no2_,
+  asm_guard_dst_columns_,
+  asm_guard_dst_src_desc_,
+  asm_guard_mbarrier_,
+  asm_guard_mbarrier_mask_,
+  asm_mbarrier_,
+  asm_mbarrier_mask_,
+  asm_metadata_values_addr_,
+  asm_metadata_values_reduced_addr_,
+  asm_metadata_values_addr_no2_,
+  asm_metadata_values_reduced_addr_no2_,
+  asm_values_addr_,
+  asm_values_addr_offset_,
+  asm_values_reduced_addr_,
+  asm_values_reduced_addr_offset_,
+  asm_values_addr_no2_,
+  asm_values_addr_offset_no2_,
+};
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_)
+#define NVPTX_IN_tcgen05_asm_
+template <class Call_>
+NVPTX_FUNCTION void run_(Statement_<asm_>, Call_) {
+  asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_no2_)
+#define NVPTX_IN_tcgen05_asm_no2_
+template <class Call_>
+NVPTX_FUNCTION void run_(Statement_<asm_no2_>, Call_) {
+  asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_addr_)
+#define NVPTX_IN_tcgen05_asm_addr_
+template <class Call_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_addr_>, Call_, Addr_ &addr_) {
+  asm volatile(NVPTX_TEXT("", 1, " [%0];") : : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_addr_columns_)
+#define NVPTX_IN_tcgen05_asm_addr_columns_
+template <class Call_, class Addr_, class Columns_>
+NVPTX_FUNCTION void run_(Statement_<asm_addr_columns_>, Call_, Addr_ &addr_, Columns_ &columns_) {
+  asm volatile(NVPTX_TEXT("", 2, " %0, %1;") : : "r"(addr_.v_[0]), "r"(columns_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_addr_values_)
+#define NVPTX_IN_tcgen05_asm_addr_values_
+template <class Call_, class Addr_, class Values_>
+NVPTX_FUNCTION void run_(Statement_<asm_addr_values_>, Call_, Addr_ &addr_, Values_ &values_) {
+  if constexpr (Values_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(addr_.v_[0]), "r"(values_.v_[0]), "r"(values_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "r"(addr_.v_[0]), "r"(values_.v_[0]), "r"(values_.v_[1]), "r"(values_.v_[2]), "r"(values_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "r"(addr_.v_[0]), "r"(values_.v_[0]), "r"(values_.v_[1]), "r"(values_.v_[2]), "r"(values_.v_[3]), "r"(values_.v_[4]), "r"(values_.v_[5]), "r"(values_.v_[6]), "r"(values_.v_[7]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 16))
+    asm volatile(NVPTX_TEXT("", 17, " [%16], {" NVPTX_NUMBERS_16 "};") : : NVPTX_REGISTERS_16("r", values_.v_), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 32))
+    asm volatile(NVPTX_TEXT("", 33, " [%32], {" NVPTX_NUMBERS_32 "};") : : NVPTX_REGISTERS_32("r", values_.v_), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 64))
+    asm volatile(NVPTX_TEXT("", 65, " [%64], {" NVPTX_NUMBERS_64 "};") : : NVPTX_REGISTERS_64("r", values_.v_), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 128))
+    asm volatile(NVPTX_TEXT("", 129, " [%128], {" NVPTX_NUMBERS_128 "};") : : NVPTX_REGISTERS_128("r", values_.v_), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_addr_values_offset_)
+#define NVPTX_IN_tcgen05_asm_addr_values_offset_
+template <class Call_, class Addr_, class Values_, long long Offset_>
+NVPTX_FUNCTION void run_(Statement_<asm_addr_values_offset_>, Call_, Addr_ &addr_, Values_ &values_, Immediate_<Offset_>) {
+  if constexpr (Values_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " [%0], %1, {%2, %3};") : : "r"(addr_.v_[0]), "n"(Offset_), "r"(values_.v_[0]), "r"(values_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " [%0], %1, {%2, %3, %4, %5};") : : "r"(addr_.v_[0]), "n"(Offset_), "r"(values_.v_[0]), "r"(values_.v_[1]), "r"(values_.v_[2]), "r"(values_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " [%0], %1, {%2, %3, %4, %5, %6, %7, %8, %9};") : : "r"(addr_.v_[0]), "n"(Offset_), "r"(values_.v_[0]), "r"(values_.v_[1]), "r"(values_.v_[2]), "r"(values_.v_[3]), "r"(values_.v_[4]), "r"(values_.v_[5]), "r"(values_.v_[6]), "r"(values_.v_[7]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 16))
+    asm volatile(NVPTX_TEXT("", 18, " [%16], %17, {" NVPTX_NUMBERS_16 "};") : : NVPTX_REGISTERS_16("r", values_.v_), "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 32))
+    asm volatile(NVPTX_TEXT("", 34, " [%32], %33, {" NVPTX_NUMBERS_32 "};") : : NVPTX_REGISTERS_32("r", values_.v_), "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 64))
+    asm volatile(NVPTX_TEXT("", 66, " [%64], %65, {" NVPTX_NUMBERS_64 "};") : : NVPTX_REGISTERS_64("r", values_.v_), "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 128))
+    asm volatile(NVPTX_TEXT("", 130, " [%128], %129, {" NVPTX_NUMBERS_128 "};") : : NVPTX_REGISTERS_128("r", values_.v_), "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_addr_values_no2_)
+#define NVPTX_IN_tcgen05_asm_addr_values_no2_
+template <class Call_, class Addr_, class Values_>
+NVPTX_FUNCTION void run_(Statement_<asm_addr_values_no2_>, Call_, Addr_ &addr_, Values_ &values_) {
+  asm volatile(NVPTX_TEXT("", 2, " [%0], {%1};") : : "r"(addr_.v_[0]), "r"(values_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_addr_values_offset_no2_)
+#define NVPTX_IN_tcgen05_asm_addr_values_offset_no2_
+template <class Call_, class Addr_, class Values_, long long Offset_>
+NVPTX_FUNCTION void run_(Statement_<asm_addr_values_offset_no2_>, Call_, Addr_ &addr_, Values_ &values_, Immediate_<Offset_>) {
+  asm volatile(NVPTX_TEXT("", 3, " [%0], %1, {%2};") : : "r"(addr_.v_[0]), "n"(Offset_), "r"(values_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_dst_columns_)
+#define NVPTX_IN_tcgen05_asm_dst_columns_
+template <class Call_, class Dst_, class Columns_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_columns_>, Call_, Dst_ &dst_, Columns_ &columns_) {
+  if constexpr (Dst_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(dst_.v_[0]), "r"(columns_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Dst_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(dst_.v_[0]), "r"(columns_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_dst_src_desc_)
+#define NVPTX_IN_tcgen05_asm_dst_src_desc_
+template <class Call_, class Dst_, class Src_desc_>
+NVPTX_FUNCTION void run_(Statement_<asm_dst_src_desc_>, Call_, Dst_ &dst_, Src_desc_ &src_desc_) {
+  asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(dst_.v_[0]), "l"(src_desc_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_guard_)
+#define NVPTX_IN_tcgen05_asm_guard_
+template <class Call_, class Guard_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_>, Call_, Guard_ &guard_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 1, "; }") : : "r"(guard_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_guard_addr_)
+#define NVPTX_IN_tcgen05_asm_guard_addr_
+template <class Call_, class Guard_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_>, Call_, Guard_ &guard_, Addr_ &addr_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " [%1]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_guard_addr_columns_)
+#define NVPTX_IN_tcgen05_asm_guard_addr_columns_
+template <class Call_, class Guard_, class Addr_, class Columns_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_columns_>, Call_, Guard_ &guard_, Addr_ &addr_, Columns_ &columns_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " %1, %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(columns_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_guard_addr_values_)
+#define NVPTX_IN_tcgen05_asm_guard_addr_values_
+template <class Call_, class Guard_, class Addr_, class Values_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_values_>, Call_, Guard_ &guard_, Addr_ &addr_, Values_ &values_) {
+  if constexpr (Values_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(values_.v_[0]), "r"(values_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(values_.v_[0]), "r"(values_.v_[1]), "r"(values_.v_[2]), "r"(values_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(values_.v_[0]), "r"(values_.v_[1]), "r"(values_.v_[2]), "r"(values_.v_[3]), "r"(values_.v_[4]), "r"(values_.v_[5]), "r"(values_.v_[6]), "r"(values_.v_[7]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 16))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %16, 0; @guard_ ", 18, " [%17], {" NVPTX_NUMBERS_16 "}; }") : : NVPTX_REGISTERS_16("r", values_.v_), "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 32))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %32, 0; @guard_ ", 34, " [%33], {" NVPTX_NUMBERS_32 "}; }") : : NVPTX_REGISTERS_32("r", values_.v_), "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 64))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %64, 0; @guard_ ", 66, " [%65], {" NVPTX_NUMBERS_64 "}; }") : : NVPTX_REGISTERS_64("r", values_.v_), "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 128))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %128, 0; @guard_ ", 130, " [%129], {" NVPTX_NUMBERS_128 "}; }") : : NVPTX_REGISTERS_128("r", values_.v_), "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_guard_addr_values_offset_)
+#define NVPTX_IN_tcgen05_asm_guard_addr_values_offset_
+template <class Call_, class Guard_, class Addr_, class Values_, long long Offset_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_values_offset_>, Call_, Guard_ &guard_, Addr_ &addr_, Values_ &values_, Immediate_<Offset_>) {
+  if constexpr (Values_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], %2, {%3, %4}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "n"(Offset_), "r"(values_.v_[0]), "r"(values_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], %2, {%3, %4, %5, %6}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "n"(Offset_), "r"(values_.v_[0]), "r"(values_.v_[1]), "r"(values_.v_[2]), "r"(values_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], %2, {%3, %4, %5, %6, %7, %8, %9, %10}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "n"(Offset_), "r"(values_.v_[0]), "r"(values_.v_[1]), "r"(values_.v_[2]), "r"(values_.v_[3]), "r"(values_.v_[4]), "r"(values_.v_[5]), "r"(values_.v_[6]), "r"(values_.v_[7]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 16))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %16, 0; @guard_ ", 19, " [%17], %18, {" NVPTX_NUMBERS_16 "}; }") : : NVPTX_REGISTERS_16("r", values_.v_), "r"(guard_.v_[0]), "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 32))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %32, 0; @guard_ ", 35, " [%33], %34, {" NVPTX_NUMBERS_32 "}; }") : : NVPTX_REGISTERS_32("r", values_.v_), "r"(guard_.v_[0]), "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 64))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %64, 0; @guard_ ", 67, " [%65], %66, {" NVPTX_NUMBERS_64 "}; }") : : NVPTX_REGISTERS_64("r", values_.v_), "r"(guard_.v_[0]), "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 128))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %128, 0; @guard_ ", 131, " [%129], %130, {" NVPTX_NUMBERS_128 "}; }") : : NVPTX_REGISTERS_128("r", values_.v_), "r"(guard_.v_[0]), "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_guard_addr_values_no2_)
+#define NVPTX_IN_tcgen05_asm_guard_addr_values_no2_
+template <class Call_, class Guard_, class Addr_, class Values_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_values_no2_>, Call_, Guard_ &guard_, Addr_ &addr_, Values_ &values_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], {%2}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(values_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_guard_addr_values_offset_no2_)
+#define NVPTX_IN_tcgen05_asm_guard_addr_values_offset_no2_
+template <class Call_, class Guard_, class Addr_, class Values_, long long Offset_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_values_offset_no2_>, Call_, Guard_ &guard_, Addr_ &addr_, Values_ &values_, Immediate_<Offset_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, {%3}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "n"(Offset_), "r"(values_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_guard_dst_columns_)
+#define NVPTX_IN_tcgen05_asm_guard_dst_columns_
+template <class Call_, class Guard_, class Dst_, class Columns_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_columns_>, Call_, Guard_ &guard_, Dst_ &dst_, Columns_ &columns_) {
+  if constexpr (Dst_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "r"(columns_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Dst_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(dst_.v_[0]), "r"(columns_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_guard_dst_src_desc_)
+#define NVPTX_IN_tcgen05_asm_guard_dst_src_desc_
+template <class Call_, class Guard_, class Dst_, class Src_desc_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_desc_>, Call_, Guard_ &guard_, Dst_ &dst_, Src_desc_ &src_desc_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_desc_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_guard_mbarrier_)
+#define NVPTX_IN_tcgen05_asm_guard_mbarrier_
+template <class Call_, class Guard_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_>, Call_, Guard_ &guard_, Mbarrier_ &mbarrier_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " [%1]; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " [%1]; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_guard_mbarrier_mask_)
+#define NVPTX_IN_tcgen05_asm_guard_mbarrier_mask_
+template <class Call_, class Guard_, class Mbarrier_, class Mask_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_mask_>, Call_, Guard_ &guard_, Mbarrier_ &mbarrier_, Mask_ &mask_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_) && Mask_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "h"(mask_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b32_) && Mask_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(mask_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_) && Mask_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "h"(mask_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_) && Mask_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(mask_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_mbarrier_)
+#define NVPTX_IN_tcgen05_asm_mbarrier_
+template <class Call_, class Mbarrier_>
+NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_>, Call_, Mbarrier_ &mbarrier_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 1, " [%0];") : : "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 1, " [%0];") : : "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_mbarrier_mask_)
+#define NVPTX_IN_tcgen05_asm_mbarrier_mask_
+template <class Call_, class Mbarrier_, class Mask_>
+NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_mask_>, Call_, Mbarrier_ &mbarrier_, Mask_ &mask_) {
+  if constexpr (Mbarrier_::is_(Type_::b32_) && Mask_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(mbarrier_.v_[0]), "h"(mask_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b32_) && Mask_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(mbarrier_.v_[0]), "r"(mask_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_) && Mask_::is_(Type_::b16_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(mbarrier_.v_[0]), "h"(mask_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Mbarrier_::is_(Type_::b64_) && Mask_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(mbarrier_.v_[0]), "r"(mask_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107A_PTX94)) && !defined(NVPTX_IN_tcgen05_asm_metadata_values_addr_)
+#define NVPTX_IN_tcgen05_asm_metadata_values_addr_
+template <class Call_, class Metadata_, class Values_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_metadata_values_addr_>, Call_, Metadata_ &metadata_, Values_ &values_, Addr_ &addr_) {
+  if constexpr (Metadata_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 35, " {%32, %33}, {" NVPTX_NUMBERS_32 "}, [%34];") : NVPTX_REGISTERS_32("=f", values_.v_), "=r"(metadata_.v_[0]), "=r"(metadata_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Metadata_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 69, " {%64, %65, %66, %67}, {" NVPTX_NUMBERS_64 "}, [%68];") : NVPTX_REGISTERS_64("=f", values_.v_), "=r"(metadata_.v_[0]), "=r"(metadata_.v_[1]), "=r"(metadata_.v_[2]), "=r"(metadata_.v_[3]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107A_PTX94)) && !defined(NVPTX_IN_tcgen05_asm_metadata_values_reduced_addr_)
+#define NVPTX_IN_tcgen05_asm_metadata_values_reduced_addr_
+template <class Call_, class Metadata_, class Values_, class Reduced_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_metadata_values_reduced_addr_>, Call_, Metadata_ &metadata_, Values_ &values_, Reduced_ &reduced_, Addr_ &addr_) {
+  if constexpr (Metadata_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 36, " {%32, %33}, {" NVPTX_NUMBERS_32 "}, %34, [%35];") : NVPTX_REGISTERS_32("=f", values_.v_), "=r"(metadata_.v_[0]), "=r"(metadata_.v_[1]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Metadata_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 70, " {%64, %65, %66, %67}, {" NVPTX_NUMBERS_64 "}, %68, [%69];") : NVPTX_REGISTERS_64("=f", values_.v_), "=r"(metadata_.v_[0]), "=r"(metadata_.v_[1]), "=r"(metadata_.v_[2]), "=r"(metadata_.v_[3]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107A_PTX94)) && !defined(NVPTX_IN_tcgen05_asm_metadata_values_addr_no2_)
+#define NVPTX_IN_tcgen05_asm_metadata_values_addr_no2_
+template <class Call_, class Metadata_, class Values_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_metadata_values_addr_no2_>, Call_, Metadata_ &metadata_, Values_ &values_, Addr_ &addr_) {
+  if constexpr (Values_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " {%0}, {%1, %2}, [%3];") : "=r"(metadata_.v_[0]), "=f"(values_.v_[0]), "=f"(values_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0}, {%1, %2, %3, %4}, [%5];") : "=r"(metadata_.v_[0]), "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(values_.v_[2]), "=f"(values_.v_[3]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " {%0}, {%1, %2, %3, %4, %5, %6, %7, %8}, [%9];") : "=r"(metadata_.v_[0]), "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(values_.v_[2]), "=f"(values_.v_[3]), "=f"(values_.v_[4]), "=f"(values_.v_[5]), "=f"(values_.v_[6]), "=f"(values_.v_[7]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::f32_, 16))
+    asm volatile(NVPTX_TEXT("", 18, " {%16}, {" NVPTX_NUMBERS_16 "}, [%17];") : NVPTX_REGISTERS_16("=f", values_.v_), "=r"(metadata_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107A_PTX94)) && !defined(NVPTX_IN_tcgen05_asm_metadata_values_reduced_addr_no2_)
+#define NVPTX_IN_tcgen05_asm_metadata_values_reduced_addr_no2_
+template <class Call_, class Metadata_, class Values_, class Reduced_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_metadata_values_reduced_addr_no2_>, Call_, Metadata_ &metadata_, Values_ &values_, Reduced_ &reduced_, Addr_ &addr_) {
+  if constexpr (Values_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("", 5, " {%0}, {%1, %2}, %3, [%4];") : "=r"(metadata_.v_[0]), "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("", 7, " {%0}, {%1, %2, %3, %4}, %5, [%6];") : "=r"(metadata_.v_[0]), "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(values_.v_[2]), "=f"(values_.v_[3]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 11, " {%0}, {%1, %2, %3, %4, %5, %6, %7, %8}, %9, [%10];") : "=r"(metadata_.v_[0]), "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(values_.v_[2]), "=f"(values_.v_[3]), "=f"(values_.v_[4]), "=f"(values_.v_[5]), "=f"(values_.v_[6]), "=f"(values_.v_[7]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::f32_, 16))
+    asm volatile(NVPTX_TEXT("", 19, " {%16}, {" NVPTX_NUMBERS_16 "}, %17, [%18];") : NVPTX_REGISTERS_16("=f", values_.v_), "=r"(metadata_.v_[0]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_values_addr_)
+#define NVPTX_IN_tcgen05_asm_values_addr_
+template <class Call_, class Values_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_values_addr_>, Call_, Values_ &values_, Addr_ &addr_) {
+  if constexpr (Values_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(values_.v_[0]), "=r"(values_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(values_.v_[2]), "=r"(values_.v_[3]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(values_.v_[2]), "=r"(values_.v_[3]), "=r"(values_.v_[4]), "=r"(values_.v_[5]), "=r"(values_.v_[6]), "=r"(values_.v_[7]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 16))
+    asm volatile(NVPTX_TEXT("", 17, " {" NVPTX_NUMBERS_16 "}, [%16];") : NVPTX_REGISTERS_16("=r", values_.v_) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 32))
+    asm volatile(NVPTX_TEXT("", 33, " {" NVPTX_NUMBERS_32 "}, [%32];") : NVPTX_REGISTERS_32("=r", values_.v_) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 64))
+    asm volatile(NVPTX_TEXT("", 65, " {" NVPTX_NUMBERS_64 "}, [%64];") : NVPTX_REGISTERS_64("=r", values_.v_) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 128))
+    asm volatile(NVPTX_TEXT("", 129, " {" NVPTX_NUMBERS_128 "}, [%128];") : NVPTX_REGISTERS_128("=r", values_.v_) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_values_addr_offset_)
+#define NVPTX_IN_tcgen05_asm_values_addr_offset_
+template <class Call_, class Values_, class Addr_, long long Offset_>
+NVPTX_FUNCTION void run_(Statement_<asm_values_addr_offset_>, Call_, Values_ &values_, Addr_ &addr_, Immediate_<Offset_>) {
+  if constexpr (Values_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=r"(values_.v_[0]), "=r"(values_.v_[1]) : "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(values_.v_[2]), "=r"(values_.v_[3]) : "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(values_.v_[2]), "=r"(values_.v_[3]), "=r"(values_.v_[4]), "=r"(values_.v_[5]), "=r"(values_.v_[6]), "=r"(values_.v_[7]) : "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 16))
+    asm volatile(NVPTX_TEXT("", 18, " {" NVPTX_NUMBERS_16 "}, [%16], %17;") : NVPTX_REGISTERS_16("=r", values_.v_) : "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 32))
+    asm volatile(NVPTX_TEXT("", 34, " {" NVPTX_NUMBERS_32 "}, [%32], %33;") : NVPTX_REGISTERS_32("=r", values_.v_) : "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 64))
+    asm volatile(NVPTX_TEXT("", 66, " {" NVPTX_NUMBERS_64 "}, [%64], %65;") : NVPTX_REGISTERS_64("=r", values_.v_) : "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 128))
+    asm volatile(NVPTX_TEXT("", 130, " {" NVPTX_NUMBERS_128 "}, [%128], %129;") : NVPTX_REGISTERS_128("=r", values_.v_) : "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM101F_SM103F_SM110F_PTX88)) && !defined(NVPTX_IN_tcgen05_asm_values_reduced_addr_)
+#define NVPTX_IN_tcgen05_asm_values_reduced_addr_
+template <class Call_, class Values_, class Reduced_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_values_reduced_addr_>, Call_, Values_ &values_, Reduced_ &reduced_, Addr_ &addr_) {
+  if constexpr (Values_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, %2, [%3];") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, %4, [%5];") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(values_.v_[2]), "=r"(values_.v_[3]), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9];") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(values_.v_[2]), "=r"(values_.v_[3]), "=r"(values_.v_[4]), "=r"(values_.v_[5]), "=r"(values_.v_[6]), "=r"(values_.v_[7]), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 16))
+    asm volatile(NVPTX_TEXT("", 18, " {" NVPTX_NUMBERS_16 "}, %16, [%17];") : NVPTX_REGISTERS_16("=r", values_.v_), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 32))
+    asm volatile(NVPTX_TEXT("", 34, " {" NVPTX_NUMBERS_32 "}, %32, [%33];") : NVPTX_REGISTERS_32("=r", values_.v_), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 64))
+    asm volatile(NVPTX_TEXT("", 66, " {" NVPTX_NUMBERS_64 "}, %64, [%65];") : NVPTX_REGISTERS_64("=r", values_.v_), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 128))
+    asm volatile(NVPTX_TEXT("", 130, " {" NVPTX_NUMBERS_128 "}, %128, [%129];") : NVPTX_REGISTERS_128("=r", values_.v_), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, %2, [%3];") : "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, %4, [%5];") : "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(values_.v_[2]), "=f"(values_.v_[3]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9];") : "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(values_.v_[2]), "=f"(values_.v_[3]), "=f"(values_.v_[4]), "=f"(values_.v_[5]), "=f"(values_.v_[6]), "=f"(values_.v_[7]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::f32_, 16))
+    asm volatile(NVPTX_TEXT("", 18, " {" NVPTX_NUMBERS_16 "}, %16, [%17];") : NVPTX_REGISTERS_16("=f", values_.v_), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::f32_, 32))
+    asm volatile(NVPTX_TEXT("", 34, " {" NVPTX_NUMBERS_32 "}, %32, [%33];") : NVPTX_REGISTERS_32("=f", values_.v_), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::f32_, 64))
+    asm volatile(NVPTX_TEXT("", 66, " {" NVPTX_NUMBERS_64 "}, %64, [%65];") : NVPTX_REGISTERS_64("=f", values_.v_), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::f32_, 128))
+    asm volatile(NVPTX_TEXT("", 130, " {" NVPTX_NUMBERS_128 "}, %128, [%129];") : NVPTX_REGISTERS_128("=f", values_.v_), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM101F_SM103F_SM110F_PTX88)) && !defined(NVPTX_IN_tcgen05_asm_values_reduced_addr_offset_)
+#define NVPTX_IN_tcgen05_asm_values_reduced_addr_offset_
+template <class Call_, class Values_, class Reduced_, class Addr_, long long Offset_>
+NVPTX_FUNCTION void run_(Statement_<asm_values_reduced_addr_offset_>, Call_, Values_ &values_, Reduced_ &reduced_, Addr_ &addr_, Immediate_<Offset_>) {
+  if constexpr (Values_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, %2, [%3], %4;") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 7, " {%0, %1, %2, %3}, %4, [%5], %6;") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(values_.v_[2]), "=r"(values_.v_[3]), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9], %10;") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(values_.v_[2]), "=r"(values_.v_[3]), "=r"(values_.v_[4]), "=r"(values_.v_[5]), "=r"(values_.v_[6]), "=r"(values_.v_[7]), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 16))
+    asm volatile(NVPTX_TEXT("", 19, " {" NVPTX_NUMBERS_16 "}, %16, [%17], %18;") : NVPTX_REGISTERS_16("=r", values_.v_), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 32))
+    asm volatile(NVPTX_TEXT("", 35, " {" NVPTX_NUMBERS_32 "}, %32, [%33], %34;") : NVPTX_REGISTERS_32("=r", values_.v_), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 64))
+    asm volatile(NVPTX_TEXT("", 67, " {" NVPTX_NUMBERS_64 "}, %64, [%65], %66;") : NVPTX_REGISTERS_64("=r", values_.v_), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::b32_, 128))
+    asm volatile(NVPTX_TEXT("", 131, " {" NVPTX_NUMBERS_128 "}, %128, [%129], %130;") : NVPTX_REGISTERS_128("=r", values_.v_), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::f32_, 2))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, %2, [%3], %4;") : "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("", 7, " {%0, %1, %2, %3}, %4, [%5], %6;") : "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(values_.v_[2]), "=f"(values_.v_[3]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9], %10;") : "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(values_.v_[2]), "=f"(values_.v_[3]), "=f"(values_.v_[4]), "=f"(values_.v_[5]), "=f"(values_.v_[6]), "=f"(values_.v_[7]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::f32_, 16))
+    asm volatile(NVPTX_TEXT("", 19, " {" NVPTX_NUMBERS_16 "}, %16, [%17], %18;") : NVPTX_REGISTERS_16("=f", values_.v_), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::f32_, 32))
+    asm volatile(NVPTX_TEXT("", 35, " {" NVPTX_NUMBERS_32 "}, %32, [%33], %34;") : NVPTX_REGISTERS_32("=f", values_.v_), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::f32_, 64))
+    asm volatile(NVPTX_TEXT("", 67, " {" NVPTX_NUMBERS_64 "}, %64, [%65], %66;") : NVPTX_REGISTERS_64("=f", values_.v_), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+  if constexpr (Values_::is_(Type_::f32_, 128))
+    asm volatile(NVPTX_TEXT("", 131, " {" NVPTX_NUMBERS_128 "}, %128, [%129], %130;") : NVPTX_REGISTERS_128("=f", values_.v_), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_values_addr_no2_)
+#define NVPTX_IN_tcgen05_asm_values_addr_no2_
+template <class Call_, class Values_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_values_addr_no2_>, Call_, Values_ &values_, Addr_ &addr_) {
+  asm volatile(NVPTX_TEXT("", 2, " {%0}, [%1];") : "=r"(values_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_asm_values_addr_offset_no2_)
+#define NVPTX_IN_tcgen05_asm_values_addr_offset_no2_
+template <class Call_, class Values_, class Addr_, long long Offset_>
+NVPTX_FUNCTION void run_(Statement_<asm_values_addr_offset_no2_>, Call_, Values_ &values_, Addr_ &addr_, Immediate_<Offset_>) {
+  asm volatile(NVPTX_TEXT("", 3, " {%0}, [%1], %2;") : "=r"(values_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_), NVPTX_OPCODE : "memory");
+}
+#endif
+} // namespace nvptx::detail::in_tcgen05_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_tcgen05_of_tcgen05_) && !defined(tcgen05)
+#define NVPTX_IN_tcgen05_of_tcgen05_
 namespace nvptx {
 #ifndef NVPTX_LAST_tcgen05
 #define NVPTX_LAST_tcgen05 tcgen05_mnemonic_
@@ -17,854 +520,105 @@ NVPTX_MNEMONIC(tcgen05, tcgen05_mnemonic_, false)
 #endif
 
 namespace detail {
-struct tcgen05_in_tcgen05_ {
-  enum Function_ : int {
+namespace in_tcgen05_ {
+struct of_tcgen05_ {
+  using Mnemonic_ = tcgen05_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_,
     with_addr_,
-    with_addr_no2_,
-    with_addr_no3_,
-    with_addr_no4_,
     with_addr_columns_,
-    with_addr_values_,
     with_dst_columns_,
-    with_dst_src_desc_,
     with_guard_,
     with_guard_addr_,
     with_guard_addr_columns_,
-    with_guard_addr_values_,
     with_guard_dst_columns_,
-    with_guard_dst_src_desc_,
-    with_guard_mbarrier_,
-    with_guard_mbarrier_mask_,
-    with_mbarrier_,
-    with_mbarrier_mask_,
-    with_values_addr_,
   };
-  enum {
-    asm_,
-    asm_no2_,
-    asm_addr_,
-    asm_addr_columns_,
-    asm_addr_values_,
-    asm_addr_values_offset_,
-    asm_addr_values_no2_,
-    asm_addr_values_offset_no2_,
-    asm_dst_columns_,
-    asm_dst_src_desc_,
-    asm_guard_,
-    asm_guard_addr_,
-    asm_guard_addr_columns_,
-    asm_guard_addr_values_,
-    asm_guard_addr_values_offset_,
-    asm_guard_addr_values_no2_,
-    asm_guard_addr_values_offset_no2_,
-    asm_guard_dst_columns_,
-    asm_guard_dst_src_desc_,
-    asm_guard_mbarrier_,
-    asm_guard_mbarrier_mask_,
-    asm_mbarrier_,
-    asm_mbarrier_mask_,
-    asm_metadata_values_addr_,
-    asm_metadata_values_reduced_addr_,
-    asm_metadata_values_addr_no2_,
-    asm_metadata_values_reduced_addr_no2_,
-    asm_values_addr_,
-    asm_values_addr_offset_,
-    asm_values_reduced_addr_,
-    asm_values_reduced_addr_offset_,
-    asm_values_addr_no2_,
-    asm_values_addr_offset_no2_,
-  };
-
-  using Storage_ = Tables_<101, 57, 19, 42, 43, 406>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(NaN_or_none_, by_name_, {""}, {"NaN"})
-    NVPTX_SLOT(abs_or_none_, by_name_, {""}, {"abs"})
-    NVPTX_SLOT(exclusive_or_none_, by_name_, {""}, {"exclusive", NVPTX_NEED(SM100F_SM110F_PTX94)})
-    NVPTX_SLOT(pack_16b_or_none_, by_name_, {""}, {"pack::16b"})
-    NVPTX_SLOT(sync_restrict_shared_read_mma_a_or_none_, by_name_, {""}, {"sync_restrict::shared::read::mma::a", NVPTX_NEED(SM107F_PTX94)})
-    NVPTX_SLOT(unpack_16b_or_none_, by_name_, {""}, {"unpack::16b"})
-    NVPTX_SLOT(shared_cta_or_none_, by_name_, {"", {}, {}, {}, Window_::generic_}, {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
-    NVPTX_SLOT(_128x128b_128x256b_4x256b_, by_name_,
-      {"128x128b"}, {"128x256b"}, {"4x256b"})
-    NVPTX_SLOT(_16x128b_, by_name_, {"16x128b"})
-    NVPTX_SLOT(_16x128b_16x64b_32x32b_, by_operands_,
-      {"16x128b", {}, {}, 128}, {"16x64b", {}, {}, 64}, {"32x32b", {}, {}, 64})
-    NVPTX_SLOT(_16x128b_16x256b_, by_operands_, {"16x128b", {}, {}, 2}, {"16x256b", {}, {}, 4})
-    NVPTX_SLOT(_16x256b_, by_name_, {"16x256b"})
-    NVPTX_SLOT(_16x32bx2_, by_name_, {"16x32bx2"})
-    NVPTX_SLOT(_16x64b_32x32b_, by_name_, {"16x64b"}, {"32x32b"})
-    NVPTX_SLOT(_32x128b_, by_name_, {"32x128b"})
-    NVPTX_SLOT(_32x32b_, by_name_, {"32x32b"})
-    NVPTX_SLOT(_64x128b_, by_name_, {"64x128b"})
-    NVPTX_SLOT(aligned_, by_name_, {"aligned"})
-    NVPTX_SLOT(alloc_, by_name_, {"alloc"})
-    NVPTX_SLOT(b2_, by_operands_, {"b2", {}, Type_::void_})
-    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
-    NVPTX_SLOT(b32_no2_, by_operands_, {"b32", {}, Type_::void_})
-    NVPTX_SLOT(b4x16_p64_b6x16_p32_, by_name_, {"b4x16_p64"}, {"b6x16_p32"})
-    NVPTX_SLOT(b64_, by_operands_, {"b64", {}, Type_::void_})
-    NVPTX_SLOT(b8x16_, by_name_, {"b8x16"})
-    NVPTX_SLOT(commit_, by_name_, {"commit"})
-    NVPTX_SLOT(cp_, by_name_, {"cp"})
-    NVPTX_SLOT(cta_group_1_cta_group_2_, by_name_, {"cta_group::1"}, {"cta_group::2"})
-    NVPTX_SLOT(dealloc_, by_name_, {"dealloc"})
-    NVPTX_SLOT(down_, by_name_, {"down"})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(fence_after_thread_sync_fence_before_thread_sync_, by_name_, {"fence::after_thread_sync"}, {"fence::before_thread_sync"})
-    NVPTX_SLOT(ld_, by_name_, {"ld"})
-    NVPTX_SLOT(max_min_, by_name_, {"max"}, {"min"})
-    NVPTX_SLOT(mbarrier_arrive_one_, by_name_, {"mbarrier::arrive::one"})
-    NVPTX_SLOT(multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, by_name_,
-      {"multicast::cluster", {}, Type_::b16_}, {"multicast::cluster::16b", NVPTX_NEED(SM100F_SM110F_PTX94), Type_::b16_}, {"multicast::cluster::32b", NVPTX_NEED(SM107F_PTX94), Type_::b32_})
-    NVPTX_SLOT(red_, by_name_, {"red"})
-    NVPTX_SLOT(relinquish_alloc_permit_, by_name_, {"relinquish_alloc_permit"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(shared_cluster_, by_name_, {"shared::cluster"})
-    NVPTX_SLOT(shift_, by_name_, {"shift"})
-    NVPTX_SLOT(sp_2_4_, by_name_, {"sp::2:4"})
-    NVPTX_SLOT(spcompress_, by_name_, {"spcompress"})
-    NVPTX_SLOT(st_, by_name_, {"st"})
-    NVPTX_SLOT(sync_, by_name_, {"sync"})
-    NVPTX_SLOT(wait_ld_wait_st_, by_name_, {"wait::ld"}, {"wait::st"})
-    NVPTX_SLOT(warpx2_01_23_warpx2_02_13_, by_name_, {"warpx2::01_23"}, {"warpx2::02_13"})
-    NVPTX_SLOT(warpx4_, by_name_, {"warpx4"})
-    NVPTX_SLOT(x1_, by_name_, {"x1"})
-    NVPTX_SLOT(x1_no2_, by_operands_, {"x1", {}, {}, 1})
-    NVPTX_SLOT(x128_, by_name_, {"x128"})
-    NVPTX_SLOT(x128_to_x8_, by_operands_,
-      {"x128", {}, {}, 128}, {"x16", {}, {}, 16}, {"x2", {}, {}, 2},
-      {"x32", {}, {}, 32}, {"x4", {}, {}, 4}, {"x64", {}, {}, 64},
-      {"x8", {}, {}, 8})
-    NVPTX_SLOT(x128_to_x8_no2_, by_operands_,
-      {"x128", {}, {}, 128}, {"x16", {}, {}, 16}, {"x2", {}, {}, 2},
-      {"x32", {}, {}, 32}, {"x4", {}, {}, 4}, {"x8", {}, {}, 8})
-    NVPTX_SLOT(x16_to_x8_, by_operands_,
-      {"x16", {}, {}, 32}, {"x2", {}, {}, 4}, {"x32", {}, {}, 64},
-      {"x4", {}, {}, 8}, {"x8", {}, {}, 16})
-    NVPTX_SLOT(x16_to_x8_no2_, by_operands_,
-      {"x16", {}, {}, 64}, {"x2", {}, {}, 8}, {"x32", {}, {}, 128},
-      {"x4", {}, {}, 16}, {"x8", {}, {}, 32})
-    NVPTX_SLOT(x16_to_x8_no3_, by_operands_,
-      {"x16", {}, {}, 8}, {"x32", {}, {}, 16}, {"x4", {}, {}, 2},
-      {"x8", {}, {}, 4})
-    NVPTX_SLOT(x64_, by_name_, {"x64"})
-    NVPTX_OPERAND(data_addr_tmem_, data_, Type_::tmem_, 1, {})
-    NVPTX_OPERAND(count_columns_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(data_dst_tmem_, data_, Type_::tmem_, 1, {})
-    NVPTX_OPERAND(mutable_address_dst_tmem_, mutable_address_, Type_::tmem_, 1, first_window_)
-    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(data_mask_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(mutable_address_mbarrier_b64_generic_, mutable_address_, Type_::b64_, 1, Window_::generic_)
-    NVPTX_OPERAND(mutable_address_mbarrier_b64_shared_, mutable_address_, Type_::b64_, 1, Window_::shared_)
-    NVPTX_OPERAND(loaded_metadata_b32_, loaded_, Type_::b32_, 1, {}, first_type_)
-    NVPTX_OPERAND(loaded_metadata_b32_2_, loaded_, Type_::b32_, 2, {}, first_type_)
-    NVPTX_OPERAND(loaded_metadata_b32_4_, loaded_, Type_::b32_, 4, {}, first_type_)
-    NVPTX_IMMEDIATE(immediate_offset_, immediate_range_, 0, 4294967295, 1)
-    NVPTX_OPERAND(loaded_reduced_, loaded_, first_type_, 1, {})
-    NVPTX_OPERAND(data_src_desc_b64_, data_, Type_::b64_, 1, {})
-    NVPTX_OPERAND(loaded_values_32_, loaded_, first_type_, 32, {})
-    NVPTX_OPERAND(loaded_values_64_, loaded_, first_type_, 64, {})
-    NVPTX_OPERAND(loaded_values_, loaded_, first_type_, first_length_, {})
-    NVPTX_OPERAND(output_values_, output_, first_type_, first_length_, {})
-    NVPTX_OPERAND(data_values_, data_, first_type_, first_length_, {})
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), alloc_, exclusive_or_none_, cta_group_1_cta_group_2_, sync_, aligned_, shared_cta_or_none_, b32_no2_);
-    builder_.head_ = "tcgen05";
-    builder_.form_(with_dst_columns_, asm_dst_columns_, mutable_address_dst_tmem_, count_columns_u32_);
-    builder_.form_(with_guard_dst_columns_, asm_guard_dst_columns_, guard_guard_pred_, mutable_address_dst_tmem_, count_columns_u32_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), commit_, cta_group_1_cta_group_2_, mbarrier_arrive_one_, sync_restrict_shared_read_mma_a_or_none_, b64_);
-    builder_.form_(with_guard_mbarrier_, asm_guard_mbarrier_, guard_guard_pred_, mutable_address_mbarrier_b64_generic_);
-    builder_.form_(with_mbarrier_, asm_mbarrier_, mutable_address_mbarrier_b64_generic_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), commit_, cta_group_1_cta_group_2_, mbarrier_arrive_one_, sync_restrict_shared_read_mma_a_or_none_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, b64_);
-    builder_.form_(with_guard_mbarrier_mask_, asm_guard_mbarrier_mask_, guard_guard_pred_, mutable_address_mbarrier_b64_generic_, data_mask_);
-    builder_.form_(with_mbarrier_mask_, asm_mbarrier_mask_, mutable_address_mbarrier_b64_generic_, data_mask_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), commit_, cta_group_1_cta_group_2_, mbarrier_arrive_one_, sync_restrict_shared_read_mma_a_or_none_, shared_cluster_, b64_);
-    builder_.form_(with_guard_mbarrier_, asm_guard_mbarrier_, guard_guard_pred_, mutable_address_mbarrier_b64_shared_);
-    builder_.form_(with_mbarrier_, asm_mbarrier_, mutable_address_mbarrier_b64_shared_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), commit_, cta_group_1_cta_group_2_, mbarrier_arrive_one_, sync_restrict_shared_read_mma_a_or_none_, shared_cluster_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, b64_);
-    builder_.form_(with_guard_mbarrier_mask_, asm_guard_mbarrier_mask_, guard_guard_pred_, mutable_address_mbarrier_b64_shared_, data_mask_);
-    builder_.form_(with_mbarrier_mask_, asm_mbarrier_mask_, mutable_address_mbarrier_b64_shared_, data_mask_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), cp_, cta_group_1_cta_group_2_, _128x128b_128x256b_4x256b_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), cp_, cta_group_1_cta_group_2_, _128x128b_128x256b_4x256b_, b8x16_, b4x16_p64_b6x16_p32_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), cp_, cta_group_1_cta_group_2_, _32x128b_, warpx4_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), cp_, cta_group_1_cta_group_2_, _32x128b_, warpx4_, b8x16_, b4x16_p64_b6x16_p32_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), cp_, cta_group_1_cta_group_2_, _64x128b_, warpx2_01_23_warpx2_02_13_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), cp_, cta_group_1_cta_group_2_, _64x128b_, warpx2_01_23_warpx2_02_13_, b8x16_, b4x16_p64_b6x16_p32_);
-    builder_.form_(with_dst_src_desc_, asm_dst_src_desc_, data_dst_tmem_, data_src_desc_b64_);
-    builder_.form_(with_guard_dst_src_desc_, asm_guard_dst_src_desc_, guard_guard_pred_, data_dst_tmem_, data_src_desc_b64_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), dealloc_, exclusive_or_none_, cta_group_1_cta_group_2_, sync_, aligned_, b32_no2_);
-    builder_.form_(with_addr_columns_, asm_addr_columns_, data_addr_tmem_, count_columns_u32_);
-    builder_.form_(with_guard_addr_columns_, asm_guard_addr_columns_, guard_guard_pred_, data_addr_tmem_, count_columns_u32_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), fence_after_thread_sync_fence_before_thread_sync_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), wait_ld_wait_st_, sync_, aligned_);
-    builder_.form_(with_, asm_no2_);
-
-    builder_.line_(NVPTX_NEED(SM107A_PTX94), ld_, red_, spcompress_, sync_, aligned_, _32x32b_, x128_, max_min_, sp_2_4_, abs_or_none_, NaN_or_none_, f32_, b2_);
-    builder_.form_(with_addr_no3_, asm_metadata_values_reduced_addr_, loaded_metadata_b32_4_, loaded_values_64_, loaded_reduced_, data_addr_tmem_);
-
-    builder_.line_(NVPTX_NEED(SM107A_PTX94), ld_, red_, spcompress_, sync_, aligned_, _32x32b_, x16_to_x8_no3_, max_min_, sp_2_4_, abs_or_none_, NaN_or_none_, f32_, b2_);
-    builder_.form_(with_addr_no3_, asm_metadata_values_reduced_addr_no2_, loaded_metadata_b32_, loaded_values_, loaded_reduced_, data_addr_tmem_);
-
-    builder_.line_(NVPTX_NEED(SM107A_PTX94), ld_, red_, spcompress_, sync_, aligned_, _32x32b_, x64_, max_min_, sp_2_4_, abs_or_none_, NaN_or_none_, f32_, b2_);
-    builder_.form_(with_addr_no3_, asm_metadata_values_reduced_addr_, loaded_metadata_b32_2_, loaded_values_32_, loaded_reduced_, data_addr_tmem_);
-
-    builder_.line_(NVPTX_NEED(SM101F_SM103F_SM110F_PTX88), ld_, red_, sync_, aligned_, _16x32bx2_, x128_to_x8_, max_min_, abs_or_none_, NaN_or_none_, f32_);
-    builder_.line_(NVPTX_NEED(SM101F_SM103F_SM110F_PTX88), ld_, red_, sync_, aligned_, _16x32bx2_, x128_to_x8_, max_min_, s32_u32_);
-    builder_.form_(with_addr_no4_, asm_values_reduced_addr_offset_, loaded_values_, loaded_reduced_, data_addr_tmem_, immediate_offset_);
-
-    builder_.line_(NVPTX_NEED(SM101F_SM103F_SM110F_PTX88), ld_, red_, sync_, aligned_, _32x32b_, x128_to_x8_, max_min_, abs_or_none_, NaN_or_none_, f32_);
-    builder_.line_(NVPTX_NEED(SM101F_SM103F_SM110F_PTX88), ld_, red_, sync_, aligned_, _32x32b_, x128_to_x8_, max_min_, s32_u32_);
-    builder_.form_(with_addr_no4_, asm_values_reduced_addr_, loaded_values_, loaded_reduced_, data_addr_tmem_);
-
-    builder_.line_(NVPTX_NEED(SM107A_PTX94), ld_, spcompress_, sync_, aligned_, _32x32b_, x128_, max_min_, sp_2_4_, abs_or_none_, f32_, b2_);
-    builder_.form_(with_addr_no2_, asm_metadata_values_addr_, loaded_metadata_b32_4_, loaded_values_64_, data_addr_tmem_);
-
-    builder_.line_(NVPTX_NEED(SM107A_PTX94), ld_, spcompress_, sync_, aligned_, _32x32b_, x16_to_x8_no3_, max_min_, sp_2_4_, abs_or_none_, f32_, b2_);
-    builder_.form_(with_addr_no2_, asm_metadata_values_addr_no2_, loaded_metadata_b32_, loaded_values_, data_addr_tmem_);
-
-    builder_.line_(NVPTX_NEED(SM107A_PTX94), ld_, spcompress_, sync_, aligned_, _32x32b_, x64_, max_min_, sp_2_4_, abs_or_none_, f32_, b2_);
-    builder_.form_(with_addr_no2_, asm_metadata_values_addr_, loaded_metadata_b32_2_, loaded_values_32_, data_addr_tmem_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), ld_, sync_, aligned_, _16x128b_, x16_to_x8_, pack_16b_or_none_, b32_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), ld_, sync_, aligned_, _16x128b_16x64b_32x32b_, x64_, pack_16b_or_none_, b32_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), ld_, sync_, aligned_, _16x128b_16x256b_, x1_, pack_16b_or_none_, b32_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), ld_, sync_, aligned_, _16x256b_, x16_to_x8_no2_, pack_16b_or_none_, b32_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), ld_, sync_, aligned_, _16x64b_32x32b_, x128_to_x8_no2_, pack_16b_or_none_, b32_);
-    builder_.form_(with_addr_, asm_values_addr_, loaded_values_, data_addr_tmem_);
-    builder_.form_(with_values_addr_, asm_values_addr_, output_values_, data_addr_tmem_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), ld_, sync_, aligned_, _16x32bx2_, x1_no2_, pack_16b_or_none_, b32_);
-    builder_.form_(with_addr_, asm_values_addr_offset_no2_, loaded_values_, data_addr_tmem_, immediate_offset_);
-    builder_.form_(with_values_addr_, asm_values_addr_offset_no2_, output_values_, data_addr_tmem_, immediate_offset_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), ld_, sync_, aligned_, _16x32bx2_, x128_to_x8_, pack_16b_or_none_, b32_);
-    builder_.form_(with_addr_, asm_values_addr_offset_, loaded_values_, data_addr_tmem_, immediate_offset_);
-    builder_.form_(with_values_addr_, asm_values_addr_offset_, output_values_, data_addr_tmem_, immediate_offset_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), ld_, sync_, aligned_, _16x64b_32x32b_, x1_no2_, pack_16b_or_none_, b32_);
-    builder_.form_(with_addr_, asm_values_addr_no2_, loaded_values_, data_addr_tmem_);
-    builder_.form_(with_values_addr_, asm_values_addr_no2_, output_values_, data_addr_tmem_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), relinquish_alloc_permit_, cta_group_1_cta_group_2_, sync_, aligned_);
-    builder_.form_(with_, asm_);
-    builder_.form_(with_guard_, asm_guard_, guard_guard_pred_);
-
-    builder_.line_(NVPTX_NEED(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86), shift_, cta_group_1_cta_group_2_, down_);
-    builder_.form_(with_addr_, asm_addr_, data_addr_tmem_);
-    builder_.form_(with_guard_addr_, asm_guard_addr_, guard_guard_pred_, data_addr_tmem_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), st_, sync_, aligned_, _16x128b_, x16_to_x8_, unpack_16b_or_none_, b32_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), st_, sync_, aligned_, _16x128b_16x64b_32x32b_, x64_, unpack_16b_or_none_, b32_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), st_, sync_, aligned_, _16x128b_16x256b_, x1_, unpack_16b_or_none_, b32_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), st_, sync_, aligned_, _16x256b_, x16_to_x8_no2_, unpack_16b_or_none_, b32_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), st_, sync_, aligned_, _16x64b_32x32b_, x128_to_x8_no2_, unpack_16b_or_none_, b32_);
-    builder_.form_(with_addr_values_, asm_addr_values_, data_addr_tmem_, data_values_);
-    builder_.form_(with_guard_addr_values_, asm_guard_addr_values_, guard_guard_pred_, data_addr_tmem_, data_values_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), st_, sync_, aligned_, _16x32bx2_, x1_no2_, unpack_16b_or_none_, b32_);
-    builder_.form_(with_addr_values_, asm_addr_values_offset_no2_, data_addr_tmem_, data_values_, immediate_offset_);
-    builder_.form_(with_guard_addr_values_, asm_guard_addr_values_offset_no2_, guard_guard_pred_, data_addr_tmem_, data_values_, immediate_offset_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), st_, sync_, aligned_, _16x32bx2_, x128_to_x8_, unpack_16b_or_none_, b32_);
-    builder_.form_(with_addr_values_, asm_addr_values_offset_, data_addr_tmem_, data_values_, immediate_offset_);
-    builder_.form_(with_guard_addr_values_, asm_guard_addr_values_offset_, guard_guard_pred_, data_addr_tmem_, data_values_, immediate_offset_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), st_, sync_, aligned_, _16x64b_32x32b_, x1_no2_, unpack_16b_or_none_, b32_);
-    builder_.form_(with_addr_values_, asm_addr_values_no2_, data_addr_tmem_, data_values_);
-    builder_.form_(with_guard_addr_values_, asm_guard_addr_values_no2_, guard_guard_pred_, data_addr_tmem_, data_values_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(_128x128b_128x256b_4x256b_, "tcgen05.cp.cta_group::1 or tcgen05.cp.cta_group::2 needs one of these modifiers: 128x128b, 128x256b or 4x256b")
-    NVPTX_MESSAGE(_16x128b_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64")
-    NVPTX_MESSAGE(_16x256b_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64")
-    NVPTX_MESSAGE(_16x32bx2_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64")
-    NVPTX_MESSAGE(_16x64b_32x32b_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64")
-    NVPTX_MESSAGE(_32x128b_, "tcgen05.cp.cta_group::1 or tcgen05.cp.cta_group::2 needs the modifier 32x128b")
-    NVPTX_MESSAGE(_32x32b_, "tcgen05.ld.red or tcgen05.ld.spcompress needs one of these modifiers: 16x32bx2 or 32x32b")
-    NVPTX_MESSAGE(_64x128b_, "tcgen05.cp.cta_group::1 or tcgen05.cp.cta_group::2 needs the modifier 64x128b")
-    NVPTX_MESSAGE(aligned_, "tcgen05 needs the modifier aligned")
-    NVPTX_MESSAGE(alloc_, "tcgen05 needs one of these modifiers: alloc, dealloc or relinquish_alloc_permit")
-    NVPTX_MESSAGE(b4x16_p64_b6x16_p32_, "tcgen05.cp.cta_group::1 or tcgen05.cp.cta_group::2 needs one of these modifiers: b4x16_p64 or b6x16_p32")
-    NVPTX_MESSAGE(b8x16_, "tcgen05.cp.cta_group::1 or tcgen05.cp.cta_group::2 needs the modifier b8x16")
-    NVPTX_MESSAGE(commit_, "tcgen05 needs the modifier commit")
-    NVPTX_MESSAGE(cp_, "tcgen05 needs the modifier cp")
-    NVPTX_MESSAGE(cta_group_1_cta_group_2_, "tcgen05 needs one of these modifiers: cta_group::1 or cta_group::2")
-    NVPTX_MESSAGE(dealloc_, "tcgen05 needs one of these modifiers: alloc, dealloc or relinquish_alloc_permit")
-    NVPTX_MESSAGE(down_, "tcgen05.shift.cta_group::1 or tcgen05.shift.cta_group::2 needs the modifier down")
-    NVPTX_MESSAGE(fence_after_thread_sync_fence_before_thread_sync_, "tcgen05 needs one of these modifiers: fence::after_thread_sync or fence::before_thread_sync")
-    NVPTX_MESSAGE(ld_, "tcgen05 needs one of these modifiers: ld or st")
-    NVPTX_MESSAGE(max_min_, "tcgen05.ld.red or tcgen05.ld.spcompress needs one of these modifiers: max or min")
-    NVPTX_MESSAGE(mbarrier_arrive_one_, "tcgen05.commit.cta_group::1 or tcgen05.commit.cta_group::2 needs the modifier mbarrier::arrive::one")
-    NVPTX_MESSAGE(multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, "tcgen05.commit.cta_group::1 or tcgen05.commit.cta_group::2 needs one of these modifiers: multicast::cluster, multicast::cluster::16b, multicast::cluster::32b or shared::cluster")
-    NVPTX_MESSAGE(red_, "tcgen05.ld needs the modifier red")
-    NVPTX_MESSAGE(relinquish_alloc_permit_, "tcgen05 needs one of these modifiers: alloc, dealloc or relinquish_alloc_permit")
-    NVPTX_MESSAGE(shared_cluster_, "tcgen05.commit.cta_group::1 or tcgen05.commit.cta_group::2 needs a state space: multicast::cluster, multicast::cluster::16b, multicast::cluster::32b or shared::cluster")
-    NVPTX_MESSAGE(shift_, "tcgen05 needs the modifier shift")
-    NVPTX_MESSAGE(sp_2_4_, "tcgen05.ld.red or tcgen05.ld.spcompress needs the modifier sp::2:4")
-    NVPTX_MESSAGE(spcompress_, "tcgen05.ld needs the modifier spcompress")
-    NVPTX_MESSAGE(st_, "tcgen05 needs one of these modifiers: ld or st")
-    NVPTX_MESSAGE(sync_, "tcgen05 needs the modifier sync")
-    NVPTX_MESSAGE(wait_ld_wait_st_, "tcgen05 needs one of these modifiers: wait::ld or wait::st")
-    NVPTX_MESSAGE(warpx2_01_23_warpx2_02_13_, "tcgen05.cp.cta_group::1 or tcgen05.cp.cta_group::2 needs one of these modifiers: warpx2::01_23 or warpx2::02_13")
-    NVPTX_MESSAGE(warpx4_, "tcgen05.cp.cta_group::1 or tcgen05.cp.cta_group::2 needs the modifier warpx4")
-    NVPTX_MESSAGE(x1_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64")
-    NVPTX_MESSAGE(x128_, "tcgen05.ld.red or tcgen05.ld.spcompress needs one of these modifiers: x128 or x64")
-    NVPTX_MESSAGE(x64_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64")
-    NVPTX_MESSAGE(data_addr_tmem_, "the operand addr of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(count_columns_u32_, "the operand columns of tcgen05 must be an integer")
-    NVPTX_MESSAGE(data_dst_tmem_, "the operand dst of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(mutable_address_dst_tmem_, "the operand dst of tcgen05 must be a pointer that is not to const, aligned and with data of tmem; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of tcgen05 must be a bool")
-    NVPTX_MESSAGE(data_mask_, "the operand mask of tcgen05 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(mutable_address_mbarrier_b64_generic_, "the operand mbarrier of tcgen05 must be a pointer that is not to const, aligned and with data of b64; an integer is no address here")
-    NVPTX_MESSAGE(mutable_address_mbarrier_b64_shared_, "the operand mbarrier of tcgen05 must be a pointer that is not to const, aligned and with data of b64; or a 32-bit address")
-    NVPTX_MESSAGE(loaded_metadata_b32_, "the operand metadata of tcgen05 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_metadata_b32_2_, "the operand metadata of tcgen05 must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(loaded_metadata_b32_4_, "the operand metadata of tcgen05 must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(immediate_offset_, "the immediate offset of tcgen05 must be from 0 to 4294967295, as a template argument")
-    NVPTX_MESSAGE(loaded_reduced_, "the operand reduced of tcgen05 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_src_desc_b64_, "the operand src_desc of tcgen05 must be of b64; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_values_32_, "the operand values of tcgen05 must be an array or a vector of 32 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(loaded_values_64_, "the operand values of tcgen05 must be an array or a vector of 64 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(loaded_values_, "the operand values of tcgen05 must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(output_values_, "the operand values of tcgen05 must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_values_, "the operand values of tcgen05 must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_tcgen05_, 18, 13, 4, 0, 6, 9>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(exclusive_or_none_, {""}, {"exclusive", SM100F_SM110F_PTX94_})
+    NVPTX_OPTIONAL(shared_cta_or_none_, {"", {}, {}, {}, Window_::generic_}, {"shared::cta", PTX78_, {}, {}, Window_::shared_})
+    NVPTX_REQUIRED(aligned_, "tcgen05 needs the modifier aligned", {"aligned"})
+    NVPTX_REQUIRED(alloc_, "tcgen05 needs one of these modifiers: alloc, dealloc or relinquish_alloc_permit", {"alloc"})
+    NVPTX_OPEN(b32_, {"b32", {}, Type_::void_})
+    NVPTX_REQUIRED(cta_group_1_cta_group_2_, "tcgen05 needs one of these modifiers: cta_group::1 or cta_group::2", {"cta_group::1"}, {"cta_group::2"})
+    NVPTX_REQUIRED(dealloc_, "tcgen05 needs one of these modifiers: alloc, dealloc or relinquish_alloc_permit", {"dealloc"})
+    NVPTX_REQUIRED(down_, "tcgen05.shift.cta_group::1 or tcgen05.shift.cta_group::2 needs the modifier down", {"down"})
+    NVPTX_REQUIRED(fence_after_thread_sync_fence_before_thread_sync_, "tcgen05 needs one of these modifiers: fence::after_thread_sync or fence::before_thread_sync", {"fence::after_thread_sync"}, {"fence::before_thread_sync"})
+    NVPTX_REQUIRED(relinquish_alloc_permit_, "tcgen05 needs one of these modifiers: alloc, dealloc or relinquish_alloc_permit", {"relinquish_alloc_permit"})
+    NVPTX_REQUIRED(shift_, "tcgen05 needs the modifier shift", {"shift"})
+    NVPTX_REQUIRED(sync_, "tcgen05 needs the modifier sync", {"sync"})
+    NVPTX_REQUIRED(wait_ld_wait_st_, "tcgen05 needs one of these modifiers: wait::ld or wait::st", {"wait::ld"}, {"wait::st"})
+    NVPTX_OPERAND(data_addr_tmem_, "the operand addr of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_OPERAND(count_columns_u32_, "the operand columns of tcgen05 must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(mutable_address_dst_tmem_, "the operand dst of tcgen05 must be a pointer that is not to const, aligned and with data of tmem; only shared memory takes a 32-bit address",
+      mutable_address_, Type_::tmem_, 1, first_window_)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of tcgen05 must be a bool",
+      guard_, Type_::pred_, 1)
     NVPTX_PARAMETERS(with_, "tcgen05 with these modifiers takes no operands")
     NVPTX_PARAMETERS(with_addr_, "tcgen05 with these modifiers takes the operands (addr)")
-    NVPTX_PARAMETERS(with_addr_no2_, "tcgen05 with these modifiers takes the operands (addr)")
-    NVPTX_PARAMETERS(with_addr_no3_, "tcgen05 with these modifiers takes the operands (addr)")
-    NVPTX_PARAMETERS(with_addr_no4_, "tcgen05 with these modifiers takes the operands (addr)")
     NVPTX_PARAMETERS(with_addr_columns_, "tcgen05 with these modifiers takes the operands (addr, columns)")
-    NVPTX_PARAMETERS(with_addr_values_, "tcgen05 with these modifiers takes the operands (addr, values)")
     NVPTX_PARAMETERS(with_dst_columns_, "tcgen05 with these modifiers takes the operands (dst, columns)")
-    NVPTX_PARAMETERS(with_dst_src_desc_, "tcgen05 with these modifiers takes the operands (dst, src_desc)")
     NVPTX_PARAMETERS(with_guard_, "tcgen05 with these modifiers takes the operands (guard)")
     NVPTX_PARAMETERS(with_guard_addr_, "tcgen05 with these modifiers takes the operands (guard, addr)")
     NVPTX_PARAMETERS(with_guard_addr_columns_, "tcgen05 with these modifiers takes the operands (guard, addr, columns)")
-    NVPTX_PARAMETERS(with_guard_addr_values_, "tcgen05 with these modifiers takes the operands (guard, addr, values)")
     NVPTX_PARAMETERS(with_guard_dst_columns_, "tcgen05 with these modifiers takes the operands (guard, dst, columns)")
-    NVPTX_PARAMETERS(with_guard_dst_src_desc_, "tcgen05 with these modifiers takes the operands (guard, dst, src_desc)")
-    NVPTX_PARAMETERS(with_guard_mbarrier_, "tcgen05 with these modifiers takes the operands (guard, mbarrier)")
-    NVPTX_PARAMETERS(with_guard_mbarrier_mask_, "tcgen05 with these modifiers takes the operands (guard, mbarrier, mask)")
-    NVPTX_PARAMETERS(with_mbarrier_, "tcgen05 with these modifiers takes the operands (mbarrier)")
-    NVPTX_PARAMETERS(with_mbarrier_mask_, "tcgen05 with these modifiers takes the operands (mbarrier, mask)")
-    NVPTX_PARAMETERS(with_values_addr_, "tcgen05 with these modifiers takes the operands (values, addr)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(PTX78)
-    NVPTX_REFUSE_WITHOUT(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86)
-    NVPTX_REFUSE_WITHOUT(SM100F_SM101F_SM110F_PTX86)
-    NVPTX_REFUSE_WITHOUT(SM100F_SM110F_PTX94)
-    NVPTX_REFUSE_WITHOUT(SM101F_SM103F_SM110F_PTX88)
-    NVPTX_REFUSE_WITHOUT(SM107A_PTX94)
-    NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
-  }
-#endif
 
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_>) {
-    asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {alloc_, exclusive_or_none_, cta_group_1_cta_group_2_, sync_, aligned_, shared_cta_or_none_, b32_}});
+    syntax_.head_ = "tcgen05";
+    syntax_.form_({with_dst_columns_, asm_dst_columns_, {mutable_address_dst_tmem_, count_columns_u32_}});
+    syntax_.form_({with_guard_dst_columns_, asm_guard_dst_columns_, {guard_guard_pred_, mutable_address_dst_tmem_, count_columns_u32_}});
 
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_no2_>) {
-    asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {dealloc_, exclusive_or_none_, cta_group_1_cta_group_2_, sync_, aligned_, b32_}});
+    syntax_.form_({with_addr_columns_, asm_addr_columns_, {data_addr_tmem_, count_columns_u32_}});
+    syntax_.form_({with_guard_addr_columns_, asm_guard_addr_columns_, {guard_guard_pred_, data_addr_tmem_, count_columns_u32_}});
 
-#if NVPTX_MAY(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86)
-  template <class Opcode_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_>, Addr_ &addr_) {
-    asm volatile(NVPTX_TEXT("", 1, " [%0];") : : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {fence_after_thread_sync_fence_before_thread_sync_}});
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {wait_ld_wait_st_, sync_, aligned_}});
+    syntax_.form_({with_, asm_no2_, {}});
 
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Addr_, class Columns_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_columns_>, Addr_ &addr_, Columns_ &columns_) {
-    asm volatile(NVPTX_TEXT("", 2, " %0, %1;") : : "r"(addr_.v_[0]), "r"(columns_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {relinquish_alloc_permit_, cta_group_1_cta_group_2_, sync_, aligned_}});
+    syntax_.form_({with_, asm_, {}});
+    syntax_.form_({with_guard_, asm_guard_, {guard_guard_pred_}});
 
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Addr_, class Values_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_values_>, Addr_ &addr_, Values_ &values_) {
-    if constexpr (Values_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(addr_.v_[0]), "r"(values_.v_[0]), "r"(values_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "r"(addr_.v_[0]), "r"(values_.v_[0]), "r"(values_.v_[1]), "r"(values_.v_[2]), "r"(values_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "r"(addr_.v_[0]), "r"(values_.v_[0]), "r"(values_.v_[1]), "r"(values_.v_[2]), "r"(values_.v_[3]), "r"(values_.v_[4]), "r"(values_.v_[5]), "r"(values_.v_[6]), "r"(values_.v_[7]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 16))
-      asm volatile(NVPTX_TEXT("", 17, " [%16], {" NVPTX_NUMBERS_16 "};") : : NVPTX_REGISTERS_16("r", values_.v_), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 32))
-      asm volatile(NVPTX_TEXT("", 33, " [%32], {" NVPTX_NUMBERS_32 "};") : : NVPTX_REGISTERS_32("r", values_.v_), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 64))
-      asm volatile(NVPTX_TEXT("", 65, " [%64], {" NVPTX_NUMBERS_64 "};") : : NVPTX_REGISTERS_64("r", values_.v_), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 128))
-      asm volatile(NVPTX_TEXT("", 129, " [%128], {" NVPTX_NUMBERS_128 "};") : : NVPTX_REGISTERS_128("r", values_.v_), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+    syntax_.line_({SM100A_SM101A_SM103A_SM107A_SM110A_PTX86_, {shift_, cta_group_1_cta_group_2_, down_}});
+    syntax_.form_({with_addr_, asm_addr_, {data_addr_tmem_}});
+    syntax_.form_({with_guard_addr_, asm_guard_addr_, {guard_guard_pred_, data_addr_tmem_}});
   }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Addr_, class Values_, class Offset_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_values_offset_>, Addr_ &addr_, Values_ &values_, Offset_) {
-    if constexpr (Values_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " [%0], %1, {%2, %3};") : : "r"(addr_.v_[0]), "n"(Offset_::value_), "r"(values_.v_[0]), "r"(values_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " [%0], %1, {%2, %3, %4, %5};") : : "r"(addr_.v_[0]), "n"(Offset_::value_), "r"(values_.v_[0]), "r"(values_.v_[1]), "r"(values_.v_[2]), "r"(values_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 10, " [%0], %1, {%2, %3, %4, %5, %6, %7, %8, %9};") : : "r"(addr_.v_[0]), "n"(Offset_::value_), "r"(values_.v_[0]), "r"(values_.v_[1]), "r"(values_.v_[2]), "r"(values_.v_[3]), "r"(values_.v_[4]), "r"(values_.v_[5]), "r"(values_.v_[6]), "r"(values_.v_[7]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 16))
-      asm volatile(NVPTX_TEXT("", 18, " [%16], %17, {" NVPTX_NUMBERS_16 "};") : : NVPTX_REGISTERS_16("r", values_.v_), "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 32))
-      asm volatile(NVPTX_TEXT("", 34, " [%32], %33, {" NVPTX_NUMBERS_32 "};") : : NVPTX_REGISTERS_32("r", values_.v_), "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 64))
-      asm volatile(NVPTX_TEXT("", 66, " [%64], %65, {" NVPTX_NUMBERS_64 "};") : : NVPTX_REGISTERS_64("r", values_.v_), "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 128))
-      asm volatile(NVPTX_TEXT("", 130, " [%128], %129, {" NVPTX_NUMBERS_128 "};") : : NVPTX_REGISTERS_128("r", values_.v_), "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Addr_, class Values_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_values_no2_>, Addr_ &addr_, Values_ &values_) {
-    asm volatile(NVPTX_TEXT("", 2, " [%0], {%1};") : : "r"(addr_.v_[0]), "r"(values_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Addr_, class Values_, class Offset_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_values_offset_no2_>, Addr_ &addr_, Values_ &values_, Offset_) {
-    asm volatile(NVPTX_TEXT("", 3, " [%0], %1, {%2};") : : "r"(addr_.v_[0]), "n"(Offset_::value_), "r"(values_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Dst_, class Columns_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_columns_>, Dst_ &dst_, Columns_ &columns_) {
-    if constexpr (Dst_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(dst_.v_[0]), "r"(columns_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Dst_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(dst_.v_[0]), "r"(columns_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Dst_, class Src_desc_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_dst_src_desc_>, Dst_ &dst_, Src_desc_ &src_desc_) {
-    asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(dst_.v_[0]), "l"(src_desc_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_>, Guard_ &guard_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 1, "; }") : : "r"(guard_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86)
-  template <class Opcode_, class Guard_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_>, Guard_ &guard_, Addr_ &addr_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " [%1]; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_, class Addr_, class Columns_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_columns_>, Guard_ &guard_, Addr_ &addr_, Columns_ &columns_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " %1, %2; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(columns_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_, class Addr_, class Values_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_values_>, Guard_ &guard_, Addr_ &addr_, Values_ &values_) {
-    if constexpr (Values_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], {%2, %3}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(values_.v_[0]), "r"(values_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 6, " [%1], {%2, %3, %4, %5}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(values_.v_[0]), "r"(values_.v_[1]), "r"(values_.v_[2]), "r"(values_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 10, " [%1], {%2, %3, %4, %5, %6, %7, %8, %9}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(values_.v_[0]), "r"(values_.v_[1]), "r"(values_.v_[2]), "r"(values_.v_[3]), "r"(values_.v_[4]), "r"(values_.v_[5]), "r"(values_.v_[6]), "r"(values_.v_[7]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 16))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %16, 0; @guard_ ", 18, " [%17], {" NVPTX_NUMBERS_16 "}; }") : : NVPTX_REGISTERS_16("r", values_.v_), "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 32))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %32, 0; @guard_ ", 34, " [%33], {" NVPTX_NUMBERS_32 "}; }") : : NVPTX_REGISTERS_32("r", values_.v_), "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 64))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %64, 0; @guard_ ", 66, " [%65], {" NVPTX_NUMBERS_64 "}; }") : : NVPTX_REGISTERS_64("r", values_.v_), "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 128))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %128, 0; @guard_ ", 130, " [%129], {" NVPTX_NUMBERS_128 "}; }") : : NVPTX_REGISTERS_128("r", values_.v_), "r"(guard_.v_[0]), "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_, class Addr_, class Values_, class Offset_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_values_offset_>, Guard_ &guard_, Addr_ &addr_, Values_ &values_, Offset_) {
-    if constexpr (Values_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 5, " [%1], %2, {%3, %4}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "n"(Offset_::value_), "r"(values_.v_[0]), "r"(values_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 7, " [%1], %2, {%3, %4, %5, %6}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "n"(Offset_::value_), "r"(values_.v_[0]), "r"(values_.v_[1]), "r"(values_.v_[2]), "r"(values_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 11, " [%1], %2, {%3, %4, %5, %6, %7, %8, %9, %10}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "n"(Offset_::value_), "r"(values_.v_[0]), "r"(values_.v_[1]), "r"(values_.v_[2]), "r"(values_.v_[3]), "r"(values_.v_[4]), "r"(values_.v_[5]), "r"(values_.v_[6]), "r"(values_.v_[7]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 16))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %16, 0; @guard_ ", 19, " [%17], %18, {" NVPTX_NUMBERS_16 "}; }") : : NVPTX_REGISTERS_16("r", values_.v_), "r"(guard_.v_[0]), "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 32))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %32, 0; @guard_ ", 35, " [%33], %34, {" NVPTX_NUMBERS_32 "}; }") : : NVPTX_REGISTERS_32("r", values_.v_), "r"(guard_.v_[0]), "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 64))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %64, 0; @guard_ ", 67, " [%65], %66, {" NVPTX_NUMBERS_64 "}; }") : : NVPTX_REGISTERS_64("r", values_.v_), "r"(guard_.v_[0]), "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 128))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %128, 0; @guard_ ", 131, " [%129], %130, {" NVPTX_NUMBERS_128 "}; }") : : NVPTX_REGISTERS_128("r", values_.v_), "r"(guard_.v_[0]), "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_, class Addr_, class Values_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_values_no2_>, Guard_ &guard_, Addr_ &addr_, Values_ &values_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], {%2}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "r"(values_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_, class Addr_, class Values_, class Offset_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_addr_values_offset_no2_>, Guard_ &guard_, Addr_ &addr_, Values_ &values_, Offset_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 4, " [%1], %2, {%3}; }") : : "r"(guard_.v_[0]), "r"(addr_.v_[0]), "n"(Offset_::value_), "r"(values_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_, class Dst_, class Columns_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_columns_>, Guard_ &guard_, Dst_ &dst_, Columns_ &columns_) {
-    if constexpr (Dst_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "r"(columns_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Dst_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(dst_.v_[0]), "r"(columns_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_, class Dst_, class Src_desc_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_dst_src_desc_>, Guard_ &guard_, Dst_ &dst_, Src_desc_ &src_desc_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(dst_.v_[0]), "l"(src_desc_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_>, Guard_ &guard_, Mbarrier_ &mbarrier_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " [%1]; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 2, " [%1]; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_, class Mbarrier_, class Mask_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_mbarrier_mask_>, Guard_ &guard_, Mbarrier_ &mbarrier_, Mask_ &mask_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_) && Mask_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "h"(mask_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b32_) && Mask_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "r"(mbarrier_.v_[0]), "r"(mask_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_) && Mask_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "h"(mask_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_) && Mask_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; @guard_ ", 3, " [%1], %2; }") : : "r"(guard_.v_[0]), "l"(mbarrier_.v_[0]), "r"(mask_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Mbarrier_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_>, Mbarrier_ &mbarrier_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 1, " [%0];") : : "r"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 1, " [%0];") : : "l"(mbarrier_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Mbarrier_, class Mask_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_mbarrier_mask_>, Mbarrier_ &mbarrier_, Mask_ &mask_) {
-    if constexpr (Mbarrier_::is_(Type_::b32_) && Mask_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(mbarrier_.v_[0]), "h"(mask_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b32_) && Mask_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "r"(mbarrier_.v_[0]), "r"(mask_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_) && Mask_::is_(Type_::b16_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(mbarrier_.v_[0]), "h"(mask_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Mbarrier_::is_(Type_::b64_) && Mask_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " [%0], %1;") : : "l"(mbarrier_.v_[0]), "r"(mask_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107A_PTX94)
-  template <class Opcode_, class Metadata_, class Values_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_metadata_values_addr_>, Metadata_ &metadata_, Values_ &values_, Addr_ &addr_) {
-    if constexpr (Metadata_::is_(Type_::b32_, 2) && Values_::is_(Type_::f32_, 32))
-      asm volatile(NVPTX_TEXT("", 35, " {%32, %33}, {" NVPTX_NUMBERS_32 "}, [%34];") : NVPTX_REGISTERS_32("=f", values_.v_), "=r"(metadata_.v_[0]), "=r"(metadata_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Metadata_::is_(Type_::b32_, 4) && Values_::is_(Type_::f32_, 64))
-      asm volatile(NVPTX_TEXT("", 69, " {%64, %65, %66, %67}, {" NVPTX_NUMBERS_64 "}, [%68];") : NVPTX_REGISTERS_64("=f", values_.v_), "=r"(metadata_.v_[0]), "=r"(metadata_.v_[1]), "=r"(metadata_.v_[2]), "=r"(metadata_.v_[3]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107A_PTX94)
-  template <class Opcode_, class Metadata_, class Values_, class Reduced_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_metadata_values_reduced_addr_>, Metadata_ &metadata_, Values_ &values_, Reduced_ &reduced_, Addr_ &addr_) {
-    if constexpr (Metadata_::is_(Type_::b32_, 2) && Values_::is_(Type_::f32_, 32))
-      asm volatile(NVPTX_TEXT("", 36, " {%32, %33}, {" NVPTX_NUMBERS_32 "}, %34, [%35];") : NVPTX_REGISTERS_32("=f", values_.v_), "=r"(metadata_.v_[0]), "=r"(metadata_.v_[1]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Metadata_::is_(Type_::b32_, 4) && Values_::is_(Type_::f32_, 64))
-      asm volatile(NVPTX_TEXT("", 70, " {%64, %65, %66, %67}, {" NVPTX_NUMBERS_64 "}, %68, [%69];") : NVPTX_REGISTERS_64("=f", values_.v_), "=r"(metadata_.v_[0]), "=r"(metadata_.v_[1]), "=r"(metadata_.v_[2]), "=r"(metadata_.v_[3]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107A_PTX94)
-  template <class Opcode_, class Metadata_, class Values_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_metadata_values_addr_no2_>, Metadata_ &metadata_, Values_ &values_, Addr_ &addr_) {
-    if constexpr (Values_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " {%0}, {%1, %2}, [%3];") : "=r"(metadata_.v_[0]), "=f"(values_.v_[0]), "=f"(values_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " {%0}, {%1, %2, %3, %4}, [%5];") : "=r"(metadata_.v_[0]), "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(values_.v_[2]), "=f"(values_.v_[3]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 10, " {%0}, {%1, %2, %3, %4, %5, %6, %7, %8}, [%9];") : "=r"(metadata_.v_[0]), "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(values_.v_[2]), "=f"(values_.v_[3]), "=f"(values_.v_[4]), "=f"(values_.v_[5]), "=f"(values_.v_[6]), "=f"(values_.v_[7]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::f32_, 16))
-      asm volatile(NVPTX_TEXT("", 18, " {%16}, {" NVPTX_NUMBERS_16 "}, [%17];") : NVPTX_REGISTERS_16("=f", values_.v_), "=r"(metadata_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107A_PTX94)
-  template <class Opcode_, class Metadata_, class Values_, class Reduced_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_metadata_values_reduced_addr_no2_>, Metadata_ &metadata_, Values_ &values_, Reduced_ &reduced_, Addr_ &addr_) {
-    if constexpr (Values_::is_(Type_::f32_, 2))
-      asm volatile(NVPTX_TEXT("", 5, " {%0}, {%1, %2}, %3, [%4];") : "=r"(metadata_.v_[0]), "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("", 7, " {%0}, {%1, %2, %3, %4}, %5, [%6];") : "=r"(metadata_.v_[0]), "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(values_.v_[2]), "=f"(values_.v_[3]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 11, " {%0}, {%1, %2, %3, %4, %5, %6, %7, %8}, %9, [%10];") : "=r"(metadata_.v_[0]), "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(values_.v_[2]), "=f"(values_.v_[3]), "=f"(values_.v_[4]), "=f"(values_.v_[5]), "=f"(values_.v_[6]), "=f"(values_.v_[7]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::f32_, 16))
-      asm volatile(NVPTX_TEXT("", 19, " {%16}, {" NVPTX_NUMBERS_16 "}, %17, [%18];") : NVPTX_REGISTERS_16("=f", values_.v_), "=r"(metadata_.v_[0]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Values_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_values_addr_>, Values_ &values_, Addr_ &addr_) {
-    if constexpr (Values_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(values_.v_[0]), "=r"(values_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(values_.v_[2]), "=r"(values_.v_[3]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(values_.v_[2]), "=r"(values_.v_[3]), "=r"(values_.v_[4]), "=r"(values_.v_[5]), "=r"(values_.v_[6]), "=r"(values_.v_[7]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 16))
-      asm volatile(NVPTX_TEXT("", 17, " {" NVPTX_NUMBERS_16 "}, [%16];") : NVPTX_REGISTERS_16("=r", values_.v_) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 32))
-      asm volatile(NVPTX_TEXT("", 33, " {" NVPTX_NUMBERS_32 "}, [%32];") : NVPTX_REGISTERS_32("=r", values_.v_) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 64))
-      asm volatile(NVPTX_TEXT("", 65, " {" NVPTX_NUMBERS_64 "}, [%64];") : NVPTX_REGISTERS_64("=r", values_.v_) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 128))
-      asm volatile(NVPTX_TEXT("", 129, " {" NVPTX_NUMBERS_128 "}, [%128];") : NVPTX_REGISTERS_128("=r", values_.v_) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Values_, class Addr_, class Offset_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_values_addr_offset_>, Values_ &values_, Addr_ &addr_, Offset_) {
-    if constexpr (Values_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=r"(values_.v_[0]), "=r"(values_.v_[1]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(values_.v_[2]), "=r"(values_.v_[3]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(values_.v_[2]), "=r"(values_.v_[3]), "=r"(values_.v_[4]), "=r"(values_.v_[5]), "=r"(values_.v_[6]), "=r"(values_.v_[7]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 16))
-      asm volatile(NVPTX_TEXT("", 18, " {" NVPTX_NUMBERS_16 "}, [%16], %17;") : NVPTX_REGISTERS_16("=r", values_.v_) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 32))
-      asm volatile(NVPTX_TEXT("", 34, " {" NVPTX_NUMBERS_32 "}, [%32], %33;") : NVPTX_REGISTERS_32("=r", values_.v_) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 64))
-      asm volatile(NVPTX_TEXT("", 66, " {" NVPTX_NUMBERS_64 "}, [%64], %65;") : NVPTX_REGISTERS_64("=r", values_.v_) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 128))
-      asm volatile(NVPTX_TEXT("", 130, " {" NVPTX_NUMBERS_128 "}, [%128], %129;") : NVPTX_REGISTERS_128("=r", values_.v_) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM101F_SM103F_SM110F_PTX88)
-  template <class Opcode_, class Values_, class Reduced_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_values_reduced_addr_>, Values_ &values_, Reduced_ &reduced_, Addr_ &addr_) {
-    if constexpr (Values_::is_(Type_::b32_, 2) && Reduced_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, %2, [%3];") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 4) && Reduced_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, %4, [%5];") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(values_.v_[2]), "=r"(values_.v_[3]), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 8) && Reduced_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9];") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(values_.v_[2]), "=r"(values_.v_[3]), "=r"(values_.v_[4]), "=r"(values_.v_[5]), "=r"(values_.v_[6]), "=r"(values_.v_[7]), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 16) && Reduced_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 18, " {" NVPTX_NUMBERS_16 "}, %16, [%17];") : NVPTX_REGISTERS_16("=r", values_.v_), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 32) && Reduced_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 34, " {" NVPTX_NUMBERS_32 "}, %32, [%33];") : NVPTX_REGISTERS_32("=r", values_.v_), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 64) && Reduced_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 66, " {" NVPTX_NUMBERS_64 "}, %64, [%65];") : NVPTX_REGISTERS_64("=r", values_.v_), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 128) && Reduced_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 130, " {" NVPTX_NUMBERS_128 "}, %128, [%129];") : NVPTX_REGISTERS_128("=r", values_.v_), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::f32_, 2) && Reduced_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, %2, [%3];") : "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::f32_, 4) && Reduced_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, %4, [%5];") : "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(values_.v_[2]), "=f"(values_.v_[3]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::f32_, 8) && Reduced_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9];") : "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(values_.v_[2]), "=f"(values_.v_[3]), "=f"(values_.v_[4]), "=f"(values_.v_[5]), "=f"(values_.v_[6]), "=f"(values_.v_[7]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::f32_, 16) && Reduced_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 18, " {" NVPTX_NUMBERS_16 "}, %16, [%17];") : NVPTX_REGISTERS_16("=f", values_.v_), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::f32_, 32) && Reduced_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 34, " {" NVPTX_NUMBERS_32 "}, %32, [%33];") : NVPTX_REGISTERS_32("=f", values_.v_), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::f32_, 64) && Reduced_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 66, " {" NVPTX_NUMBERS_64 "}, %64, [%65];") : NVPTX_REGISTERS_64("=f", values_.v_), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::f32_, 128) && Reduced_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 130, " {" NVPTX_NUMBERS_128 "}, %128, [%129];") : NVPTX_REGISTERS_128("=f", values_.v_), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM101F_SM103F_SM110F_PTX88)
-  template <class Opcode_, class Values_, class Reduced_, class Addr_, class Offset_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_values_reduced_addr_offset_>, Values_ &values_, Reduced_ &reduced_, Addr_ &addr_, Offset_) {
-    if constexpr (Values_::is_(Type_::b32_, 2) && Reduced_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, %2, [%3], %4;") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 4) && Reduced_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 7, " {%0, %1, %2, %3}, %4, [%5], %6;") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(values_.v_[2]), "=r"(values_.v_[3]), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 8) && Reduced_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9], %10;") : "=r"(values_.v_[0]), "=r"(values_.v_[1]), "=r"(values_.v_[2]), "=r"(values_.v_[3]), "=r"(values_.v_[4]), "=r"(values_.v_[5]), "=r"(values_.v_[6]), "=r"(values_.v_[7]), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 16) && Reduced_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 19, " {" NVPTX_NUMBERS_16 "}, %16, [%17], %18;") : NVPTX_REGISTERS_16("=r", values_.v_), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 32) && Reduced_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 35, " {" NVPTX_NUMBERS_32 "}, %32, [%33], %34;") : NVPTX_REGISTERS_32("=r", values_.v_), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 64) && Reduced_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 67, " {" NVPTX_NUMBERS_64 "}, %64, [%65], %66;") : NVPTX_REGISTERS_64("=r", values_.v_), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::b32_, 128) && Reduced_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 131, " {" NVPTX_NUMBERS_128 "}, %128, [%129], %130;") : NVPTX_REGISTERS_128("=r", values_.v_), "=r"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::f32_, 2) && Reduced_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1}, %2, [%3], %4;") : "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::f32_, 4) && Reduced_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 7, " {%0, %1, %2, %3}, %4, [%5], %6;") : "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(values_.v_[2]), "=f"(values_.v_[3]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::f32_, 8) && Reduced_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, [%9], %10;") : "=f"(values_.v_[0]), "=f"(values_.v_[1]), "=f"(values_.v_[2]), "=f"(values_.v_[3]), "=f"(values_.v_[4]), "=f"(values_.v_[5]), "=f"(values_.v_[6]), "=f"(values_.v_[7]), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::f32_, 16) && Reduced_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 19, " {" NVPTX_NUMBERS_16 "}, %16, [%17], %18;") : NVPTX_REGISTERS_16("=f", values_.v_), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::f32_, 32) && Reduced_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 35, " {" NVPTX_NUMBERS_32 "}, %32, [%33], %34;") : NVPTX_REGISTERS_32("=f", values_.v_), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::f32_, 64) && Reduced_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 67, " {" NVPTX_NUMBERS_64 "}, %64, [%65], %66;") : NVPTX_REGISTERS_64("=f", values_.v_), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Values_::is_(Type_::f32_, 128) && Reduced_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 131, " {" NVPTX_NUMBERS_128 "}, %128, [%129], %130;") : NVPTX_REGISTERS_128("=f", values_.v_), "=f"(reduced_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Values_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_values_addr_no2_>, Values_ &values_, Addr_ &addr_) {
-    asm volatile(NVPTX_TEXT("", 2, " {%0}, [%1];") : "=r"(values_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Values_, class Addr_, class Offset_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_values_addr_offset_no2_>, Values_ &values_, Addr_ &addr_, Offset_) {
-    asm volatile(NVPTX_TEXT("", 3, " {%0}, [%1], %2;") : "=r"(values_.v_[0]) : "r"(addr_.v_[0]), "n"(Offset_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
 };
-NVPTX_DEVICE tcgen05_in_tcgen05_ *next_(NVPTX_LAST_tcgen05 *);
+} // namespace in_tcgen05_
+template <> struct Next_<NVPTX_LAST_tcgen05> { using type_ = in_tcgen05_::of_tcgen05_; };
 #undef NVPTX_LAST_tcgen05
-#define NVPTX_LAST_tcgen05 tcgen05_in_tcgen05_
+#define NVPTX_LAST_tcgen05 in_tcgen05_::of_tcgen05_
 } // namespace detail
 
 /// (Gives up the block's permit to allocate tensor memory | Keeps earlier operations on tensor memory before a
 /// synchronisation of threads | Keeps later operations on tensor memory after a synchronisation of threads | ...).
 /// The block must allocate no more. All `tcgen05` instructions of a kernel must have the same `cta_group`.
-template <auto... M_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_>::type_ tcgen05() {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_>::call_();
+template <auto... M_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_::of_tcgen05_, in_tcgen05_::of_tcgen05_::with_, Single_, List_<>, M_...>::Result_
+tcgen05() {
+  return call_<in_tcgen05_::of_tcgen05_, Single_, M_...>();
 }
 
-/// Starts to (load this thread's part of the tensor memory at `addr`, with the second half `offset` columns on |
-/// load this thread's part of the tensor memory at `addr` | shift the rows of the matrix at `addr` down by one).
-/// All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes:
-/// warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses
-/// are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must
-/// be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before
-/// that memory is overwritten or freed.
-/// The immediates follow the modifiers: `offset`.
-template <auto... M_, class Addr_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Addr_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_addr_>::type_ tcgen05(Addr_ addr_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_addr_>::call_(addr_);
-}
-
-/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two (largest | smallest) of each
-/// four elements, NaNs first. `metadata` has their 2-bit indices. All threads must give the same `addr`. What is
-/// accessed must be allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`.
-/// If a barrier or another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync`
-/// must come between that and this call. Earlier writes there must be complete. A use of the results waits for
-/// them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
-template <auto... M_, class Addr_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Addr_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_addr_no2_, Returning_<nvptx_metadata_values_>>::type_ tcgen05(Addr_ addr_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_addr_no2_, Returning_<nvptx_metadata_values_>>::call_(addr_);
-}
-
-/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two (largest | smallest) of each
-/// four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. All threads
-/// must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes: warp `i` of a
-/// warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses are complete,
-/// `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must be complete.
-/// A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is
-/// overwritten or freed.
-template <auto... M_, class Addr_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Addr_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_addr_no3_, Returning_<nvptx_metadata_values_reduced_>>::type_ tcgen05(Addr_ addr_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_addr_no3_, Returning_<nvptx_metadata_values_reduced_>>::call_(addr_);
-}
-
-/// Starts to load this thread's part of the tensor memory at (`addr`, with the second half `offset` columns on |
-/// `addr`). All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32
-/// lanes: warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier
-/// accesses are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes
-/// there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must
-/// come before that memory is overwritten or freed.
-/// The immediates follow the modifiers: `offset`.
-template <auto... M_, class Addr_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Addr_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_addr_no4_, Returning_<nvptx_values_reduced_>>::type_ tcgen05(Addr_ addr_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_addr_no4_, Returning_<nvptx_values_reduced_>>::call_(addr_);
+/// Starts to shift the rows of the matrix at `addr` down by one. `tcgen05.commit` tells when that is done. The
+/// matrix must lie in allocated tensor memory until then, and start at a lane that is a multiple of 32. All
+/// `tcgen05` instructions of a kernel must have the same `cta_group`.
+template <auto... M_, class Addr_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_::of_tcgen05_, in_tcgen05_::of_tcgen05_::with_addr_, Single_, List_<Addr_>, M_...>::Result_
+tcgen05(Addr_ addr_) {
+  return call_<in_tcgen05_::of_tcgen05_, Single_, M_...>(addr_);
 }
 
 /// Frees the `columns` columns of tensor memory at `addr`. `addr`, `columns` and whether it is `exclusive` must be
 /// those of an allocation, in all threads, and every access to it must be complete. All `tcgen05` instructions of a
 /// kernel must have the same `cta_group`.
-template <auto... M_, class Addr_, class Columns_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Addr_, Columns_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_addr_columns_>::type_ tcgen05(Addr_ addr_, Columns_ columns_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_addr_columns_>::call_(addr_, columns_);
-}
-
-/// Starts to store `values` as this thread's part of the tensor memory at (`addr`, with the second half `offset`
-/// columns on | `addr`). All threads must give the same `addr`. What is accessed must be allocated, and lie in the
-/// warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told
-/// that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must come between that and this call.
-/// Earlier accesses there must be complete, and `tcgen05.wait::st` must come before any later one.
-/// The immediates follow the modifiers: `offset`.
-template <auto... M_, class Addr_, class Values_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Addr_, Values_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_addr_values_>::type_ tcgen05(Addr_ addr_, const Values_ &values_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_addr_values_>::call_(addr_, values_);
+template <auto... M_, class Addr_, class Columns_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_::of_tcgen05_, in_tcgen05_::of_tcgen05_::with_addr_columns_, Single_, List_<Addr_, Columns_>, M_...>::Result_
+tcgen05(Addr_ addr_, Columns_ columns_) {
+  return call_<in_tcgen05_::of_tcgen05_, Single_, M_...>(addr_, columns_);
 }
 
 /// Allocates `columns` columns of tensor memory once (no other allocation is left, | they are free,) and writes
@@ -872,48 +626,150 @@ NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_addr_values_
 /// 512, the same in all threads, and no more than in the block's earlier allocations. The block must not have given
 /// up its permit, and must free the columns before it ends. All `tcgen05` instructions of a kernel must have the
 /// same `cta_group`.
-template <auto... M_, class Dst_, class Columns_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Dst_, Columns_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_dst_columns_>::type_ tcgen05(Dst_ dst_, Columns_ columns_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_dst_columns_>::call_(dst_, columns_);
-}
-
-/// Starts to copy the matrix in shared memory that `src_desc` describes to (`dst`, widening each element to a byte
-/// | `dst`). `tcgen05.commit` tells when that is done. Until then the destination must be allocated, and nothing
-/// may write the source. `src_desc` must describe a matrix in shared memory; ordinary writes to that need a
-/// `fence.proxy.async` first. All `tcgen05` instructions of a kernel must have the same `cta_group`.
-template <auto... M_, class Dst_, class Src_desc_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Dst_, Src_desc_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_dst_src_desc_>::type_ tcgen05(Dst_ dst_, Src_desc_ src_desc_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_dst_src_desc_>::call_(dst_, src_desc_);
+template <auto... M_, class Dst_, class Columns_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_::of_tcgen05_, in_tcgen05_::of_tcgen05_::with_dst_columns_, Single_, List_<Dst_, Columns_>, M_...>::Result_
+tcgen05(Dst_ dst_, Columns_ columns_) {
+  return call_<in_tcgen05_::of_tcgen05_, Single_, M_...>(dst_, columns_);
 }
 
 /// Gives up the block's permit to allocate tensor memory. It does nothing unless `guard` is true. The block must
 /// allocate no more. `guard` must be the same in all threads of the warp. All `tcgen05` instructions of a kernel
 /// must have the same `cta_group`.
-template <auto... M_, class Guard_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_>::type_ tcgen05(Guard_ guard_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_>::call_(guard_);
+template <auto... M_, class Guard_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_::of_tcgen05_, in_tcgen05_::of_tcgen05_::with_guard_, Single_, List_<Guard_>, M_...>::Result_
+tcgen05(Guard_ guard_) {
+  return call_<in_tcgen05_::of_tcgen05_, Single_, M_...>(guard_);
 }
 
 /// Starts to shift the rows of the matrix at `addr` down by one. `tcgen05.commit` tells when that is done. It does
 /// nothing unless `guard` is true. The matrix must lie in allocated tensor memory until then, and start at a lane
 /// that is a multiple of 32. All `tcgen05` instructions of a kernel must have the same `cta_group`.
-template <auto... M_, class Guard_, class Addr_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, Addr_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_addr_>::type_ tcgen05(Guard_ guard_, Addr_ addr_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_addr_>::call_(guard_, addr_);
+template <auto... M_, class Guard_, class Addr_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_::of_tcgen05_, in_tcgen05_::of_tcgen05_::with_guard_addr_, Single_, List_<Guard_, Addr_>, M_...>::Result_
+tcgen05(Guard_ guard_, Addr_ addr_) {
+  return call_<in_tcgen05_::of_tcgen05_, Single_, M_...>(guard_, addr_);
 }
 
 /// Frees the `columns` columns of tensor memory at `addr`. It does nothing unless `guard` is true. `addr`,
 /// `columns` and whether it is `exclusive` must be those of an allocation, in all threads, and every access to it
 /// must be complete. `guard` must be the same in all threads of the warp. All `tcgen05` instructions of a kernel
 /// must have the same `cta_group`.
-template <auto... M_, class Guard_, class Addr_, class Columns_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Columns_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_addr_columns_>::type_ tcgen05(Guard_ guard_, Addr_ addr_, Columns_ columns_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_addr_columns_>::call_(guard_, addr_, columns_);
+template <auto... M_, class Guard_, class Addr_, class Columns_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_::of_tcgen05_, in_tcgen05_::of_tcgen05_::with_guard_addr_columns_, Single_, List_<Guard_, Addr_, Columns_>, M_...>::Result_
+tcgen05(Guard_ guard_, Addr_ addr_, Columns_ columns_) {
+  return call_<in_tcgen05_::of_tcgen05_, Single_, M_...>(guard_, addr_, columns_);
+}
+
+/// Allocates `columns` columns of tensor memory once (no other allocation is left, | they are free,) and writes
+/// their address to `dst`. It does nothing unless `guard` is true. `dst` must lie in the block's shared memory.
+/// `columns` must be a power of two from 32 to 512, the same in all threads, and no more than in the block's
+/// earlier allocations. The block must not have given up its permit, and must free the columns before it ends.
+/// `guard` must be the same in all threads of the warp. All `tcgen05` instructions of a kernel must have the same
+/// `cta_group`.
+template <auto... M_, class Guard_, class Dst_, class Columns_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_::of_tcgen05_, in_tcgen05_::of_tcgen05_::with_guard_dst_columns_, Single_, List_<Guard_, Dst_, Columns_>, M_...>::Result_
+tcgen05(Guard_ guard_, Dst_ dst_, Columns_ columns_) {
+  return call_<in_tcgen05_::of_tcgen05_, Single_, M_...>(guard_, dst_, columns_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_tcgen05_of_tcgen05_st_sync_aligned_) && !defined(tcgen05)
+#define NVPTX_IN_tcgen05_of_tcgen05_st_sync_aligned_
+namespace nvptx {
+#ifndef NVPTX_LAST_tcgen05
+#define NVPTX_LAST_tcgen05 tcgen05_mnemonic_
+NVPTX_MNEMONIC(tcgen05, tcgen05_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_tcgen05_ {
+struct of_tcgen05_st_sync_aligned_ {
+  using Mnemonic_ = tcgen05_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("st", "sync", "aligned") };
+  enum {
+    with_addr_values_,
+    with_guard_addr_values_,
+  };
+  using Room_ = Tables_<of_tcgen05_st_sync_aligned_, 42, 18, 4, 3, 8, 8>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(unpack_16b_or_none_, {""}, {"unpack::16b"})
+    NVPTX_REQUIRED(_16x128b_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64", {"16x128b"})
+    NVPTX_OPEN(_16x128b_16x64b_32x32b_,
+      {"16x128b", {}, {}, 128}, {"16x64b", {}, {}, 64}, {"32x32b", {}, {}, 64})
+    NVPTX_OPEN(_16x128b_16x256b_, {"16x128b", {}, {}, 2}, {"16x256b", {}, {}, 4})
+    NVPTX_REQUIRED(_16x256b_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64", {"16x256b"})
+    NVPTX_REQUIRED(_16x32bx2_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64", {"16x32bx2"})
+    NVPTX_REQUIRED(_16x64b_32x32b_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64", {"16x64b"}, {"32x32b"})
+    NVPTX_REQUIRED(aligned_, "tcgen05 needs the modifier aligned", {"aligned"})
+    NVPTX_OPEN(b32_, {"b32", {}, Type_::b32_})
+    NVPTX_REQUIRED(st_, "tcgen05 needs one of these modifiers: ld or st", {"st"})
+    NVPTX_REQUIRED(sync_, "tcgen05 needs the modifier sync", {"sync"})
+    NVPTX_REQUIRED(x1_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64", {"x1"})
+    NVPTX_OPEN(x1_no2_, {"x1", {}, {}, 1})
+    NVPTX_OPEN(x128_to_x8_,
+      {"x128", {}, {}, 128}, {"x16", {}, {}, 16}, {"x2", {}, {}, 2},
+      {"x32", {}, {}, 32}, {"x4", {}, {}, 4}, {"x64", {}, {}, 64},
+      {"x8", {}, {}, 8})
+    NVPTX_OPEN(x128_to_x8_no2_,
+      {"x128", {}, {}, 128}, {"x16", {}, {}, 16}, {"x2", {}, {}, 2},
+      {"x32", {}, {}, 32}, {"x4", {}, {}, 4}, {"x8", {}, {}, 8})
+    NVPTX_OPEN(x16_to_x8_,
+      {"x16", {}, {}, 32}, {"x2", {}, {}, 4}, {"x32", {}, {}, 64},
+      {"x4", {}, {}, 8}, {"x8", {}, {}, 16})
+    NVPTX_OPEN(x16_to_x8_no2_,
+      {"x16", {}, {}, 64}, {"x2", {}, {}, 8}, {"x32", {}, {}, 128},
+      {"x4", {}, {}, 16}, {"x8", {}, {}, 32})
+    NVPTX_REQUIRED(x64_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64", {"x64"})
+    NVPTX_OPERAND(data_addr_tmem_, "the operand addr of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of tcgen05 must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_IMMEDIATE(immediate_offset_, "the immediate offset of tcgen05 must be from 0 to 4294967295, as a template argument",
+      immediate_range_, 0, 4294967295, 1)
+    NVPTX_OPERAND(data_values_, "the operand values of tcgen05 must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, first_length_)
+    NVPTX_PARAMETERS(with_addr_values_, "tcgen05 with these modifiers takes the operands (addr, values), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_guard_addr_values_, "tcgen05 with these modifiers takes the operands (guard, addr, values), and its immediates as template arguments")
+
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {st_, sync_, aligned_, _16x128b_, x16_to_x8_, unpack_16b_or_none_, b32_}});
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {st_, sync_, aligned_, _16x128b_16x64b_32x32b_, x64_, unpack_16b_or_none_, b32_}});
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {st_, sync_, aligned_, _16x128b_16x256b_, x1_, unpack_16b_or_none_, b32_}});
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {st_, sync_, aligned_, _16x256b_, x16_to_x8_no2_, unpack_16b_or_none_, b32_}});
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {st_, sync_, aligned_, _16x64b_32x32b_, x128_to_x8_no2_, unpack_16b_or_none_, b32_}});
+    syntax_.head_ = "tcgen05";
+    syntax_.form_({with_addr_values_, asm_addr_values_, {data_addr_tmem_, data_values_}});
+    syntax_.form_({with_guard_addr_values_, asm_guard_addr_values_, {guard_guard_pred_, data_addr_tmem_, data_values_}});
+
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {st_, sync_, aligned_, _16x32bx2_, x1_no2_, unpack_16b_or_none_, b32_}});
+    syntax_.form_({with_addr_values_, asm_addr_values_offset_no2_, {data_addr_tmem_, data_values_, immediate_offset_}});
+    syntax_.form_({with_guard_addr_values_, asm_guard_addr_values_offset_no2_, {guard_guard_pred_, data_addr_tmem_, data_values_, immediate_offset_}});
+
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {st_, sync_, aligned_, _16x32bx2_, x128_to_x8_, unpack_16b_or_none_, b32_}});
+    syntax_.form_({with_addr_values_, asm_addr_values_offset_, {data_addr_tmem_, data_values_, immediate_offset_}});
+    syntax_.form_({with_guard_addr_values_, asm_guard_addr_values_offset_, {guard_guard_pred_, data_addr_tmem_, data_values_, immediate_offset_}});
+
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {st_, sync_, aligned_, _16x64b_32x32b_, x1_no2_, unpack_16b_or_none_, b32_}});
+    syntax_.form_({with_addr_values_, asm_addr_values_no2_, {data_addr_tmem_, data_values_}});
+    syntax_.form_({with_guard_addr_values_, asm_guard_addr_values_no2_, {guard_guard_pred_, data_addr_tmem_, data_values_}});
+  }
+};
+} // namespace in_tcgen05_
+template <> struct Next_<NVPTX_LAST_tcgen05> { using type_ = in_tcgen05_::of_tcgen05_st_sync_aligned_; };
+#undef NVPTX_LAST_tcgen05
+#define NVPTX_LAST_tcgen05 in_tcgen05_::of_tcgen05_st_sync_aligned_
+} // namespace detail
+
+/// Starts to store `values` as this thread's part of the tensor memory at (`addr`, with the second half `offset`
+/// columns on | `addr`). All threads must give the same `addr`. What is accessed must be allocated, and lie in the
+/// warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told
+/// that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must come between that and this call.
+/// Earlier accesses there must be complete, and `tcgen05.wait::st` must come before any later one.
+/// The immediates follow the modifiers: `offset`.
+template <auto... M_, class Addr_, class Values_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_::of_tcgen05_st_sync_aligned_, in_tcgen05_::of_tcgen05_st_sync_aligned_::with_addr_values_, Single_, List_<Addr_, Values_>, M_...>::Result_
+tcgen05(Addr_ addr_, const Values_ &values_) {
+  return call_<in_tcgen05_::of_tcgen05_st_sync_aligned_, Single_, M_...>(addr_, values_);
 }
 
 /// Starts to store `values` as this thread's part of the tensor memory at (`addr`, with the second half `offset`
@@ -923,22 +779,77 @@ NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_addr_c
 /// must come between that and this call. Earlier accesses there must be complete, and `tcgen05.wait::st` must come
 /// before any later one. `guard` must be the same in all threads of the warp.
 /// The immediates follow the modifiers: `offset`.
-template <auto... M_, class Guard_, class Addr_, class Values_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, Addr_, Values_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_addr_values_>::type_ tcgen05(Guard_ guard_, Addr_ addr_, const Values_ &values_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_addr_values_>::call_(guard_, addr_, values_);
+template <auto... M_, class Guard_, class Addr_, class Values_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_::of_tcgen05_st_sync_aligned_, in_tcgen05_::of_tcgen05_st_sync_aligned_::with_guard_addr_values_, Single_, List_<Guard_, Addr_, Values_>, M_...>::Result_
+tcgen05(Guard_ guard_, Addr_ addr_, const Values_ &values_) {
+  return call_<in_tcgen05_::of_tcgen05_st_sync_aligned_, Single_, M_...>(guard_, addr_, values_);
 }
+} // namespace nvptx
+#endif
 
-/// Allocates `columns` columns of tensor memory once (no other allocation is left, | they are free,) and writes
-/// their address to `dst`. It does nothing unless `guard` is true. `dst` must lie in the block's shared memory.
-/// `columns` must be a power of two from 32 to 512, the same in all threads, and no more than in the block's
-/// earlier allocations. The block must not have given up its permit, and must free the columns before it ends.
-/// `guard` must be the same in all threads of the warp. All `tcgen05` instructions of a kernel must have the same
-/// `cta_group`.
-template <auto... M_, class Guard_, class Dst_, class Columns_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Columns_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_dst_columns_>::type_ tcgen05(Guard_ guard_, Dst_ dst_, Columns_ columns_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_dst_columns_>::call_(guard_, dst_, columns_);
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_tcgen05_of_tcgen05_cp_) && !defined(tcgen05)
+#define NVPTX_IN_tcgen05_of_tcgen05_cp_
+namespace nvptx {
+#ifndef NVPTX_LAST_tcgen05
+#define NVPTX_LAST_tcgen05 tcgen05_mnemonic_
+NVPTX_MNEMONIC(tcgen05, tcgen05_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_tcgen05_ {
+struct of_tcgen05_cp_ {
+  using Mnemonic_ = tcgen05_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("cp") };
+  enum {
+    with_dst_src_desc_,
+    with_guard_dst_src_desc_,
+  };
+  using Room_ = Tables_<of_tcgen05_cp_, 14, 9, 3, 0, 6, 2>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(_128x128b_128x256b_4x256b_, "tcgen05.cp.cta_group::1 or tcgen05.cp.cta_group::2 needs one of these modifiers: 128x128b, 128x256b or 4x256b",
+      {"128x128b"}, {"128x256b"}, {"4x256b"})
+    NVPTX_REQUIRED(_32x128b_, "tcgen05.cp.cta_group::1 or tcgen05.cp.cta_group::2 needs the modifier 32x128b", {"32x128b"})
+    NVPTX_REQUIRED(_64x128b_, "tcgen05.cp.cta_group::1 or tcgen05.cp.cta_group::2 needs the modifier 64x128b", {"64x128b"})
+    NVPTX_REQUIRED(b4x16_p64_b6x16_p32_, "tcgen05.cp.cta_group::1 or tcgen05.cp.cta_group::2 needs one of these modifiers: b4x16_p64 or b6x16_p32", {"b4x16_p64"}, {"b6x16_p32"})
+    NVPTX_REQUIRED(b8x16_, "tcgen05.cp.cta_group::1 or tcgen05.cp.cta_group::2 needs the modifier b8x16", {"b8x16"})
+    NVPTX_REQUIRED(cp_, "tcgen05 needs the modifier cp", {"cp"})
+    NVPTX_REQUIRED(cta_group_1_cta_group_2_, "tcgen05 needs one of these modifiers: cta_group::1 or cta_group::2", {"cta_group::1"}, {"cta_group::2"})
+    NVPTX_REQUIRED(warpx2_01_23_warpx2_02_13_, "tcgen05.cp.cta_group::1 or tcgen05.cp.cta_group::2 needs one of these modifiers: warpx2::01_23 or warpx2::02_13", {"warpx2::01_23"}, {"warpx2::02_13"})
+    NVPTX_REQUIRED(warpx4_, "tcgen05.cp.cta_group::1 or tcgen05.cp.cta_group::2 needs the modifier warpx4", {"warpx4"})
+    NVPTX_OPERAND(data_dst_tmem_, "the operand dst of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of tcgen05 must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_src_desc_b64_, "the operand src_desc of tcgen05 must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_PARAMETERS(with_dst_src_desc_, "tcgen05 with these modifiers takes the operands (dst, src_desc)")
+    NVPTX_PARAMETERS(with_guard_dst_src_desc_, "tcgen05 with these modifiers takes the operands (guard, dst, src_desc)")
+
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {cp_, cta_group_1_cta_group_2_, _128x128b_128x256b_4x256b_}});
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {cp_, cta_group_1_cta_group_2_, _128x128b_128x256b_4x256b_, b8x16_, b4x16_p64_b6x16_p32_}});
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {cp_, cta_group_1_cta_group_2_, _32x128b_, warpx4_}});
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {cp_, cta_group_1_cta_group_2_, _32x128b_, warpx4_, b8x16_, b4x16_p64_b6x16_p32_}});
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {cp_, cta_group_1_cta_group_2_, _64x128b_, warpx2_01_23_warpx2_02_13_}});
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {cp_, cta_group_1_cta_group_2_, _64x128b_, warpx2_01_23_warpx2_02_13_, b8x16_, b4x16_p64_b6x16_p32_}});
+    syntax_.head_ = "tcgen05";
+    syntax_.form_({with_dst_src_desc_, asm_dst_src_desc_, {data_dst_tmem_, data_src_desc_b64_}});
+    syntax_.form_({with_guard_dst_src_desc_, asm_guard_dst_src_desc_, {guard_guard_pred_, data_dst_tmem_, data_src_desc_b64_}});
+  }
+};
+} // namespace in_tcgen05_
+template <> struct Next_<NVPTX_LAST_tcgen05> { using type_ = in_tcgen05_::of_tcgen05_cp_; };
+#undef NVPTX_LAST_tcgen05
+#define NVPTX_LAST_tcgen05 in_tcgen05_::of_tcgen05_cp_
+} // namespace detail
+
+/// Starts to copy the matrix in shared memory that `src_desc` describes to (`dst`, widening each element to a byte
+/// | `dst`). `tcgen05.commit` tells when that is done. Until then the destination must be allocated, and nothing
+/// may write the source. `src_desc` must describe a matrix in shared memory; ordinary writes to that need a
+/// `fence.proxy.async` first. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+template <auto... M_, class Dst_, class Src_desc_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_::of_tcgen05_cp_, in_tcgen05_::of_tcgen05_cp_::with_dst_src_desc_, Single_, List_<Dst_, Src_desc_>, M_...>::Result_
+tcgen05(Dst_ dst_, Src_desc_ src_desc_) {
+  return call_<in_tcgen05_::of_tcgen05_cp_, Single_, M_...>(dst_, src_desc_);
 }
 
 /// Starts to copy the matrix in shared memory that `src_desc` describes to (`dst`, widening each element to a byte
@@ -946,50 +857,250 @@ NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_dst_co
 /// destination must be allocated, and nothing may write the source. `src_desc` must describe a matrix in shared
 /// memory; ordinary writes to that need a `fence.proxy.async` first. All `tcgen05` instructions of a kernel must
 /// have the same `cta_group`.
-template <auto... M_, class Guard_, class Dst_, class Src_desc_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, Dst_, Src_desc_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_dst_src_desc_>::type_ tcgen05(Guard_ guard_, Dst_ dst_, Src_desc_ src_desc_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_dst_src_desc_>::call_(guard_, dst_, src_desc_);
+template <auto... M_, class Guard_, class Dst_, class Src_desc_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_::of_tcgen05_cp_, in_tcgen05_::of_tcgen05_cp_::with_guard_dst_src_desc_, Single_, List_<Guard_, Dst_, Src_desc_>, M_...>::Result_
+tcgen05(Guard_ guard_, Dst_ dst_, Src_desc_ src_desc_) {
+  return call_<in_tcgen05_::of_tcgen05_cp_, Single_, M_...>(guard_, dst_, src_desc_);
 }
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_tcgen05_of_tcgen05_commit_mbarrier_arrive_one_) && !defined(tcgen05)
+#define NVPTX_IN_tcgen05_of_tcgen05_commit_mbarrier_arrive_one_
+namespace nvptx {
+#ifndef NVPTX_LAST_tcgen05
+#define NVPTX_LAST_tcgen05 tcgen05_mnemonic_
+NVPTX_MNEMONIC(tcgen05, tcgen05_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_tcgen05_ {
+struct of_tcgen05_commit_mbarrier_arrive_one_ {
+  using Mnemonic_ = tcgen05_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("commit", "mbarrier::arrive::one") };
+  enum {
+    with_guard_mbarrier_,
+    with_guard_mbarrier_mask_,
+    with_mbarrier_,
+    with_mbarrier_mask_,
+  };
+  using Room_ = Tables_<of_tcgen05_commit_mbarrier_arrive_one_, 11, 7, 4, 0, 4, 8>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(sync_restrict_shared_read_mma_a_or_none_, {""}, {"sync_restrict::shared::read::mma::a", SM107F_PTX94_})
+    NVPTX_OPEN(b64_, {"b64", {}, Type_::void_})
+    NVPTX_REQUIRED(commit_, "tcgen05 needs the modifier commit", {"commit"})
+    NVPTX_REQUIRED(cta_group_1_cta_group_2_, "tcgen05 needs one of these modifiers: cta_group::1 or cta_group::2", {"cta_group::1"}, {"cta_group::2"})
+    NVPTX_REQUIRED(mbarrier_arrive_one_, "tcgen05.commit.cta_group::1 or tcgen05.commit.cta_group::2 needs the modifier mbarrier::arrive::one", {"mbarrier::arrive::one"})
+    NVPTX_REQUIRED(multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, "tcgen05.commit.cta_group::1 or tcgen05.commit.cta_group::2 needs one of these modifiers: multicast::cluster, multicast::cluster::16b, multicast::cluster::32b or shared::cluster",
+      {"multicast::cluster", {}, Type_::b16_}, {"multicast::cluster::16b", SM100F_SM110F_PTX94_, Type_::b16_}, {"multicast::cluster::32b", SM107F_PTX94_, Type_::b32_})
+    NVPTX_REQUIRED(shared_cluster_, "tcgen05.commit.cta_group::1 or tcgen05.commit.cta_group::2 needs a state space: multicast::cluster, multicast::cluster::16b, multicast::cluster::32b or shared::cluster", {"shared::cluster"})
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of tcgen05 must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_mask_, "the operand mask of tcgen05 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_generic_, "the operand mbarrier of tcgen05 must be a pointer that is not to const, aligned and with data of b64; an integer is no address here",
+      mutable_address_, Type_::b64_, 1, Window_::generic_)
+    NVPTX_OPERAND(mutable_address_mbarrier_b64_shared_, "the operand mbarrier of tcgen05 must be a pointer that is not to const, aligned and with data of b64; or a 32-bit address",
+      mutable_address_, Type_::b64_, 1, Window_::shared_)
+    NVPTX_PARAMETERS(with_guard_mbarrier_, "tcgen05 with these modifiers takes the operands (guard, mbarrier)")
+    NVPTX_PARAMETERS(with_guard_mbarrier_mask_, "tcgen05 with these modifiers takes the operands (guard, mbarrier, mask)")
+    NVPTX_PARAMETERS(with_mbarrier_, "tcgen05 with these modifiers takes the operands (mbarrier)")
+    NVPTX_PARAMETERS(with_mbarrier_mask_, "tcgen05 with these modifiers takes the operands (mbarrier, mask)")
+
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {commit_, cta_group_1_cta_group_2_, mbarrier_arrive_one_, sync_restrict_shared_read_mma_a_or_none_, b64_}});
+    syntax_.head_ = "tcgen05";
+    syntax_.form_({with_guard_mbarrier_, asm_guard_mbarrier_, {guard_guard_pred_, mutable_address_mbarrier_b64_generic_}});
+    syntax_.form_({with_mbarrier_, asm_mbarrier_, {mutable_address_mbarrier_b64_generic_}});
+
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {commit_, cta_group_1_cta_group_2_, mbarrier_arrive_one_, sync_restrict_shared_read_mma_a_or_none_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, b64_}});
+    syntax_.form_({with_guard_mbarrier_mask_, asm_guard_mbarrier_mask_, {guard_guard_pred_, mutable_address_mbarrier_b64_generic_, data_mask_}});
+    syntax_.form_({with_mbarrier_mask_, asm_mbarrier_mask_, {mutable_address_mbarrier_b64_generic_, data_mask_}});
+
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {commit_, cta_group_1_cta_group_2_, mbarrier_arrive_one_, sync_restrict_shared_read_mma_a_or_none_, shared_cluster_, b64_}});
+    syntax_.form_({with_guard_mbarrier_, asm_guard_mbarrier_, {guard_guard_pred_, mutable_address_mbarrier_b64_shared_}});
+    syntax_.form_({with_mbarrier_, asm_mbarrier_, {mutable_address_mbarrier_b64_shared_}});
+
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {commit_, cta_group_1_cta_group_2_, mbarrier_arrive_one_, sync_restrict_shared_read_mma_a_or_none_, shared_cluster_, multicast_cluster_multicast_cluster_16b_multicast_cluster_32b_, b64_}});
+    syntax_.form_({with_guard_mbarrier_mask_, asm_guard_mbarrier_mask_, {guard_guard_pred_, mutable_address_mbarrier_b64_shared_, data_mask_}});
+    syntax_.form_({with_mbarrier_mask_, asm_mbarrier_mask_, {mutable_address_mbarrier_b64_shared_, data_mask_}});
+  }
+};
+} // namespace in_tcgen05_
+template <> struct Next_<NVPTX_LAST_tcgen05> { using type_ = in_tcgen05_::of_tcgen05_commit_mbarrier_arrive_one_; };
+#undef NVPTX_LAST_tcgen05
+#define NVPTX_LAST_tcgen05 in_tcgen05_::of_tcgen05_commit_mbarrier_arrive_one_
+} // namespace detail
 
 /// Arrives at `mbarrier` once the thread's earlier (products have read A from shared memory | products, copies and
 /// shifts are done). It does nothing unless `guard` is true. Each barrier that it arrives at must be an initialised
 /// one in the shared memory of a running block of the cluster, and stay so until then. All `tcgen05` instructions
 /// of a kernel must have the same `cta_group`.
-template <auto... M_, class Guard_, class Mbarrier_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_mbarrier_>::type_ tcgen05(Guard_ guard_, Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_mbarrier_>::call_(guard_, mbarrier_);
+template <auto... M_, class Guard_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_::of_tcgen05_commit_mbarrier_arrive_one_, in_tcgen05_::of_tcgen05_commit_mbarrier_arrive_one_::with_guard_mbarrier_, Single_, List_<Guard_, Mbarrier_>, M_...>::Result_
+tcgen05(Guard_ guard_, Mbarrier_ mbarrier_) {
+  return call_<in_tcgen05_::of_tcgen05_commit_mbarrier_arrive_one_, Single_, M_...>(guard_, mbarrier_);
 }
 
 /// Arrives at `mbarrier` in each block of `mask` once the thread's earlier (products have read A from shared memory
 /// | products, copies and shifts are done). It does nothing unless `guard` is true. Each barrier that it arrives at
 /// must be an initialised one in the shared memory of a running block of the cluster, and stay so until then. All
 /// `tcgen05` instructions of a kernel must have the same `cta_group`.
-template <auto... M_, class Guard_, class Mbarrier_, class Mask_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, Mbarrier_, Mask_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_mbarrier_mask_>::type_ tcgen05(Guard_ guard_, Mbarrier_ mbarrier_, Mask_ mask_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_guard_mbarrier_mask_>::call_(guard_, mbarrier_, mask_);
+template <auto... M_, class Guard_, class Mbarrier_, class Mask_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_::of_tcgen05_commit_mbarrier_arrive_one_, in_tcgen05_::of_tcgen05_commit_mbarrier_arrive_one_::with_guard_mbarrier_mask_, Single_, List_<Guard_, Mbarrier_, Mask_>, M_...>::Result_
+tcgen05(Guard_ guard_, Mbarrier_ mbarrier_, Mask_ mask_) {
+  return call_<in_tcgen05_::of_tcgen05_commit_mbarrier_arrive_one_, Single_, M_...>(guard_, mbarrier_, mask_);
 }
 
 /// Arrives at `mbarrier` once the thread's earlier (products have read A from shared memory | products, copies and
 /// shifts are done). Each barrier that it arrives at must be an initialised one in the shared memory of a running
 /// block of the cluster, and stay so until then. All `tcgen05` instructions of a kernel must have the same
 /// `cta_group`.
-template <auto... M_, class Mbarrier_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Mbarrier_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_mbarrier_>::type_ tcgen05(Mbarrier_ mbarrier_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_mbarrier_>::call_(mbarrier_);
+template <auto... M_, class Mbarrier_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_::of_tcgen05_commit_mbarrier_arrive_one_, in_tcgen05_::of_tcgen05_commit_mbarrier_arrive_one_::with_mbarrier_, Single_, List_<Mbarrier_>, M_...>::Result_
+tcgen05(Mbarrier_ mbarrier_) {
+  return call_<in_tcgen05_::of_tcgen05_commit_mbarrier_arrive_one_, Single_, M_...>(mbarrier_);
 }
 
 /// Arrives at `mbarrier` in each block of `mask` once the thread's earlier (products have read A from shared memory
 /// | products, copies and shifts are done). Each barrier that it arrives at must be an initialised one in the
 /// shared memory of a running block of the cluster, and stay so until then. All `tcgen05` instructions of a kernel
 /// must have the same `cta_group`.
-template <auto... M_, class Mbarrier_, class Mask_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Mbarrier_, Mask_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_mbarrier_mask_>::type_ tcgen05(Mbarrier_ mbarrier_, Mask_ mask_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_mbarrier_mask_>::call_(mbarrier_, mask_);
+template <auto... M_, class Mbarrier_, class Mask_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_::of_tcgen05_commit_mbarrier_arrive_one_, in_tcgen05_::of_tcgen05_commit_mbarrier_arrive_one_::with_mbarrier_mask_, Single_, List_<Mbarrier_, Mask_>, M_...>::Result_
+tcgen05(Mbarrier_ mbarrier_, Mask_ mask_) {
+  return call_<in_tcgen05_::of_tcgen05_commit_mbarrier_arrive_one_, Single_, M_...>(mbarrier_, mask_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_tcgen05_of_tcgen05_ld_sync_aligned_) && !defined(tcgen05)
+#define NVPTX_IN_tcgen05_of_tcgen05_ld_sync_aligned_
+namespace nvptx {
+#ifndef NVPTX_LAST_tcgen05
+#define NVPTX_LAST_tcgen05 tcgen05_mnemonic_
+NVPTX_MNEMONIC(tcgen05, tcgen05_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_tcgen05_ {
+struct of_tcgen05_ld_sync_aligned_ {
+  using Mnemonic_ = tcgen05_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("ld", "sync", "aligned") };
+  enum {
+    with_addr_,
+    with_values_addr_,
+  };
+  using Room_ = Tables_<of_tcgen05_ld_sync_aligned_, 56, 27, 9, 3, 11, 11>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(abs_or_none_, {""}, {"abs"})
+    NVPTX_OPTIONAL(pack_16b_or_none_, {""}, {"pack::16b"})
+    NVPTX_REQUIRED(_16x128b_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64", {"16x128b"})
+    NVPTX_OPEN(_16x128b_16x64b_32x32b_,
+      {"16x128b", {}, {}, 128}, {"16x64b", {}, {}, 64}, {"32x32b", {}, {}, 64})
+    NVPTX_OPEN(_16x128b_16x256b_, {"16x128b", {}, {}, 2}, {"16x256b", {}, {}, 4})
+    NVPTX_REQUIRED(_16x256b_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64", {"16x256b"})
+    NVPTX_REQUIRED(_16x32bx2_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64", {"16x32bx2"})
+    NVPTX_REQUIRED(_16x64b_32x32b_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64", {"16x64b"}, {"32x32b"})
+    NVPTX_REQUIRED(_32x32b_, "tcgen05.ld.red or tcgen05.ld.spcompress needs one of these modifiers: 16x32bx2 or 32x32b", {"32x32b"})
+    NVPTX_REQUIRED(aligned_, "tcgen05 needs the modifier aligned", {"aligned"})
+    NVPTX_OPEN(b2_, {"b2", {}, Type_::void_})
+    NVPTX_OPEN(b32_, {"b32", {}, Type_::b32_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_REQUIRED(ld_, "tcgen05 needs one of these modifiers: ld or st", {"ld"})
+    NVPTX_REQUIRED(max_min_, "tcgen05.ld.red or tcgen05.ld.spcompress needs one of these modifiers: max or min", {"max"}, {"min"})
+    NVPTX_REQUIRED(sp_2_4_, "tcgen05.ld.red or tcgen05.ld.spcompress needs the modifier sp::2:4", {"sp::2:4"})
+    NVPTX_REQUIRED(spcompress_, "tcgen05.ld needs the modifier spcompress", {"spcompress"})
+    NVPTX_REQUIRED(sync_, "tcgen05 needs the modifier sync", {"sync"})
+    NVPTX_REQUIRED(x1_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64", {"x1"})
+    NVPTX_OPEN(x1_no2_, {"x1", {}, {}, 1})
+    NVPTX_REQUIRED(x128_, "tcgen05.ld.red or tcgen05.ld.spcompress needs one of these modifiers: x128 or x64", {"x128"})
+    NVPTX_OPEN(x128_to_x8_,
+      {"x128", {}, {}, 128}, {"x16", {}, {}, 16}, {"x2", {}, {}, 2},
+      {"x32", {}, {}, 32}, {"x4", {}, {}, 4}, {"x64", {}, {}, 64},
+      {"x8", {}, {}, 8})
+    NVPTX_OPEN(x128_to_x8_no2_,
+      {"x128", {}, {}, 128}, {"x16", {}, {}, 16}, {"x2", {}, {}, 2},
+      {"x32", {}, {}, 32}, {"x4", {}, {}, 4}, {"x8", {}, {}, 8})
+    NVPTX_OPEN(x16_to_x8_,
+      {"x16", {}, {}, 32}, {"x2", {}, {}, 4}, {"x32", {}, {}, 64},
+      {"x4", {}, {}, 8}, {"x8", {}, {}, 16})
+    NVPTX_OPEN(x16_to_x8_no2_,
+      {"x16", {}, {}, 64}, {"x2", {}, {}, 8}, {"x32", {}, {}, 128},
+      {"x4", {}, {}, 16}, {"x8", {}, {}, 32})
+    NVPTX_OPEN(x16_to_x8_no3_,
+      {"x16", {}, {}, 8}, {"x32", {}, {}, 16}, {"x4", {}, {}, 2},
+      {"x8", {}, {}, 4})
+    NVPTX_REQUIRED(x64_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64", {"x64"})
+    NVPTX_OPERAND(data_addr_tmem_, "the operand addr of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_OPERAND(loaded_metadata_b32_, "the operand metadata of tcgen05 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(loaded_metadata_b32_2_, "the operand metadata of tcgen05 must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, Type_::b32_, 2, {}, first_type_)
+    NVPTX_OPERAND(loaded_metadata_b32_4_, "the operand metadata of tcgen05 must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, Type_::b32_, 4, {}, first_type_)
+    NVPTX_IMMEDIATE(immediate_offset_, "the immediate offset of tcgen05 must be from 0 to 4294967295, as a template argument",
+      immediate_range_, 0, 4294967295, 1)
+    NVPTX_OPERAND(loaded_values_32_, "the operand values of tcgen05 must be an array or a vector of 32 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, first_type_, 32)
+    NVPTX_OPERAND(loaded_values_64_, "the operand values of tcgen05 must be an array or a vector of 64 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, first_type_, 64)
+    NVPTX_OPERAND(loaded_values_, "the operand values of tcgen05 must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, first_length_)
+    NVPTX_OPERAND(output_values_, "the operand values of tcgen05 must be an array or a vector of the type in the opcode and of the opcode's length; a single number is returned instead",
+      output_, first_type_, first_length_)
+    NVPTX_PARAMETERS(with_addr_, "tcgen05 with these modifiers takes the operands (addr), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_values_addr_, "tcgen05 with these modifiers takes the operands (values, addr), and its immediates as template arguments")
+
+    syntax_.line_({SM107A_PTX94_, {ld_, spcompress_, sync_, aligned_, _32x32b_, x128_, max_min_, sp_2_4_, abs_or_none_, f32_, b2_}});
+    syntax_.head_ = "tcgen05";
+    syntax_.form_({with_addr_, asm_metadata_values_addr_, {loaded_metadata_b32_4_, loaded_values_64_, data_addr_tmem_}});
+
+    syntax_.line_({SM107A_PTX94_, {ld_, spcompress_, sync_, aligned_, _32x32b_, x16_to_x8_no3_, max_min_, sp_2_4_, abs_or_none_, f32_, b2_}});
+    syntax_.form_({with_addr_, asm_metadata_values_addr_no2_, {loaded_metadata_b32_, loaded_values_, data_addr_tmem_}});
+
+    syntax_.line_({SM107A_PTX94_, {ld_, spcompress_, sync_, aligned_, _32x32b_, x64_, max_min_, sp_2_4_, abs_or_none_, f32_, b2_}});
+    syntax_.form_({with_addr_, asm_metadata_values_addr_, {loaded_metadata_b32_2_, loaded_values_32_, data_addr_tmem_}});
+
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {ld_, sync_, aligned_, _16x128b_, x16_to_x8_, pack_16b_or_none_, b32_}});
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {ld_, sync_, aligned_, _16x128b_16x64b_32x32b_, x64_, pack_16b_or_none_, b32_}});
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {ld_, sync_, aligned_, _16x128b_16x256b_, x1_, pack_16b_or_none_, b32_}});
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {ld_, sync_, aligned_, _16x256b_, x16_to_x8_no2_, pack_16b_or_none_, b32_}});
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {ld_, sync_, aligned_, _16x64b_32x32b_, x128_to_x8_no2_, pack_16b_or_none_, b32_}});
+    syntax_.form_({with_addr_, asm_values_addr_, {loaded_values_, data_addr_tmem_}});
+    syntax_.form_({with_values_addr_, asm_values_addr_, {output_values_, data_addr_tmem_}});
+
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {ld_, sync_, aligned_, _16x32bx2_, x1_no2_, pack_16b_or_none_, b32_}});
+    syntax_.form_({with_addr_, asm_values_addr_offset_no2_, {loaded_values_, data_addr_tmem_, immediate_offset_}});
+    syntax_.form_({with_values_addr_, asm_values_addr_offset_no2_, {output_values_, data_addr_tmem_, immediate_offset_}});
+
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {ld_, sync_, aligned_, _16x32bx2_, x128_to_x8_, pack_16b_or_none_, b32_}});
+    syntax_.form_({with_addr_, asm_values_addr_offset_, {loaded_values_, data_addr_tmem_, immediate_offset_}});
+    syntax_.form_({with_values_addr_, asm_values_addr_offset_, {output_values_, data_addr_tmem_, immediate_offset_}});
+
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {ld_, sync_, aligned_, _16x64b_32x32b_, x1_no2_, pack_16b_or_none_, b32_}});
+    syntax_.form_({with_addr_, asm_values_addr_no2_, {loaded_values_, data_addr_tmem_}});
+    syntax_.form_({with_values_addr_, asm_values_addr_no2_, {output_values_, data_addr_tmem_}});
+  }
+};
+} // namespace in_tcgen05_
+template <> struct Next_<NVPTX_LAST_tcgen05> { using type_ = in_tcgen05_::of_tcgen05_ld_sync_aligned_; };
+#undef NVPTX_LAST_tcgen05
+#define NVPTX_LAST_tcgen05 in_tcgen05_::of_tcgen05_ld_sync_aligned_
+} // namespace detail
+
+/// Starts to load this thread's part of the tensor memory at (`addr`, and keeps the two largest of each four
+/// elements, NaNs first | `addr`, and keeps the two smallest of each four elements, NaNs first | `addr`, with the
+/// second half `offset` columns on | `addr`). All threads must give the same `addr`. What is accessed must be
+/// allocated, and lie in the warp's own 32 lanes: warp `i` of a warpgroup has those from `32 * i`. If a barrier or
+/// another thread has told that earlier accesses are complete, `tcgen05.fence::after_thread_sync` must come between
+/// that and this call. Earlier writes there must be complete. A use of the results waits for them, but orders
+/// nothing else: `tcgen05.wait::ld` must come before that memory is overwritten or freed.
+/// The immediates follow the modifiers: `offset`.
+template <auto... M_, class Addr_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_::of_tcgen05_ld_sync_aligned_, in_tcgen05_::of_tcgen05_ld_sync_aligned_::with_addr_, Returning_<nvptx_metadata_values_>, List_<Addr_>, M_...>::Result_
+tcgen05(Addr_ addr_) {
+  return call_<in_tcgen05_::of_tcgen05_ld_sync_aligned_, Returning_<nvptx_metadata_values_>, M_...>(addr_);
 }
 
 /// Starts to load this thread's part of the tensor memory at (`addr`, with the second half `offset` columns on |
@@ -999,10 +1110,126 @@ NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_mbarrier_mas
 /// there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must
 /// come before that memory is overwritten or freed.
 /// The immediates follow the modifiers: `offset`.
-template <auto... M_, class Values_, class Addr_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Values_, Addr_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_::with_values_addr_>::type_ tcgen05(Values_ &values_, Addr_ addr_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_::with_values_addr_>::call_(values_, addr_);
+template <auto... M_, class Values_, class Addr_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_::of_tcgen05_ld_sync_aligned_, in_tcgen05_::of_tcgen05_ld_sync_aligned_::with_values_addr_, Single_, List_<Values_, Addr_>, M_...>::Result_
+tcgen05(Values_ &values_, Addr_ addr_) {
+  return call_<in_tcgen05_::of_tcgen05_ld_sync_aligned_, Single_, M_...>(values_, addr_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_tcgen05_of_tcgen05_ld_red_sync_) && !defined(tcgen05)
+#define NVPTX_IN_tcgen05_of_tcgen05_ld_red_sync_
+namespace nvptx {
+#ifndef NVPTX_LAST_tcgen05
+#define NVPTX_LAST_tcgen05 tcgen05_mnemonic_
+NVPTX_MNEMONIC(tcgen05, tcgen05_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_tcgen05_ {
+struct of_tcgen05_ld_red_sync_ {
+  using Mnemonic_ = tcgen05_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("ld", "red", "sync") };
+  enum {
+    with_addr_,
+    with_addr_no2_,
+  };
+  using Room_ = Tables_<of_tcgen05_ld_red_sync_, 31, 18, 9, 3, 7, 5>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(NaN_or_none_, {""}, {"NaN"})
+    NVPTX_OPTIONAL(abs_or_none_, {""}, {"abs"})
+    NVPTX_REQUIRED(_16x32bx2_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64", {"16x32bx2"})
+    NVPTX_REQUIRED(_32x32b_, "tcgen05.ld.red or tcgen05.ld.spcompress needs one of these modifiers: 16x32bx2 or 32x32b", {"32x32b"})
+    NVPTX_REQUIRED(aligned_, "tcgen05 needs the modifier aligned", {"aligned"})
+    NVPTX_OPEN(b2_, {"b2", {}, Type_::void_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_REQUIRED(ld_, "tcgen05 needs one of these modifiers: ld or st", {"ld"})
+    NVPTX_REQUIRED(max_min_, "tcgen05.ld.red or tcgen05.ld.spcompress needs one of these modifiers: max or min", {"max"}, {"min"})
+    NVPTX_REQUIRED(red_, "tcgen05.ld needs the modifier red", {"red"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_REQUIRED(sp_2_4_, "tcgen05.ld.red or tcgen05.ld.spcompress needs the modifier sp::2:4", {"sp::2:4"})
+    NVPTX_REQUIRED(spcompress_, "tcgen05.ld needs the modifier spcompress", {"spcompress"})
+    NVPTX_REQUIRED(sync_, "tcgen05 needs the modifier sync", {"sync"})
+    NVPTX_REQUIRED(x128_, "tcgen05.ld.red or tcgen05.ld.spcompress needs one of these modifiers: x128 or x64", {"x128"})
+    NVPTX_OPEN(x128_to_x8_,
+      {"x128", {}, {}, 128}, {"x16", {}, {}, 16}, {"x2", {}, {}, 2},
+      {"x32", {}, {}, 32}, {"x4", {}, {}, 4}, {"x64", {}, {}, 64},
+      {"x8", {}, {}, 8})
+    NVPTX_OPEN(x16_to_x8_,
+      {"x16", {}, {}, 8}, {"x32", {}, {}, 16}, {"x4", {}, {}, 2},
+      {"x8", {}, {}, 4})
+    NVPTX_REQUIRED(x64_, "tcgen05.ld or tcgen05.st needs one of these modifiers: 16x128b, 16x256b, 16x32bx2, 16x64b, 32x32b, x1 or x64", {"x64"})
+    NVPTX_OPERAND(data_addr_tmem_, "the operand addr of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_OPERAND(loaded_metadata_b32_, "the operand metadata of tcgen05 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(loaded_metadata_b32_2_, "the operand metadata of tcgen05 must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, Type_::b32_, 2, {}, first_type_)
+    NVPTX_OPERAND(loaded_metadata_b32_4_, "the operand metadata of tcgen05 must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, Type_::b32_, 4, {}, first_type_)
+    NVPTX_IMMEDIATE(immediate_offset_, "the immediate offset of tcgen05 must be from 0 to 4294967295, as a template argument",
+      immediate_range_, 0, 4294967295, 1)
+    NVPTX_OPERAND(loaded_reduced_, "the operand reduced of tcgen05 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, 1)
+    NVPTX_OPERAND(loaded_values_32_, "the operand values of tcgen05 must be an array or a vector of 32 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, first_type_, 32)
+    NVPTX_OPERAND(loaded_values_64_, "the operand values of tcgen05 must be an array or a vector of 64 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, first_type_, 64)
+    NVPTX_OPERAND(loaded_values_, "the operand values of tcgen05 must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, first_length_)
+    NVPTX_PARAMETERS(with_addr_, "tcgen05 with these modifiers takes the operands (addr)")
+    NVPTX_PARAMETERS(with_addr_no2_, "tcgen05 with these modifiers takes the operands (addr), and its immediates as template arguments")
+
+    syntax_.line_({SM107A_PTX94_, {ld_, red_, spcompress_, sync_, aligned_, _32x32b_, x128_, max_min_, sp_2_4_, abs_or_none_, NaN_or_none_, f32_, b2_}});
+    syntax_.head_ = "tcgen05";
+    syntax_.form_({with_addr_, asm_metadata_values_reduced_addr_, {loaded_metadata_b32_4_, loaded_values_64_, loaded_reduced_, data_addr_tmem_}});
+
+    syntax_.line_({SM107A_PTX94_, {ld_, red_, spcompress_, sync_, aligned_, _32x32b_, x16_to_x8_, max_min_, sp_2_4_, abs_or_none_, NaN_or_none_, f32_, b2_}});
+    syntax_.form_({with_addr_, asm_metadata_values_reduced_addr_no2_, {loaded_metadata_b32_, loaded_values_, loaded_reduced_, data_addr_tmem_}});
+
+    syntax_.line_({SM107A_PTX94_, {ld_, red_, spcompress_, sync_, aligned_, _32x32b_, x64_, max_min_, sp_2_4_, abs_or_none_, NaN_or_none_, f32_, b2_}});
+    syntax_.form_({with_addr_, asm_metadata_values_reduced_addr_, {loaded_metadata_b32_2_, loaded_values_32_, loaded_reduced_, data_addr_tmem_}});
+
+    syntax_.line_({SM101F_SM103F_SM110F_PTX88_, {ld_, red_, sync_, aligned_, _16x32bx2_, x128_to_x8_, max_min_, abs_or_none_, NaN_or_none_, f32_}});
+    syntax_.line_({SM101F_SM103F_SM110F_PTX88_, {ld_, red_, sync_, aligned_, _16x32bx2_, x128_to_x8_, max_min_, s32_u32_}});
+    syntax_.form_({with_addr_no2_, asm_values_reduced_addr_offset_, {loaded_values_, loaded_reduced_, data_addr_tmem_, immediate_offset_}});
+
+    syntax_.line_({SM101F_SM103F_SM110F_PTX88_, {ld_, red_, sync_, aligned_, _32x32b_, x128_to_x8_, max_min_, abs_or_none_, NaN_or_none_, f32_}});
+    syntax_.line_({SM101F_SM103F_SM110F_PTX88_, {ld_, red_, sync_, aligned_, _32x32b_, x128_to_x8_, max_min_, s32_u32_}});
+    syntax_.form_({with_addr_no2_, asm_values_reduced_addr_, {loaded_values_, loaded_reduced_, data_addr_tmem_}});
+  }
+};
+} // namespace in_tcgen05_
+template <> struct Next_<NVPTX_LAST_tcgen05> { using type_ = in_tcgen05_::of_tcgen05_ld_red_sync_; };
+#undef NVPTX_LAST_tcgen05
+#define NVPTX_LAST_tcgen05 in_tcgen05_::of_tcgen05_ld_red_sync_
+} // namespace detail
+
+/// Starts to load this thread's part of the tensor memory at `addr`, and keeps the two (largest | smallest) of each
+/// four elements, NaNs first. `metadata` has their 2-bit indices. `reduced` is the most extreme of all. All threads
+/// must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32 lanes: warp `i` of a
+/// warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier accesses are complete,
+/// `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes there must be complete.
+/// A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must come before that memory is
+/// overwritten or freed.
+template <auto... M_, class Addr_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_::of_tcgen05_ld_red_sync_, in_tcgen05_::of_tcgen05_ld_red_sync_::with_addr_, Returning_<nvptx_metadata_values_reduced_>, List_<Addr_>, M_...>::Result_
+tcgen05(Addr_ addr_) {
+  return call_<in_tcgen05_::of_tcgen05_ld_red_sync_, Returning_<nvptx_metadata_values_reduced_>, M_...>(addr_);
+}
+
+/// Starts to load this thread's part of the tensor memory at (`addr`, with the second half `offset` columns on |
+/// `addr`). All threads must give the same `addr`. What is accessed must be allocated, and lie in the warp's own 32
+/// lanes: warp `i` of a warpgroup has those from `32 * i`. If a barrier or another thread has told that earlier
+/// accesses are complete, `tcgen05.fence::after_thread_sync` must come between that and this call. Earlier writes
+/// there must be complete. A use of the results waits for them, but orders nothing else: `tcgen05.wait::ld` must
+/// come before that memory is overwritten or freed.
+/// The immediates follow the modifiers: `offset`.
+template <auto... M_, class Addr_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_::of_tcgen05_ld_red_sync_, in_tcgen05_::of_tcgen05_ld_red_sync_::with_addr_no2_, Returning_<nvptx_values_reduced_>, List_<Addr_>, M_...>::Result_
+tcgen05(Addr_ addr_) {
+  return call_<in_tcgen05_::of_tcgen05_ld_red_sync_, Returning_<nvptx_values_reduced_>, M_...>(addr_);
 }
 } // namespace nvptx
 #endif

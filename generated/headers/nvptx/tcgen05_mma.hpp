@@ -3,7 +3,7 @@
 // Blackwell's asynchronous matrix multiplies, which one thread issues and which accumulate in tensor memory.
 // `idesc` gives the shapes and types. The `_a_tmem` forms take A from tensor memory; a collector keeps A, or B, for
 // the next product. `tcgen05.commit` tells when a product is done.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_TCGEN05_MMA_HPP
 #define NVPTX_FAMILY_TCGEN05_MMA_HPP
 #include "detail/shared.hpp"
@@ -197,8 +197,638 @@ struct tcgen05_mxf8f6f4_descriptor {
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_tcgen05_in_tcgen05_mma_) && !defined(tcgen05)
-#define NVPTX_BLOCK_tcgen05_in_tcgen05_mma_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_tcgen05_mma_ {
+#ifndef NVPTX_IN_tcgen05_mma_
+#define NVPTX_IN_tcgen05_mma_
+enum {
+  NVPTX_NEED(PTX88),
+  NVPTX_NEED(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86),
+  NVPTX_NEED(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87),
+  NVPTX_NEED(SM100A_SM101A_SM110A_PTX86),
+  NVPTX_NEED(SM100F_PTX86),
+  NVPTX_NEED(SM100F_SM101F_SM110F_PTX86),
+  NVPTX_NEED(SM100F_SM101F_SM110F_PTX87),
+  NVPTX_NEED(SM107F_PTX94),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(PTX88)
+  NVPTX_REFUSE_WITHOUT(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86)
+  NVPTX_REFUSE_WITHOUT(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87)
+  NVPTX_REFUSE_WITHOUT(SM100A_SM101A_SM110A_PTX86)
+  NVPTX_REFUSE_WITHOUT(SM100F_PTX86)
+  NVPTX_REFUSE_WITHOUT(SM100F_SM101F_SM110F_PTX86)
+  NVPTX_REFUSE_WITHOUT(SM100F_SM101F_SM110F_PTX87)
+  NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
+}
+enum {
+  asm_d_a_b_desc_idesc_accumulate_,
+  asm_d_a_b_desc_idesc_accumulate_scale_,
+  asm_d_a_b_desc_idesc_accumulate_column_mask_,
+  asm_d_a_b_desc_idesc_lane_mask_accumulate_,
+  asm_d_a_b_desc_idesc_lane_mask_accumulate_scale_,
+  asm_d_a_b_desc_idesc_scale_a_scale_b_accumulate_,
+  asm_d_a_b_desc_lookup_idesc_accumulate_,
+  asm_d_a_b_desc_lookup_idesc_lane_mask_accumulate_,
+  asm_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_,
+  asm_d_a_b_desc_metadata_idesc_accumulate_,
+  asm_d_a_b_desc_metadata_idesc_accumulate_scale_,
+  asm_d_a_b_desc_metadata_idesc_accumulate_column_mask_,
+  asm_d_a_b_desc_metadata_idesc_lane_mask_accumulate_,
+  asm_d_a_b_desc_metadata_idesc_lane_mask_accumulate_scale_,
+  asm_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_,
+  asm_d_a_desc_b_desc_idesc_accumulate_,
+  asm_d_a_desc_b_desc_idesc_accumulate_scale_,
+  asm_d_a_desc_b_desc_idesc_accumulate_column_mask_,
+  asm_d_a_desc_b_desc_idesc_lane_mask_accumulate_,
+  asm_d_a_desc_b_desc_idesc_lane_mask_accumulate_scale_,
+  asm_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_,
+  asm_d_a_desc_b_desc_lookup_idesc_accumulate_,
+  asm_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_,
+  asm_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_,
+  asm_d_a_desc_b_desc_metadata_idesc_accumulate_,
+  asm_d_a_desc_b_desc_metadata_idesc_accumulate_scale_,
+  asm_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_,
+  asm_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_,
+  asm_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_scale_,
+  asm_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_,
+  asm_guard_d_a_b_desc_idesc_accumulate_,
+  asm_guard_d_a_b_desc_idesc_accumulate_scale_,
+  asm_guard_d_a_b_desc_idesc_accumulate_column_mask_,
+  asm_guard_d_a_b_desc_idesc_lane_mask_accumulate_,
+  asm_guard_d_a_b_desc_idesc_lane_mask_accumulate_scale_,
+  asm_guard_d_a_b_desc_idesc_scale_a_scale_b_accumulate_,
+  asm_guard_d_a_b_desc_lookup_idesc_accumulate_,
+  asm_guard_d_a_b_desc_lookup_idesc_lane_mask_accumulate_,
+  asm_guard_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_,
+  asm_guard_d_a_b_desc_metadata_idesc_accumulate_,
+  asm_guard_d_a_b_desc_metadata_idesc_accumulate_scale_,
+  asm_guard_d_a_b_desc_metadata_idesc_accumulate_column_mask_,
+  asm_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_,
+  asm_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_scale_,
+  asm_guard_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_,
+  asm_guard_d_a_desc_b_desc_idesc_accumulate_,
+  asm_guard_d_a_desc_b_desc_idesc_accumulate_scale_,
+  asm_guard_d_a_desc_b_desc_idesc_accumulate_column_mask_,
+  asm_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_,
+  asm_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_scale_,
+  asm_guard_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_,
+  asm_guard_d_a_desc_b_desc_lookup_idesc_accumulate_,
+  asm_guard_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_,
+  asm_guard_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_,
+  asm_guard_d_a_desc_b_desc_metadata_idesc_accumulate_,
+  asm_guard_d_a_desc_b_desc_metadata_idesc_accumulate_scale_,
+  asm_guard_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_,
+  asm_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_,
+  asm_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_scale_,
+  asm_guard_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_,
+};
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_idesc_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_idesc_accumulate_
+template <class Call_, class D_, class A_, class B_desc_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_idesc_accumulate_>, Call_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Idesc_ &idesc_, Accumulate_ &accumulate_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; ", 5, " [%0], [%1], %2, %3, accumulate_; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_idesc_accumulate_scale_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_idesc_accumulate_scale_
+template <class Call_, class D_, class A_, class B_desc_, class Idesc_, class Accumulate_, long long Scale_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_idesc_accumulate_scale_>, Call_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Idesc_ &idesc_, Accumulate_ &accumulate_, Immediate_<Scale_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; ", 6, " [%0], [%1], %2, %3, accumulate_, %5; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_idesc_accumulate_column_mask_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_idesc_accumulate_column_mask_
+template <class Call_, class D_, class A_, class B_desc_, class Idesc_, class Accumulate_, class Column_mask_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_idesc_accumulate_column_mask_>, Call_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Idesc_ &idesc_, Accumulate_ &accumulate_, Column_mask_ &column_mask_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; ", 6, " [%0], [%1], %2, %3, accumulate_, %5; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "l"(column_mask_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_idesc_lane_mask_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_idesc_lane_mask_accumulate_
+template <class Call_, class D_, class A_, class B_desc_, class Idesc_, class Lane_mask_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_idesc_lane_mask_accumulate_>, Call_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_) {
+  if constexpr (Lane_mask_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; ", 9, " [%0], [%1], %2, %3, {%4, %5, %6, %7}, accumulate_; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Lane_mask_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; ", 13, " [%0], [%1], %2, %3, {%4, %5, %6, %7, %8, %9, %10, %11}, accumulate_; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_idesc_lane_mask_accumulate_scale_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_idesc_lane_mask_accumulate_scale_
+template <class Call_, class D_, class A_, class B_desc_, class Idesc_, class Lane_mask_, class Accumulate_, long long Scale_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_idesc_lane_mask_accumulate_scale_>, Call_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_, Immediate_<Scale_>) {
+  if constexpr (Lane_mask_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; ", 10, " [%0], [%1], %2, %3, {%4, %5, %6, %7}, accumulate_, %9; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), "n"(Scale_), NVPTX_OPCODE : "memory");
+  if constexpr (Lane_mask_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; ", 14, " [%0], [%1], %2, %3, {%4, %5, %6, %7, %8, %9, %10, %11}, accumulate_, %13; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), "n"(Scale_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_idesc_scale_a_scale_b_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_idesc_scale_a_scale_b_accumulate_
+template <class Call_, class D_, class A_, class B_desc_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_idesc_scale_a_scale_b_accumulate_>, Call_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Idesc_ &idesc_, Scale_a_ &scale_a_, Scale_b_ &scale_b_, Accumulate_ &accumulate_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; ", 7, " [%0], [%1], %2, %3, [%4], [%5], accumulate_; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(scale_a_.v_[0]), "r"(scale_b_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_lookup_idesc_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_lookup_idesc_accumulate_
+template <class Call_, class D_, class A_, class B_desc_, class Lookup_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_lookup_idesc_accumulate_>, Call_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Lookup_ &lookup_, Idesc_ &idesc_, Accumulate_ &accumulate_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; ", 6, " [%0], [%1], %2, [%3], %4, accumulate_; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_lookup_idesc_lane_mask_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_lookup_idesc_lane_mask_accumulate_
+template <class Call_, class D_, class A_, class B_desc_, class Lookup_, class Idesc_, class Lane_mask_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_lookup_idesc_lane_mask_accumulate_>, Call_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Lookup_ &lookup_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_) {
+  if constexpr (Lane_mask_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 10, " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8}, accumulate_; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Lane_mask_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 14, " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_
+template <class Call_, class D_, class A_, class B_desc_, class Lookup_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_>, Call_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Lookup_ &lookup_, Idesc_ &idesc_, Scale_a_ &scale_a_, Scale_b_ &scale_b_, Accumulate_ &accumulate_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; ", 8, " [%0], [%1], %2, [%3], %4, [%5], [%6], accumulate_; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(scale_a_.v_[0]), "r"(scale_b_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_metadata_idesc_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_metadata_idesc_accumulate_
+template <class Call_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_metadata_idesc_accumulate_>, Call_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Accumulate_ &accumulate_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; ", 6, " [%0], [%1], %2, [%3], %4, accumulate_; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_metadata_idesc_accumulate_scale_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_metadata_idesc_accumulate_scale_
+template <class Call_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_, long long Scale_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_metadata_idesc_accumulate_scale_>, Call_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Accumulate_ &accumulate_, Immediate_<Scale_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; ", 7, " [%0], [%1], %2, [%3], %4, accumulate_, %6; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_metadata_idesc_accumulate_column_mask_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_metadata_idesc_accumulate_column_mask_
+template <class Call_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_, class Column_mask_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_metadata_idesc_accumulate_column_mask_>, Call_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Accumulate_ &accumulate_, Column_mask_ &column_mask_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; ", 7, " [%0], [%1], %2, [%3], %4, accumulate_, %6; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "l"(column_mask_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_metadata_idesc_lane_mask_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_metadata_idesc_lane_mask_accumulate_
+template <class Call_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Lane_mask_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_metadata_idesc_lane_mask_accumulate_>, Call_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_) {
+  if constexpr (Lane_mask_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 10, " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8}, accumulate_; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Lane_mask_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 14, " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_metadata_idesc_lane_mask_accumulate_scale_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_metadata_idesc_lane_mask_accumulate_scale_
+template <class Call_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Lane_mask_, class Accumulate_, long long Scale_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_metadata_idesc_lane_mask_accumulate_scale_>, Call_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_, Immediate_<Scale_>) {
+  if constexpr (Lane_mask_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 11, " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8}, accumulate_, %10; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), "n"(Scale_), NVPTX_OPCODE : "memory");
+  if constexpr (Lane_mask_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 15, " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_, %14; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), "n"(Scale_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_
+template <class Call_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_>, Call_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Scale_a_ &scale_a_, Scale_b_ &scale_b_, Accumulate_ &accumulate_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; ", 8, " [%0], [%1], %2, [%3], %4, [%5], [%6], accumulate_; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(scale_a_.v_[0]), "r"(scale_b_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_idesc_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_idesc_accumulate_
+template <class Call_, class D_, class A_desc_, class B_desc_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_idesc_accumulate_>, Call_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Idesc_ &idesc_, Accumulate_ &accumulate_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; ", 5, " [%0], %1, %2, %3, accumulate_; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_idesc_accumulate_scale_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_idesc_accumulate_scale_
+template <class Call_, class D_, class A_desc_, class B_desc_, class Idesc_, class Accumulate_, long long Scale_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_idesc_accumulate_scale_>, Call_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Idesc_ &idesc_, Accumulate_ &accumulate_, Immediate_<Scale_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; ", 6, " [%0], %1, %2, %3, accumulate_, %5; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_idesc_accumulate_column_mask_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_idesc_accumulate_column_mask_
+template <class Call_, class D_, class A_desc_, class B_desc_, class Idesc_, class Accumulate_, class Column_mask_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_idesc_accumulate_column_mask_>, Call_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Idesc_ &idesc_, Accumulate_ &accumulate_, Column_mask_ &column_mask_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; ", 6, " [%0], %1, %2, %3, accumulate_, %5; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "l"(column_mask_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_idesc_lane_mask_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_idesc_lane_mask_accumulate_
+template <class Call_, class D_, class A_desc_, class B_desc_, class Idesc_, class Lane_mask_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_idesc_lane_mask_accumulate_>, Call_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_) {
+  if constexpr (Lane_mask_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; ", 9, " [%0], %1, %2, %3, {%4, %5, %6, %7}, accumulate_; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Lane_mask_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; ", 13, " [%0], %1, %2, %3, {%4, %5, %6, %7, %8, %9, %10, %11}, accumulate_; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_idesc_lane_mask_accumulate_scale_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_idesc_lane_mask_accumulate_scale_
+template <class Call_, class D_, class A_desc_, class B_desc_, class Idesc_, class Lane_mask_, class Accumulate_, long long Scale_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_idesc_lane_mask_accumulate_scale_>, Call_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_, Immediate_<Scale_>) {
+  if constexpr (Lane_mask_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; ", 10, " [%0], %1, %2, %3, {%4, %5, %6, %7}, accumulate_, %9; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), "n"(Scale_), NVPTX_OPCODE : "memory");
+  if constexpr (Lane_mask_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; ", 14, " [%0], %1, %2, %3, {%4, %5, %6, %7, %8, %9, %10, %11}, accumulate_, %13; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), "n"(Scale_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_
+template <class Call_, class D_, class A_desc_, class B_desc_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_>, Call_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Idesc_ &idesc_, Scale_a_ &scale_a_, Scale_b_ &scale_b_, Accumulate_ &accumulate_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; ", 7, " [%0], %1, %2, %3, [%4], [%5], accumulate_; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(scale_a_.v_[0]), "r"(scale_b_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_lookup_idesc_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_lookup_idesc_accumulate_
+template <class Call_, class D_, class A_desc_, class B_desc_, class Lookup_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_lookup_idesc_accumulate_>, Call_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Lookup_ &lookup_, Idesc_ &idesc_, Accumulate_ &accumulate_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; ", 6, " [%0], %1, %2, [%3], %4, accumulate_; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_
+template <class Call_, class D_, class A_desc_, class B_desc_, class Lookup_, class Idesc_, class Lane_mask_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_>, Call_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Lookup_ &lookup_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_) {
+  if constexpr (Lane_mask_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 10, " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8}, accumulate_; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Lane_mask_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 14, " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_
+template <class Call_, class D_, class A_desc_, class B_desc_, class Lookup_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_>, Call_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Lookup_ &lookup_, Idesc_ &idesc_, Scale_a_ &scale_a_, Scale_b_ &scale_b_, Accumulate_ &accumulate_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; ", 8, " [%0], %1, %2, [%3], %4, [%5], [%6], accumulate_; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(scale_a_.v_[0]), "r"(scale_b_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_metadata_idesc_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_metadata_idesc_accumulate_
+template <class Call_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_metadata_idesc_accumulate_>, Call_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Accumulate_ &accumulate_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; ", 6, " [%0], %1, %2, [%3], %4, accumulate_; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_metadata_idesc_accumulate_scale_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_metadata_idesc_accumulate_scale_
+template <class Call_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_, long long Scale_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_metadata_idesc_accumulate_scale_>, Call_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Accumulate_ &accumulate_, Immediate_<Scale_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; ", 7, " [%0], %1, %2, [%3], %4, accumulate_, %6; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_
+template <class Call_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_, class Column_mask_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_>, Call_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Accumulate_ &accumulate_, Column_mask_ &column_mask_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; ", 7, " [%0], %1, %2, [%3], %4, accumulate_, %6; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "l"(column_mask_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_
+template <class Call_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Lane_mask_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_>, Call_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_) {
+  if constexpr (Lane_mask_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 10, " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8}, accumulate_; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Lane_mask_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 14, " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_scale_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_scale_
+template <class Call_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Lane_mask_, class Accumulate_, long long Scale_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_scale_>, Call_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_, Immediate_<Scale_>) {
+  if constexpr (Lane_mask_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 11, " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8}, accumulate_, %10; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), "n"(Scale_), NVPTX_OPCODE : "memory");
+  if constexpr (Lane_mask_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 15, " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_, %14; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), "n"(Scale_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_
+template <class Call_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_>, Call_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Scale_a_ &scale_a_, Scale_b_ &scale_b_, Accumulate_ &accumulate_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; ", 8, " [%0], %1, %2, [%3], %4, [%5], [%6], accumulate_; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(scale_a_.v_[0]), "r"(scale_b_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_idesc_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_idesc_accumulate_
+template <class Call_, class Guard_, class D_, class A_, class B_desc_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_idesc_accumulate_>, Call_, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Idesc_ &idesc_, Accumulate_ &accumulate_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; @guard_ ", 6, " [%1], [%2], %3, %4, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_idesc_accumulate_scale_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_idesc_accumulate_scale_
+template <class Call_, class Guard_, class D_, class A_, class B_desc_, class Idesc_, class Accumulate_, long long Scale_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_idesc_accumulate_scale_>, Call_, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Idesc_ &idesc_, Accumulate_ &accumulate_, Immediate_<Scale_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; @guard_ ", 7, " [%1], [%2], %3, %4, accumulate_, %6; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_idesc_accumulate_column_mask_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_idesc_accumulate_column_mask_
+template <class Call_, class Guard_, class D_, class A_, class B_desc_, class Idesc_, class Accumulate_, class Column_mask_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_idesc_accumulate_column_mask_>, Call_, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Idesc_ &idesc_, Accumulate_ &accumulate_, Column_mask_ &column_mask_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; @guard_ ", 7, " [%1], [%2], %3, %4, accumulate_, %6; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "l"(column_mask_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_idesc_lane_mask_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_idesc_lane_mask_accumulate_
+template <class Call_, class Guard_, class D_, class A_, class B_desc_, class Idesc_, class Lane_mask_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_idesc_lane_mask_accumulate_>, Call_, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_) {
+  if constexpr (Lane_mask_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; @guard_ ", 10, " [%1], [%2], %3, %4, {%5, %6, %7, %8}, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Lane_mask_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; @guard_ ", 14, " [%1], [%2], %3, %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_idesc_lane_mask_accumulate_scale_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_idesc_lane_mask_accumulate_scale_
+template <class Call_, class Guard_, class D_, class A_, class B_desc_, class Idesc_, class Lane_mask_, class Accumulate_, long long Scale_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_idesc_lane_mask_accumulate_scale_>, Call_, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_, Immediate_<Scale_>) {
+  if constexpr (Lane_mask_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; @guard_ ", 11, " [%1], [%2], %3, %4, {%5, %6, %7, %8}, accumulate_, %10; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), "n"(Scale_), NVPTX_OPCODE : "memory");
+  if constexpr (Lane_mask_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; @guard_ ", 15, " [%1], [%2], %3, %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_, %14; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), "n"(Scale_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_idesc_scale_a_scale_b_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_idesc_scale_a_scale_b_accumulate_
+template <class Call_, class Guard_, class D_, class A_, class B_desc_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_idesc_scale_a_scale_b_accumulate_>, Call_, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Idesc_ &idesc_, Scale_a_ &scale_a_, Scale_b_ &scale_b_, Accumulate_ &accumulate_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; @guard_ ", 8, " [%1], [%2], %3, %4, [%5], [%6], accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(scale_a_.v_[0]), "r"(scale_b_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_lookup_idesc_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_lookup_idesc_accumulate_
+template <class Call_, class Guard_, class D_, class A_, class B_desc_, class Lookup_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_lookup_idesc_accumulate_>, Call_, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Lookup_ &lookup_, Idesc_ &idesc_, Accumulate_ &accumulate_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; @guard_ ", 7, " [%1], [%2], %3, [%4], %5, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_lookup_idesc_lane_mask_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_lookup_idesc_lane_mask_accumulate_
+template <class Call_, class Guard_, class D_, class A_, class B_desc_, class Lookup_, class Idesc_, class Lane_mask_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_lookup_idesc_lane_mask_accumulate_>, Call_, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Lookup_ &lookup_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_) {
+  if constexpr (Lane_mask_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; @guard_ ", 11, " [%1], [%2], %3, [%4], %5, {%6, %7, %8, %9}, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Lane_mask_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; @guard_ ", 15, " [%1], [%2], %3, [%4], %5, {%6, %7, %8, %9, %10, %11, %12, %13}, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_
+template <class Call_, class Guard_, class D_, class A_, class B_desc_, class Lookup_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_>, Call_, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Lookup_ &lookup_, Idesc_ &idesc_, Scale_a_ &scale_a_, Scale_b_ &scale_b_, Accumulate_ &accumulate_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; @guard_ ", 9, " [%1], [%2], %3, [%4], %5, [%6], [%7], accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(scale_a_.v_[0]), "r"(scale_b_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_metadata_idesc_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_metadata_idesc_accumulate_
+template <class Call_, class Guard_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_metadata_idesc_accumulate_>, Call_, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Accumulate_ &accumulate_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; @guard_ ", 7, " [%1], [%2], %3, [%4], %5, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_metadata_idesc_accumulate_scale_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_metadata_idesc_accumulate_scale_
+template <class Call_, class Guard_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_, long long Scale_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_metadata_idesc_accumulate_scale_>, Call_, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Accumulate_ &accumulate_, Immediate_<Scale_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; @guard_ ", 8, " [%1], [%2], %3, [%4], %5, accumulate_, %7; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_metadata_idesc_accumulate_column_mask_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_metadata_idesc_accumulate_column_mask_
+template <class Call_, class Guard_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_, class Column_mask_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_metadata_idesc_accumulate_column_mask_>, Call_, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Accumulate_ &accumulate_, Column_mask_ &column_mask_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; @guard_ ", 8, " [%1], [%2], %3, [%4], %5, accumulate_, %7; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "l"(column_mask_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_
+template <class Call_, class Guard_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Lane_mask_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_>, Call_, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_) {
+  if constexpr (Lane_mask_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; @guard_ ", 11, " [%1], [%2], %3, [%4], %5, {%6, %7, %8, %9}, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Lane_mask_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; @guard_ ", 15, " [%1], [%2], %3, [%4], %5, {%6, %7, %8, %9, %10, %11, %12, %13}, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_scale_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_scale_
+template <class Call_, class Guard_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Lane_mask_, class Accumulate_, long long Scale_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_scale_>, Call_, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_, Immediate_<Scale_>) {
+  if constexpr (Lane_mask_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; @guard_ ", 12, " [%1], [%2], %3, [%4], %5, {%6, %7, %8, %9}, accumulate_, %11; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), "n"(Scale_), NVPTX_OPCODE : "memory");
+  if constexpr (Lane_mask_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; @guard_ ", 16, " [%1], [%2], %3, [%4], %5, {%6, %7, %8, %9, %10, %11, %12, %13}, accumulate_, %15; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), "n"(Scale_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_
+template <class Call_, class Guard_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_>, Call_, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Scale_a_ &scale_a_, Scale_b_ &scale_b_, Accumulate_ &accumulate_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; @guard_ ", 9, " [%1], [%2], %3, [%4], %5, [%6], [%7], accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(scale_a_.v_[0]), "r"(scale_b_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_idesc_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_idesc_accumulate_
+template <class Call_, class Guard_, class D_, class A_desc_, class B_desc_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_idesc_accumulate_>, Call_, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Idesc_ &idesc_, Accumulate_ &accumulate_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; @guard_ ", 6, " [%1], %2, %3, %4, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_idesc_accumulate_scale_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_idesc_accumulate_scale_
+template <class Call_, class Guard_, class D_, class A_desc_, class B_desc_, class Idesc_, class Accumulate_, long long Scale_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_idesc_accumulate_scale_>, Call_, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Idesc_ &idesc_, Accumulate_ &accumulate_, Immediate_<Scale_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; @guard_ ", 7, " [%1], %2, %3, %4, accumulate_, %6; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_idesc_accumulate_column_mask_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_idesc_accumulate_column_mask_
+template <class Call_, class Guard_, class D_, class A_desc_, class B_desc_, class Idesc_, class Accumulate_, class Column_mask_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_idesc_accumulate_column_mask_>, Call_, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Idesc_ &idesc_, Accumulate_ &accumulate_, Column_mask_ &column_mask_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; @guard_ ", 7, " [%1], %2, %3, %4, accumulate_, %6; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "l"(column_mask_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_
+template <class Call_, class Guard_, class D_, class A_desc_, class B_desc_, class Idesc_, class Lane_mask_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_>, Call_, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_) {
+  if constexpr (Lane_mask_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; @guard_ ", 10, " [%1], %2, %3, %4, {%5, %6, %7, %8}, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Lane_mask_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; @guard_ ", 14, " [%1], %2, %3, %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_scale_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_scale_
+template <class Call_, class Guard_, class D_, class A_desc_, class B_desc_, class Idesc_, class Lane_mask_, class Accumulate_, long long Scale_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_scale_>, Call_, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_, Immediate_<Scale_>) {
+  if constexpr (Lane_mask_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; @guard_ ", 11, " [%1], %2, %3, %4, {%5, %6, %7, %8}, accumulate_, %10; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), "n"(Scale_), NVPTX_OPCODE : "memory");
+  if constexpr (Lane_mask_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; @guard_ ", 15, " [%1], %2, %3, %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_, %14; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), "n"(Scale_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_
+template <class Call_, class Guard_, class D_, class A_desc_, class B_desc_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_>, Call_, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Idesc_ &idesc_, Scale_a_ &scale_a_, Scale_b_ &scale_b_, Accumulate_ &accumulate_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; @guard_ ", 8, " [%1], %2, %3, %4, [%5], [%6], accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(scale_a_.v_[0]), "r"(scale_b_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_lookup_idesc_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_lookup_idesc_accumulate_
+template <class Call_, class Guard_, class D_, class A_desc_, class B_desc_, class Lookup_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_lookup_idesc_accumulate_>, Call_, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Lookup_ &lookup_, Idesc_ &idesc_, Accumulate_ &accumulate_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; @guard_ ", 7, " [%1], %2, %3, [%4], %5, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_
+template <class Call_, class Guard_, class D_, class A_desc_, class B_desc_, class Lookup_, class Idesc_, class Lane_mask_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_>, Call_, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Lookup_ &lookup_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_) {
+  if constexpr (Lane_mask_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; @guard_ ", 11, " [%1], %2, %3, [%4], %5, {%6, %7, %8, %9}, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Lane_mask_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; @guard_ ", 15, " [%1], %2, %3, [%4], %5, {%6, %7, %8, %9, %10, %11, %12, %13}, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM107F_PTX94)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_
+template <class Call_, class Guard_, class D_, class A_desc_, class B_desc_, class Lookup_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_>, Call_, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Lookup_ &lookup_, Idesc_ &idesc_, Scale_a_ &scale_a_, Scale_b_ &scale_b_, Accumulate_ &accumulate_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; @guard_ ", 9, " [%1], %2, %3, [%4], %5, [%6], [%7], accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(scale_a_.v_[0]), "r"(scale_b_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_metadata_idesc_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_metadata_idesc_accumulate_
+template <class Call_, class Guard_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_metadata_idesc_accumulate_>, Call_, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Accumulate_ &accumulate_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; @guard_ ", 7, " [%1], %2, %3, [%4], %5, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_metadata_idesc_accumulate_scale_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_metadata_idesc_accumulate_scale_
+template <class Call_, class Guard_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_, long long Scale_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_metadata_idesc_accumulate_scale_>, Call_, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Accumulate_ &accumulate_, Immediate_<Scale_>) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; @guard_ ", 8, " [%1], %2, %3, [%4], %5, accumulate_, %7; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_
+template <class Call_, class Guard_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_, class Column_mask_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_>, Call_, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Accumulate_ &accumulate_, Column_mask_ &column_mask_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; @guard_ ", 8, " [%1], %2, %3, [%4], %5, accumulate_, %7; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "l"(column_mask_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_
+template <class Call_, class Guard_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Lane_mask_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_>, Call_, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_) {
+  if constexpr (Lane_mask_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; @guard_ ", 11, " [%1], %2, %3, [%4], %5, {%6, %7, %8, %9}, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Lane_mask_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; @guard_ ", 15, " [%1], %2, %3, [%4], %5, {%6, %7, %8, %9, %10, %11, %12, %13}, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_scale_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_scale_
+template <class Call_, class Guard_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Lane_mask_, class Accumulate_, long long Scale_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_scale_>, Call_, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_, Immediate_<Scale_>) {
+  if constexpr (Lane_mask_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; @guard_ ", 12, " [%1], %2, %3, [%4], %5, {%6, %7, %8, %9}, accumulate_, %11; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), "n"(Scale_), NVPTX_OPCODE : "memory");
+  if constexpr (Lane_mask_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; @guard_ ", 16, " [%1], %2, %3, [%4], %5, {%6, %7, %8, %9, %10, %11, %12, %13}, accumulate_, %15; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), "n"(Scale_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)) && !defined(NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_)
+#define NVPTX_IN_tcgen05_mma_asm_guard_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_
+template <class Call_, class Guard_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_>, Call_, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Scale_a_ &scale_a_, Scale_b_ &scale_b_, Accumulate_ &accumulate_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; @guard_ ", 9, " [%1], %2, %3, [%4], %5, [%6], [%7], accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(scale_a_.v_[0]), "r"(scale_b_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+} // namespace nvptx::detail::in_tcgen05_mma_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_tcgen05_mma_of_tcgen05_mma_) && !defined(tcgen05)
+#define NVPTX_IN_tcgen05_mma_of_tcgen05_mma_
 namespace nvptx {
 #ifndef NVPTX_LAST_tcgen05
 #define NVPTX_LAST_tcgen05 tcgen05_mnemonic_
@@ -206,965 +836,139 @@ NVPTX_MNEMONIC(tcgen05, tcgen05_mnemonic_, false)
 #endif
 
 namespace detail {
-struct tcgen05_in_tcgen05_mma_ {
-  enum Function_ : int {
-    with_d_a_b_desc_idesc_accumulate_,
-    with_d_a_b_desc_idesc_accumulate_column_mask_,
-    with_d_a_b_desc_idesc_lane_mask_accumulate_,
-    with_d_a_b_desc_idesc_scale_a_scale_b_accumulate_,
-    with_d_a_b_desc_lookup_idesc_accumulate_,
-    with_d_a_b_desc_lookup_idesc_lane_mask_accumulate_,
-    with_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_,
-    with_d_a_b_desc_metadata_idesc_accumulate_,
-    with_d_a_b_desc_metadata_idesc_accumulate_column_mask_,
-    with_d_a_b_desc_metadata_idesc_lane_mask_accumulate_,
-    with_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_,
-    with_d_a_desc_b_desc_idesc_accumulate_,
-    with_d_a_desc_b_desc_idesc_accumulate_column_mask_,
-    with_d_a_desc_b_desc_idesc_lane_mask_accumulate_,
-    with_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_,
-    with_d_a_desc_b_desc_lookup_idesc_accumulate_,
-    with_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_,
-    with_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_,
-    with_d_a_desc_b_desc_metadata_idesc_accumulate_,
-    with_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_,
-    with_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_,
-    with_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_,
-    with_guard_d_a_b_desc_idesc_accumulate_,
-    with_guard_d_a_b_desc_idesc_accumulate_column_mask_,
-    with_guard_d_a_b_desc_idesc_lane_mask_accumulate_,
-    with_guard_d_a_b_desc_idesc_scale_a_scale_b_accumulate_,
-    with_guard_d_a_b_desc_lookup_idesc_accumulate_,
-    with_guard_d_a_b_desc_lookup_idesc_lane_mask_accumulate_,
-    with_guard_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_,
-    with_guard_d_a_b_desc_metadata_idesc_accumulate_,
-    with_guard_d_a_b_desc_metadata_idesc_accumulate_column_mask_,
-    with_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_,
-    with_guard_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_,
-    with_guard_d_a_desc_b_desc_idesc_accumulate_,
-    with_guard_d_a_desc_b_desc_idesc_accumulate_column_mask_,
-    with_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_,
-    with_guard_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_,
-    with_guard_d_a_desc_b_desc_lookup_idesc_accumulate_,
-    with_guard_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_,
-    with_guard_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_,
-    with_guard_d_a_desc_b_desc_metadata_idesc_accumulate_,
-    with_guard_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_,
-    with_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_,
-    with_guard_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_,
-  };
+namespace in_tcgen05_mma_ {
+struct of_tcgen05_mma_ {
+  using Mnemonic_ = tcgen05_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("mma") };
   enum {
-    asm_d_a_b_desc_idesc_accumulate_,
-    asm_d_a_b_desc_idesc_accumulate_scale_,
-    asm_d_a_b_desc_idesc_accumulate_column_mask_,
-    asm_d_a_b_desc_idesc_lane_mask_accumulate_,
-    asm_d_a_b_desc_idesc_lane_mask_accumulate_scale_,
-    asm_d_a_b_desc_idesc_scale_a_scale_b_accumulate_,
-    asm_d_a_b_desc_lookup_idesc_accumulate_,
-    asm_d_a_b_desc_lookup_idesc_lane_mask_accumulate_,
-    asm_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_,
-    asm_d_a_b_desc_metadata_idesc_accumulate_,
-    asm_d_a_b_desc_metadata_idesc_accumulate_scale_,
-    asm_d_a_b_desc_metadata_idesc_accumulate_column_mask_,
-    asm_d_a_b_desc_metadata_idesc_lane_mask_accumulate_,
-    asm_d_a_b_desc_metadata_idesc_lane_mask_accumulate_scale_,
-    asm_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_,
-    asm_d_a_desc_b_desc_idesc_accumulate_,
-    asm_d_a_desc_b_desc_idesc_accumulate_scale_,
-    asm_d_a_desc_b_desc_idesc_accumulate_column_mask_,
-    asm_d_a_desc_b_desc_idesc_lane_mask_accumulate_,
-    asm_d_a_desc_b_desc_idesc_lane_mask_accumulate_scale_,
-    asm_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_,
-    asm_d_a_desc_b_desc_lookup_idesc_accumulate_,
-    asm_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_,
-    asm_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_,
-    asm_d_a_desc_b_desc_metadata_idesc_accumulate_,
-    asm_d_a_desc_b_desc_metadata_idesc_accumulate_scale_,
-    asm_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_,
-    asm_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_,
-    asm_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_scale_,
-    asm_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_,
-    asm_guard_d_a_b_desc_idesc_accumulate_,
-    asm_guard_d_a_b_desc_idesc_accumulate_scale_,
-    asm_guard_d_a_b_desc_idesc_accumulate_column_mask_,
-    asm_guard_d_a_b_desc_idesc_lane_mask_accumulate_,
-    asm_guard_d_a_b_desc_idesc_lane_mask_accumulate_scale_,
-    asm_guard_d_a_b_desc_idesc_scale_a_scale_b_accumulate_,
-    asm_guard_d_a_b_desc_lookup_idesc_accumulate_,
-    asm_guard_d_a_b_desc_lookup_idesc_lane_mask_accumulate_,
-    asm_guard_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_,
-    asm_guard_d_a_b_desc_metadata_idesc_accumulate_,
-    asm_guard_d_a_b_desc_metadata_idesc_accumulate_scale_,
-    asm_guard_d_a_b_desc_metadata_idesc_accumulate_column_mask_,
-    asm_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_,
-    asm_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_scale_,
-    asm_guard_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_,
-    asm_guard_d_a_desc_b_desc_idesc_accumulate_,
-    asm_guard_d_a_desc_b_desc_idesc_accumulate_scale_,
-    asm_guard_d_a_desc_b_desc_idesc_accumulate_column_mask_,
-    asm_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_,
-    asm_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_scale_,
-    asm_guard_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_,
-    asm_guard_d_a_desc_b_desc_lookup_idesc_accumulate_,
-    asm_guard_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_,
-    asm_guard_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_,
-    asm_guard_d_a_desc_b_desc_metadata_idesc_accumulate_,
-    asm_guard_d_a_desc_b_desc_metadata_idesc_accumulate_scale_,
-    asm_guard_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_,
-    asm_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_,
-    asm_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_scale_,
-    asm_guard_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_,
+    with_d_a_b_desc_idesc_accumulate_,
+    with_d_a_b_desc_idesc_lane_mask_accumulate_,
+    with_d_a_desc_b_desc_idesc_accumulate_,
+    with_d_a_desc_b_desc_idesc_lane_mask_accumulate_,
+    with_guard_d_a_b_desc_idesc_accumulate_,
+    with_guard_d_a_b_desc_idesc_lane_mask_accumulate_,
+    with_guard_d_a_desc_b_desc_idesc_accumulate_,
+    with_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_,
   };
-
-  using Storage_ = Tables_<73, 29, 14, 51, 60, 837>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(collector_a_discard_to_collector_a_use_or_none_, by_name_,
+  using Room_ = Tables_<of_tcgen05_mma_, 42, 17, 9, 3, 18, 16>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(collector_a_discard_to_collector_a_use_or_none_,
       {""}, {"collector::a::discard"}, {"collector::a::fill"},
       {"collector::a::lastuse"}, {"collector::a::use"})
-    NVPTX_SLOT(collector_a_discard_collector_a_lastuse_or_none_, by_name_,
+    NVPTX_OPTIONAL(collector_a_discard_collector_a_lastuse_or_none_,
       {""}, {"collector::a::discard"}, {"collector::a::lastuse"})
-    NVPTX_SLOT(collector_b0_discard_to_collector_b3_use_or_none_, by_name_,
-      {""}, {"collector::b0::discard"}, {"collector::b0::fill"},
-      {"collector::b0::lastuse"}, {"collector::b0::use"}, {"collector::b1::discard"},
-      {"collector::b1::fill"}, {"collector::b1::lastuse"}, {"collector::b1::use"},
-      {"collector::b2::discard"}, {"collector::b2::fill"}, {"collector::b2::lastuse"},
-      {"collector::b2::use"}, {"collector::b3::discard"}, {"collector::b3::fill"},
-      {"collector::b3::lastuse"}, {"collector::b3::use"})
-    NVPTX_SLOT(collector_b_discard_to_collector_b_use_or_none_, by_name_,
-      {""}, {"collector::b::discard", NVPTX_NEED(SM107F_PTX94)}, {"collector::b::fill", NVPTX_NEED(SM107F_PTX94)},
-      {"collector::b::lastuse", NVPTX_NEED(SM107F_PTX94)}, {"collector::b::use", NVPTX_NEED(SM107F_PTX94)})
-    NVPTX_SLOT(block32_or_none_, by_name_, {"", NVPTX_NEED(PTX88)}, {"block32", NVPTX_NEED(PTX88)})
-    NVPTX_SLOT(block32_scale_vec_1X_or_none_, by_name_,
-      {"", NVPTX_NEED(PTX88)}, {"block32", NVPTX_NEED(PTX88)}, {"scale_vec::1X", NVPTX_NEED(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86)})
-    NVPTX_SLOT(block32_scale_vec_2X_or_none_, by_name_,
-      {"", NVPTX_NEED(PTX88)}, {"block32", NVPTX_NEED(PTX88)}, {"scale_vec::2X", NVPTX_NEED(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86)})
-    NVPTX_SLOT(a_, by_name_, {"a"})
-    NVPTX_SLOT(ashift_, by_name_, {"ashift"})
-    NVPTX_SLOT(block16_to_scale_vec_4X_, by_name_,
-      {"block16", NVPTX_NEED(PTX88)}, {"block32", NVPTX_NEED(PTX88)}, {"scale_vec::2X", NVPTX_NEED(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86)},
-      {"scale_vec::4X", NVPTX_NEED(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86)})
-    NVPTX_SLOT(block_scale_, by_name_, {"block_scale"})
-    NVPTX_SLOT(cta_group_1_, by_name_, {"cta_group::1"})
-    NVPTX_SLOT(cta_group_1_cta_group_2_, by_name_, {"cta_group::1"}, {"cta_group::2"})
-    NVPTX_SLOT(cta_group_1_cta_group_2_no2_, by_name_, {"cta_group::1", {}, {}, 4}, {"cta_group::2", {}, {}, 8})
-    NVPTX_SLOT(decompress_lut_b_, by_name_, {"decompress::lut::b"})
-    NVPTX_SLOT(kind_f16_to_kind_ti16_, by_name_,
-      {"kind::f16"}, {"kind::f8f6f4"}, {"kind::i8", NVPTX_NEED(SM100A_SM101A_SM110A_PTX86)},
-      {"kind::tf32"}, {"kind::ti16", NVPTX_NEED(SM107F_PTX94)})
-    NVPTX_SLOT(kind_f16_to_kind_ti16_no2_, by_name_,
+    NVPTX_OPTIONAL(collector_b_discard_to_collector_b_use_or_none_,
+      {""}, {"collector::b::discard", SM107F_PTX94_}, {"collector::b::fill", SM107F_PTX94_},
+      {"collector::b::lastuse", SM107F_PTX94_}, {"collector::b::use", SM107F_PTX94_})
+    NVPTX_OPTIONAL(a_tmem_, {"a"}, {"tmem"})
+    NVPTX_OPTIONAL(a_tmem_masked_,
+      {"a"}, {"tmem"}, {"masked"})
+    NVPTX_OPTIONAL(a_to_scaled_,
+      {"a"}, {"tmem"}, {"masked"},
+      {"scaled"})
+    NVPTX_OPTIONAL(a_tmem_scaled_,
+      {"a"}, {"tmem"}, {"scaled"})
+    NVPTX_REQUIRED(ashift_, "tcgen05.mma needs the modifier ashift", {"ashift"})
+    NVPTX_REQUIRED(cta_group_1_cta_group_2_, "tcgen05.mma needs one of these modifiers: cta_group::1 or cta_group::2", {"cta_group::1"}, {"cta_group::2"})
+    NVPTX_REQUIRED(cta_group_1_cta_group_2_no2_, "tcgen05.mma needs one of these modifiers: cta_group::1 or cta_group::2", {"cta_group::1", {}, {}, 4}, {"cta_group::2", {}, {}, 8})
+    NVPTX_REQUIRED(kind_f16_to_kind_ti16_, "tcgen05.mma needs one of these modifiers: kind::f16, kind::f8f6f4, kind::i8, kind::tf32 or kind::ti16",
       {"kind::f16"}, {"kind::f8f6f4"}, {"kind::tf32"},
-      {"kind::ti16", NVPTX_NEED(SM107F_PTX94)})
-    NVPTX_SLOT(kind_f16_kind_tf32_, by_name_, {"kind::f16"}, {"kind::tf32"})
-    NVPTX_SLOT(kind_f8f6f4_, by_name_, {"kind::f8f6f4"})
-    NVPTX_SLOT(kind_i8_, by_name_, {"kind::i8"})
-    NVPTX_SLOT(kind_mxf4_, by_name_, {"kind::mxf4"})
-    NVPTX_SLOT(kind_mxf4nvf4_, by_name_, {"kind::mxf4nvf4"})
-    NVPTX_SLOT(kind_mxf8f6f4_, by_name_, {"kind::mxf8f6f4"})
-    NVPTX_SLOT(masked_, by_name_, {"masked"})
-    NVPTX_SLOT(mma_, by_name_, {"mma"})
-    NVPTX_SLOT(scaled_, by_name_, {"scaled"})
-    NVPTX_SLOT(sp_, by_name_, {"sp"})
-    NVPTX_SLOT(tmem_, by_name_, {"tmem"})
-    NVPTX_SLOT(ws_, by_name_, {"ws"})
-    NVPTX_OPERAND(data_a_tmem_, data_, Type_::tmem_, 1, {})
-    NVPTX_OPERAND(data_a_desc_b64_, data_, Type_::b64_, 1, {})
-    NVPTX_OPERAND(data_accumulate_pred_, data_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(data_b_desc_b64_, data_, Type_::b64_, 1, {})
-    NVPTX_OPERAND(data_column_mask_b64_, data_, Type_::b64_, 1, {})
-    NVPTX_OPERAND(data_d_tmem_, data_, Type_::tmem_, 1, {})
-    NVPTX_OPERAND(guard_guard_pred_, guard_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(data_idesc_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_OPERAND(data_lane_mask_b32_, data_, Type_::b32_, first_length_, {})
-    NVPTX_OPERAND(data_lookup_tmem_, data_, Type_::tmem_, 1, {})
-    NVPTX_OPERAND(data_metadata_tmem_, data_, Type_::tmem_, 1, {})
-    NVPTX_IMMEDIATE(immediate_scale_, immediate_range_, 0, 15, 1)
-    NVPTX_OPERAND(data_scale_a_tmem_, data_, Type_::tmem_, 1, {})
-    NVPTX_OPERAND(data_scale_b_tmem_, data_, Type_::tmem_, 1, {})
+      {"kind::ti16", SM107F_PTX94_})
+    NVPTX_REQUIRED(kind_f16_kind_tf32_, "tcgen05.mma needs one of these modifiers: kind::f16, kind::f8f6f4, kind::i8, kind::tf32 or kind::ti16", {"kind::f16"}, {"kind::tf32"})
+    NVPTX_REQUIRED(kind_i8_, "tcgen05.mma needs one of these modifiers: kind::f16, kind::f8f6f4, kind::i8, kind::tf32 or kind::ti16", {"kind::i8"})
+    NVPTX_OPTIONAL(masked_, {"masked"})
+    NVPTX_OPTIONAL(masked_scaled_, {"masked"}, {"scaled"})
+    NVPTX_REQUIRED(mma_, "tcgen05 needs the modifier mma", {"mma"})
+    NVPTX_OPTIONAL(scaled_, {"scaled"})
+    NVPTX_OPERAND(data_a_tmem_, "the operand a of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_OPERAND(data_a_desc_b64_, "the operand a_desc of tcgen05 must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(data_accumulate_pred_, "the operand accumulate of tcgen05 must be of pred; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_b_desc_b64_, "the operand b_desc of tcgen05 must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(data_d_tmem_, "the operand d of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of tcgen05 must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_idesc_b32_, "the operand idesc of tcgen05 must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_lane_mask_b32_, "the operand lane_mask of tcgen05 must be of b32 and of the opcode's length; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, first_length_)
+    NVPTX_IMMEDIATE(immediate_scale_, "the immediate scale of tcgen05 must be from 0 to 15, as a template argument",
+      immediate_range_, 0, 15, 1)
+    NVPTX_PARAMETERS(with_d_a_b_desc_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (d, a, b_desc, idesc, accumulate), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_d_a_b_desc_idesc_lane_mask_accumulate_, "tcgen05 with these modifiers takes the operands (d, a, b_desc, idesc, lane_mask, accumulate), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_d_a_desc_b_desc_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (d, a_desc, b_desc, idesc, accumulate), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_d_a_desc_b_desc_idesc_lane_mask_accumulate_, "tcgen05 with these modifiers takes the operands (d, a_desc, b_desc, idesc, lane_mask, accumulate), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_guard_d_a_b_desc_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a, b_desc, idesc, accumulate), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_guard_d_a_b_desc_idesc_lane_mask_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a, b_desc, idesc, lane_mask, accumulate), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_guard_d_a_desc_b_desc_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a_desc, b_desc, idesc, accumulate), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a_desc, b_desc, idesc, lane_mask, accumulate), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "tcgen05 has several variants for this call; choose one with the modifiers a, tmem; or a, tmem, masked; or a, tmem, masked, scaled; or a, tmem, scaled; or masked; or masked, scaled; or scaled")
 
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), mma_, cta_group_1_cta_group_2_, kind_f16_to_kind_ti16_no2_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), mma_, cta_group_1_cta_group_2_, kind_f16_to_kind_ti16_no2_, ashift_, collector_a_discard_collector_a_lastuse_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100A_SM101A_SM110A_PTX86), mma_, cta_group_1_cta_group_2_, kind_i8_, collector_a_discard_to_collector_a_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100A_SM101A_SM110A_PTX86), mma_, cta_group_1_cta_group_2_, kind_i8_, ashift_, collector_a_discard_collector_a_lastuse_or_none_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), mma_, ws_, cta_group_1_, kind_f16_to_kind_ti16_, collector_b0_discard_to_collector_b3_use_or_none_);
-    builder_.head_ = "tcgen05";
-    builder_.suffix_(a_, tmem_);
-    builder_.form_(with_d_a_b_desc_idesc_accumulate_, asm_d_a_b_desc_idesc_accumulate_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_);
-    builder_.suffix_(a_, tmem_);
-    builder_.form_(with_guard_d_a_b_desc_idesc_accumulate_, asm_guard_d_a_b_desc_idesc_accumulate_, guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_);
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {mma_, cta_group_1_cta_group_2_, kind_f16_to_kind_ti16_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {mma_, cta_group_1_cta_group_2_, kind_f16_to_kind_ti16_, ashift_, collector_a_discard_collector_a_lastuse_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.line_({SM100A_SM101A_SM110A_PTX86_, {mma_, cta_group_1_cta_group_2_, kind_i8_, collector_a_discard_to_collector_a_use_or_none_}});
+    syntax_.line_({SM100A_SM101A_SM110A_PTX86_, {mma_, cta_group_1_cta_group_2_, kind_i8_, ashift_, collector_a_discard_collector_a_lastuse_or_none_}});
+    syntax_.head_ = "tcgen05";
+    syntax_.form_({with_d_a_b_desc_idesc_accumulate_, asm_d_a_b_desc_idesc_accumulate_, {data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_}, a_tmem_});
+    syntax_.form_({with_guard_d_a_b_desc_idesc_accumulate_, asm_guard_d_a_b_desc_idesc_accumulate_, {guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_}, a_tmem_});
 
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), mma_, cta_group_1_cta_group_2_, kind_f16_to_kind_ti16_no2_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100A_SM101A_SM110A_PTX86), mma_, cta_group_1_cta_group_2_, kind_i8_, collector_a_discard_to_collector_a_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), mma_, ws_, cta_group_1_, kind_f16_to_kind_ti16_, collector_b0_discard_to_collector_b3_use_or_none_);
-    builder_.form_(with_d_a_desc_b_desc_idesc_accumulate_, asm_d_a_desc_b_desc_idesc_accumulate_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_);
-    builder_.form_(with_guard_d_a_desc_b_desc_idesc_accumulate_, asm_guard_d_a_desc_b_desc_idesc_accumulate_, guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_);
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {mma_, cta_group_1_cta_group_2_, kind_f16_to_kind_ti16_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.line_({SM100A_SM101A_SM110A_PTX86_, {mma_, cta_group_1_cta_group_2_, kind_i8_, collector_a_discard_to_collector_a_use_or_none_}});
+    syntax_.form_({with_d_a_desc_b_desc_idesc_accumulate_, asm_d_a_desc_b_desc_idesc_accumulate_, {data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_}});
+    syntax_.form_({with_guard_d_a_desc_b_desc_idesc_accumulate_, asm_guard_d_a_desc_b_desc_idesc_accumulate_, {guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_}});
 
-    builder_.line_(NVPTX_NEED(SM100F_PTX86), mma_, cta_group_1_cta_group_2_, kind_f16_kind_tf32_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.suffix_(scaled_);
-    builder_.form_(with_d_a_desc_b_desc_idesc_accumulate_, asm_d_a_desc_b_desc_idesc_accumulate_scale_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_, immediate_scale_);
-    builder_.suffix_(scaled_);
-    builder_.form_(with_guard_d_a_desc_b_desc_idesc_accumulate_, asm_guard_d_a_desc_b_desc_idesc_accumulate_scale_, guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_, immediate_scale_);
+    syntax_.line_({SM100F_PTX86_, {mma_, cta_group_1_cta_group_2_, kind_f16_kind_tf32_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.form_({with_d_a_desc_b_desc_idesc_accumulate_, asm_d_a_desc_b_desc_idesc_accumulate_scale_, {data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_, immediate_scale_}, scaled_});
+    syntax_.form_({with_guard_d_a_desc_b_desc_idesc_accumulate_, asm_guard_d_a_desc_b_desc_idesc_accumulate_scale_, {guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_, immediate_scale_}, scaled_});
 
-    builder_.line_(NVPTX_NEED(SM100F_PTX86), mma_, cta_group_1_cta_group_2_, kind_f16_kind_tf32_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100F_PTX86), mma_, cta_group_1_cta_group_2_, kind_f16_kind_tf32_, ashift_, collector_a_discard_collector_a_lastuse_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.suffix_(a_, tmem_, scaled_);
-    builder_.form_(with_d_a_b_desc_idesc_accumulate_, asm_d_a_b_desc_idesc_accumulate_scale_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_, immediate_scale_);
-    builder_.suffix_(a_, tmem_, scaled_);
-    builder_.form_(with_guard_d_a_b_desc_idesc_accumulate_, asm_guard_d_a_b_desc_idesc_accumulate_scale_, guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_, immediate_scale_);
+    syntax_.line_({SM100F_PTX86_, {mma_, cta_group_1_cta_group_2_, kind_f16_kind_tf32_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.line_({SM100F_PTX86_, {mma_, cta_group_1_cta_group_2_, kind_f16_kind_tf32_, ashift_, collector_a_discard_collector_a_lastuse_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.form_({with_d_a_b_desc_idesc_accumulate_, asm_d_a_b_desc_idesc_accumulate_scale_, {data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_, immediate_scale_}, a_tmem_scaled_});
+    syntax_.form_({with_guard_d_a_b_desc_idesc_accumulate_, asm_guard_d_a_b_desc_idesc_accumulate_scale_, {guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_, immediate_scale_}, a_tmem_scaled_});
 
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), mma_, cta_group_1_cta_group_2_, kind_f8f6f4_, decompress_lut_b_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.suffix_(a_, tmem_);
-    builder_.form_(with_d_a_b_desc_lookup_idesc_accumulate_, asm_d_a_b_desc_lookup_idesc_accumulate_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_lookup_tmem_, data_idesc_b32_, data_accumulate_pred_);
-    builder_.form_(with_d_a_desc_b_desc_lookup_idesc_accumulate_, asm_d_a_desc_b_desc_lookup_idesc_accumulate_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_lookup_tmem_, data_idesc_b32_, data_accumulate_pred_);
-    builder_.suffix_(a_, tmem_);
-    builder_.form_(with_guard_d_a_b_desc_lookup_idesc_accumulate_, asm_guard_d_a_b_desc_lookup_idesc_accumulate_, guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_lookup_tmem_, data_idesc_b32_, data_accumulate_pred_);
-    builder_.form_(with_guard_d_a_desc_b_desc_lookup_idesc_accumulate_, asm_guard_d_a_desc_b_desc_lookup_idesc_accumulate_, guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_lookup_tmem_, data_idesc_b32_, data_accumulate_pred_);
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {mma_, cta_group_1_cta_group_2_no2_, kind_f16_to_kind_ti16_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {mma_, cta_group_1_cta_group_2_no2_, kind_f16_to_kind_ti16_, ashift_, collector_a_discard_collector_a_lastuse_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.line_({SM100A_SM101A_SM110A_PTX86_, {mma_, cta_group_1_cta_group_2_no2_, kind_i8_, collector_a_discard_to_collector_a_use_or_none_}});
+    syntax_.line_({SM100A_SM101A_SM110A_PTX86_, {mma_, cta_group_1_cta_group_2_no2_, kind_i8_, ashift_, collector_a_discard_collector_a_lastuse_or_none_}});
+    syntax_.form_({with_d_a_b_desc_idesc_lane_mask_accumulate_, asm_d_a_b_desc_idesc_lane_mask_accumulate_, {data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_}, a_tmem_masked_});
+    syntax_.form_({with_guard_d_a_b_desc_idesc_lane_mask_accumulate_, asm_guard_d_a_b_desc_idesc_lane_mask_accumulate_, {guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_}, a_tmem_masked_});
 
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), mma_, cta_group_1_cta_group_2_, kind_mxf4_, block_scale_, block32_scale_vec_2X_or_none_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX87), mma_, cta_group_1_cta_group_2_, kind_mxf4nvf4_, block_scale_, block16_to_scale_vec_4X_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), mma_, cta_group_1_cta_group_2_, kind_mxf8f6f4_, block_scale_, block32_scale_vec_1X_or_none_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.suffix_(a_, tmem_);
-    builder_.form_(with_d_a_b_desc_idesc_scale_a_scale_b_accumulate_, asm_d_a_b_desc_idesc_scale_a_scale_b_accumulate_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_scale_a_tmem_, data_scale_b_tmem_, data_accumulate_pred_);
-    builder_.form_(with_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_, asm_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_scale_a_tmem_, data_scale_b_tmem_, data_accumulate_pred_);
-    builder_.suffix_(a_, tmem_);
-    builder_.form_(with_guard_d_a_b_desc_idesc_scale_a_scale_b_accumulate_, asm_guard_d_a_b_desc_idesc_scale_a_scale_b_accumulate_, guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_scale_a_tmem_, data_scale_b_tmem_, data_accumulate_pred_);
-    builder_.form_(with_guard_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_, asm_guard_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_, guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_scale_a_tmem_, data_scale_b_tmem_, data_accumulate_pred_);
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {mma_, cta_group_1_cta_group_2_no2_, kind_f16_to_kind_ti16_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.line_({SM100A_SM101A_SM110A_PTX86_, {mma_, cta_group_1_cta_group_2_no2_, kind_i8_, collector_a_discard_to_collector_a_use_or_none_}});
+    syntax_.form_({with_d_a_desc_b_desc_idesc_lane_mask_accumulate_, asm_d_a_desc_b_desc_idesc_lane_mask_accumulate_, {data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_}, masked_});
+    syntax_.form_({with_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_, asm_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_, {guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_}, masked_});
 
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), mma_, cta_group_1_cta_group_2_, kind_mxf8f6f4_, block_scale_, decompress_lut_b_, block32_or_none_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.suffix_(a_, tmem_);
-    builder_.form_(with_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, asm_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_lookup_tmem_, data_idesc_b32_, data_scale_a_tmem_, data_scale_b_tmem_, data_accumulate_pred_);
-    builder_.form_(with_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, asm_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_lookup_tmem_, data_idesc_b32_, data_scale_a_tmem_, data_scale_b_tmem_, data_accumulate_pred_);
-    builder_.suffix_(a_, tmem_);
-    builder_.form_(with_guard_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, asm_guard_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_lookup_tmem_, data_idesc_b32_, data_scale_a_tmem_, data_scale_b_tmem_, data_accumulate_pred_);
-    builder_.form_(with_guard_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, asm_guard_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_lookup_tmem_, data_idesc_b32_, data_scale_a_tmem_, data_scale_b_tmem_, data_accumulate_pred_);
+    syntax_.line_({SM100F_PTX86_, {mma_, cta_group_1_cta_group_2_no2_, kind_f16_kind_tf32_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.form_({with_d_a_desc_b_desc_idesc_lane_mask_accumulate_, asm_d_a_desc_b_desc_idesc_lane_mask_accumulate_scale_, {data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_, immediate_scale_}, masked_scaled_});
+    syntax_.form_({with_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_, asm_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_scale_, {guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_, immediate_scale_}, masked_scaled_});
 
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), mma_, cta_group_1_cta_group_2_no2_, kind_f16_to_kind_ti16_no2_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), mma_, cta_group_1_cta_group_2_no2_, kind_f16_to_kind_ti16_no2_, ashift_, collector_a_discard_collector_a_lastuse_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100A_SM101A_SM110A_PTX86), mma_, cta_group_1_cta_group_2_no2_, kind_i8_, collector_a_discard_to_collector_a_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100A_SM101A_SM110A_PTX86), mma_, cta_group_1_cta_group_2_no2_, kind_i8_, ashift_, collector_a_discard_collector_a_lastuse_or_none_);
-    builder_.suffix_(a_, tmem_, masked_);
-    builder_.form_(with_d_a_b_desc_idesc_lane_mask_accumulate_, asm_d_a_b_desc_idesc_lane_mask_accumulate_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_);
-    builder_.suffix_(a_, tmem_, masked_);
-    builder_.form_(with_guard_d_a_b_desc_idesc_lane_mask_accumulate_, asm_guard_d_a_b_desc_idesc_lane_mask_accumulate_, guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), mma_, cta_group_1_cta_group_2_no2_, kind_f16_to_kind_ti16_no2_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100A_SM101A_SM110A_PTX86), mma_, cta_group_1_cta_group_2_no2_, kind_i8_, collector_a_discard_to_collector_a_use_or_none_);
-    builder_.suffix_(masked_);
-    builder_.form_(with_d_a_desc_b_desc_idesc_lane_mask_accumulate_, asm_d_a_desc_b_desc_idesc_lane_mask_accumulate_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_);
-    builder_.suffix_(masked_);
-    builder_.form_(with_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_, asm_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_, guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_);
-
-    builder_.line_(NVPTX_NEED(SM100F_PTX86), mma_, cta_group_1_cta_group_2_no2_, kind_f16_kind_tf32_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.suffix_(masked_, scaled_);
-    builder_.form_(with_d_a_desc_b_desc_idesc_lane_mask_accumulate_, asm_d_a_desc_b_desc_idesc_lane_mask_accumulate_scale_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_, immediate_scale_);
-    builder_.suffix_(masked_, scaled_);
-    builder_.form_(with_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_, asm_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_scale_, guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_, immediate_scale_);
-
-    builder_.line_(NVPTX_NEED(SM100F_PTX86), mma_, cta_group_1_cta_group_2_no2_, kind_f16_kind_tf32_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100F_PTX86), mma_, cta_group_1_cta_group_2_no2_, kind_f16_kind_tf32_, ashift_, collector_a_discard_collector_a_lastuse_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.suffix_(a_, tmem_, masked_, scaled_);
-    builder_.form_(with_d_a_b_desc_idesc_lane_mask_accumulate_, asm_d_a_b_desc_idesc_lane_mask_accumulate_scale_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_, immediate_scale_);
-    builder_.suffix_(a_, tmem_, masked_, scaled_);
-    builder_.form_(with_guard_d_a_b_desc_idesc_lane_mask_accumulate_, asm_guard_d_a_b_desc_idesc_lane_mask_accumulate_scale_, guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_, immediate_scale_);
-
-    builder_.line_(NVPTX_NEED(SM107F_PTX94), mma_, cta_group_1_cta_group_2_no2_, kind_f8f6f4_, decompress_lut_b_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.suffix_(a_, tmem_, masked_);
-    builder_.form_(with_d_a_b_desc_lookup_idesc_lane_mask_accumulate_, asm_d_a_b_desc_lookup_idesc_lane_mask_accumulate_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_lookup_tmem_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_);
-    builder_.suffix_(masked_);
-    builder_.form_(with_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_, asm_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_lookup_tmem_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_);
-    builder_.suffix_(a_, tmem_, masked_);
-    builder_.form_(with_guard_d_a_b_desc_lookup_idesc_lane_mask_accumulate_, asm_guard_d_a_b_desc_lookup_idesc_lane_mask_accumulate_, guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_lookup_tmem_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_);
-    builder_.suffix_(masked_);
-    builder_.form_(with_guard_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_, asm_guard_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_, guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_lookup_tmem_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), mma_, sp_, cta_group_1_cta_group_2_, kind_f16_to_kind_ti16_no2_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), mma_, sp_, cta_group_1_cta_group_2_, kind_f16_to_kind_ti16_no2_, ashift_, collector_a_discard_collector_a_lastuse_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100A_SM101A_SM110A_PTX86), mma_, sp_, cta_group_1_cta_group_2_, kind_i8_, collector_a_discard_to_collector_a_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100A_SM101A_SM110A_PTX86), mma_, sp_, cta_group_1_cta_group_2_, kind_i8_, ashift_, collector_a_discard_collector_a_lastuse_or_none_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), mma_, ws_, sp_, cta_group_1_, kind_f16_to_kind_ti16_, collector_b0_discard_to_collector_b3_use_or_none_);
-    builder_.suffix_(a_, tmem_);
-    builder_.form_(with_d_a_b_desc_metadata_idesc_accumulate_, asm_d_a_b_desc_metadata_idesc_accumulate_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_);
-    builder_.suffix_(a_, tmem_);
-    builder_.form_(with_guard_d_a_b_desc_metadata_idesc_accumulate_, asm_guard_d_a_b_desc_metadata_idesc_accumulate_, guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), mma_, sp_, cta_group_1_cta_group_2_, kind_f16_to_kind_ti16_no2_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100A_SM101A_SM110A_PTX86), mma_, sp_, cta_group_1_cta_group_2_, kind_i8_, collector_a_discard_to_collector_a_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), mma_, ws_, sp_, cta_group_1_, kind_f16_to_kind_ti16_, collector_b0_discard_to_collector_b3_use_or_none_);
-    builder_.form_(with_d_a_desc_b_desc_metadata_idesc_accumulate_, asm_d_a_desc_b_desc_metadata_idesc_accumulate_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_);
-    builder_.form_(with_guard_d_a_desc_b_desc_metadata_idesc_accumulate_, asm_guard_d_a_desc_b_desc_metadata_idesc_accumulate_, guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_);
-
-    builder_.line_(NVPTX_NEED(SM100F_PTX86), mma_, sp_, cta_group_1_cta_group_2_, kind_f16_kind_tf32_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.suffix_(scaled_);
-    builder_.form_(with_d_a_desc_b_desc_metadata_idesc_accumulate_, asm_d_a_desc_b_desc_metadata_idesc_accumulate_scale_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_, immediate_scale_);
-    builder_.suffix_(scaled_);
-    builder_.form_(with_guard_d_a_desc_b_desc_metadata_idesc_accumulate_, asm_guard_d_a_desc_b_desc_metadata_idesc_accumulate_scale_, guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_, immediate_scale_);
-
-    builder_.line_(NVPTX_NEED(SM100F_PTX86), mma_, sp_, cta_group_1_cta_group_2_, kind_f16_kind_tf32_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100F_PTX86), mma_, sp_, cta_group_1_cta_group_2_, kind_f16_kind_tf32_, ashift_, collector_a_discard_collector_a_lastuse_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.suffix_(a_, tmem_, scaled_);
-    builder_.form_(with_d_a_b_desc_metadata_idesc_accumulate_, asm_d_a_b_desc_metadata_idesc_accumulate_scale_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_, immediate_scale_);
-    builder_.suffix_(a_, tmem_, scaled_);
-    builder_.form_(with_guard_d_a_b_desc_metadata_idesc_accumulate_, asm_guard_d_a_b_desc_metadata_idesc_accumulate_scale_, guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_, immediate_scale_);
-
-    builder_.line_(NVPTX_NEED(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86), mma_, sp_, cta_group_1_cta_group_2_, kind_mxf4_, block_scale_, block32_scale_vec_2X_or_none_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87), mma_, sp_, cta_group_1_cta_group_2_, kind_mxf4nvf4_, block_scale_, block16_to_scale_vec_4X_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), mma_, sp_, cta_group_1_cta_group_2_, kind_mxf8f6f4_, block_scale_, block32_scale_vec_1X_or_none_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.suffix_(a_, tmem_);
-    builder_.form_(with_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, asm_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_scale_a_tmem_, data_scale_b_tmem_, data_accumulate_pred_);
-    builder_.form_(with_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, asm_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_scale_a_tmem_, data_scale_b_tmem_, data_accumulate_pred_);
-    builder_.suffix_(a_, tmem_);
-    builder_.form_(with_guard_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, asm_guard_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_scale_a_tmem_, data_scale_b_tmem_, data_accumulate_pred_);
-    builder_.form_(with_guard_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, asm_guard_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_scale_a_tmem_, data_scale_b_tmem_, data_accumulate_pred_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), mma_, sp_, cta_group_1_cta_group_2_no2_, kind_f16_to_kind_ti16_no2_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), mma_, sp_, cta_group_1_cta_group_2_no2_, kind_f16_to_kind_ti16_no2_, ashift_, collector_a_discard_collector_a_lastuse_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100A_SM101A_SM110A_PTX86), mma_, sp_, cta_group_1_cta_group_2_no2_, kind_i8_, collector_a_discard_to_collector_a_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100A_SM101A_SM110A_PTX86), mma_, sp_, cta_group_1_cta_group_2_no2_, kind_i8_, ashift_, collector_a_discard_collector_a_lastuse_or_none_);
-    builder_.suffix_(a_, tmem_, masked_);
-    builder_.form_(with_d_a_b_desc_metadata_idesc_lane_mask_accumulate_, asm_d_a_b_desc_metadata_idesc_lane_mask_accumulate_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_);
-    builder_.suffix_(a_, tmem_, masked_);
-    builder_.form_(with_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_, asm_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_, guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), mma_, sp_, cta_group_1_cta_group_2_no2_, kind_f16_to_kind_ti16_no2_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100A_SM101A_SM110A_PTX86), mma_, sp_, cta_group_1_cta_group_2_no2_, kind_i8_, collector_a_discard_to_collector_a_use_or_none_);
-    builder_.suffix_(masked_);
-    builder_.form_(with_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_, asm_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_);
-    builder_.suffix_(masked_);
-    builder_.form_(with_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_, asm_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_, guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_);
-
-    builder_.line_(NVPTX_NEED(SM100F_PTX86), mma_, sp_, cta_group_1_cta_group_2_no2_, kind_f16_kind_tf32_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.suffix_(masked_, scaled_);
-    builder_.form_(with_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_, asm_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_scale_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_, immediate_scale_);
-    builder_.suffix_(masked_, scaled_);
-    builder_.form_(with_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_, asm_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_scale_, guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_, immediate_scale_);
-
-    builder_.line_(NVPTX_NEED(SM100F_PTX86), mma_, sp_, cta_group_1_cta_group_2_no2_, kind_f16_kind_tf32_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.line_(NVPTX_NEED(SM100F_PTX86), mma_, sp_, cta_group_1_cta_group_2_no2_, kind_f16_kind_tf32_, ashift_, collector_a_discard_collector_a_lastuse_or_none_, collector_b_discard_to_collector_b_use_or_none_);
-    builder_.suffix_(a_, tmem_, masked_, scaled_);
-    builder_.form_(with_d_a_b_desc_metadata_idesc_lane_mask_accumulate_, asm_d_a_b_desc_metadata_idesc_lane_mask_accumulate_scale_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_, immediate_scale_);
-    builder_.suffix_(a_, tmem_, masked_, scaled_);
-    builder_.form_(with_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_, asm_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_scale_, guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_, immediate_scale_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), mma_, ws_, cta_group_1_, kind_f16_to_kind_ti16_, collector_b0_discard_to_collector_b3_use_or_none_);
-    builder_.suffix_(a_, tmem_, masked_);
-    builder_.form_(with_d_a_b_desc_idesc_accumulate_column_mask_, asm_d_a_b_desc_idesc_accumulate_column_mask_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_, data_column_mask_b64_);
-    builder_.suffix_(masked_);
-    builder_.form_(with_d_a_desc_b_desc_idesc_accumulate_column_mask_, asm_d_a_desc_b_desc_idesc_accumulate_column_mask_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_, data_column_mask_b64_);
-    builder_.suffix_(a_, tmem_, masked_);
-    builder_.form_(with_guard_d_a_b_desc_idesc_accumulate_column_mask_, asm_guard_d_a_b_desc_idesc_accumulate_column_mask_, guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_, data_column_mask_b64_);
-    builder_.suffix_(masked_);
-    builder_.form_(with_guard_d_a_desc_b_desc_idesc_accumulate_column_mask_, asm_guard_d_a_desc_b_desc_idesc_accumulate_column_mask_, guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_, data_column_mask_b64_);
-
-    builder_.line_(NVPTX_NEED(SM100F_SM101F_SM110F_PTX86), mma_, ws_, sp_, cta_group_1_, kind_f16_to_kind_ti16_, collector_b0_discard_to_collector_b3_use_or_none_);
-    builder_.suffix_(a_, tmem_, masked_);
-    builder_.form_(with_d_a_b_desc_metadata_idesc_accumulate_column_mask_, asm_d_a_b_desc_metadata_idesc_accumulate_column_mask_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_, data_column_mask_b64_);
-    builder_.suffix_(masked_);
-    builder_.form_(with_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_, asm_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_, data_column_mask_b64_);
-    builder_.suffix_(a_, tmem_, masked_);
-    builder_.form_(with_guard_d_a_b_desc_metadata_idesc_accumulate_column_mask_, asm_guard_d_a_b_desc_metadata_idesc_accumulate_column_mask_, guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_, data_column_mask_b64_);
-    builder_.suffix_(masked_);
-    builder_.form_(with_guard_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_, asm_guard_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_, guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_, data_column_mask_b64_);
+    syntax_.line_({SM100F_PTX86_, {mma_, cta_group_1_cta_group_2_no2_, kind_f16_kind_tf32_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.line_({SM100F_PTX86_, {mma_, cta_group_1_cta_group_2_no2_, kind_f16_kind_tf32_, ashift_, collector_a_discard_collector_a_lastuse_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.form_({with_d_a_b_desc_idesc_lane_mask_accumulate_, asm_d_a_b_desc_idesc_lane_mask_accumulate_scale_, {data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_, immediate_scale_}, a_to_scaled_});
+    syntax_.form_({with_guard_d_a_b_desc_idesc_lane_mask_accumulate_, asm_guard_d_a_b_desc_idesc_lane_mask_accumulate_scale_, {guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_, immediate_scale_}, a_to_scaled_});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(ashift_, "tcgen05.mma needs the modifier ashift")
-    NVPTX_MESSAGE(block16_to_scale_vec_4X_, "tcgen05.mma needs one of these modifiers: block16, block32, scale_vec::2X or scale_vec::4X")
-    NVPTX_MESSAGE(block_scale_, "tcgen05.mma needs the modifier block_scale")
-    NVPTX_MESSAGE(cta_group_1_, "tcgen05.mma.ws needs the modifier cta_group::1")
-    NVPTX_MESSAGE(cta_group_1_cta_group_2_, "tcgen05.mma needs one of these modifiers: cta_group::1 or cta_group::2")
-    NVPTX_MESSAGE(cta_group_1_cta_group_2_no2_, "tcgen05.mma needs one of these modifiers: cta_group::1 or cta_group::2")
-    NVPTX_MESSAGE(decompress_lut_b_, "tcgen05.mma.cta_group::1 or tcgen05.mma.cta_group::2 needs the modifier decompress::lut::b")
-    NVPTX_MESSAGE(kind_f16_to_kind_ti16_, "tcgen05.mma.ws.cta_group::1 or tcgen05.mma.ws.sp needs one of these modifiers: kind::f16, kind::f8f6f4, kind::i8, kind::tf32 or kind::ti16")
-    NVPTX_MESSAGE(kind_f16_to_kind_ti16_no2_, "tcgen05.mma needs one of these modifiers: kind::f16, kind::f8f6f4, kind::i8, kind::tf32 or kind::ti16")
-    NVPTX_MESSAGE(kind_f16_kind_tf32_, "tcgen05.mma needs one of these modifiers: kind::f16, kind::f8f6f4, kind::i8, kind::tf32 or kind::ti16")
-    NVPTX_MESSAGE(kind_f8f6f4_, "tcgen05.mma.cta_group::1 or tcgen05.mma.cta_group::2 needs the modifier kind::f8f6f4")
-    NVPTX_MESSAGE(kind_i8_, "tcgen05.mma needs one of these modifiers: kind::f16, kind::f8f6f4, kind::i8, kind::tf32 or kind::ti16")
-    NVPTX_MESSAGE(kind_mxf4_, "tcgen05.mma needs one of these modifiers: kind::mxf4 or kind::mxf8f6f4")
-    NVPTX_MESSAGE(kind_mxf4nvf4_, "tcgen05.mma needs the modifier kind::mxf4nvf4")
-    NVPTX_MESSAGE(kind_mxf8f6f4_, "tcgen05.mma needs one of these modifiers: kind::mxf4 or kind::mxf8f6f4")
-    NVPTX_MESSAGE(mma_, "tcgen05 needs the modifier mma")
-    NVPTX_MESSAGE(sp_, "tcgen05.mma needs the modifier sp")
-    NVPTX_MESSAGE(ws_, "tcgen05.mma needs the modifier ws")
-    NVPTX_MESSAGE(data_a_tmem_, "the operand a of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_a_desc_b64_, "the operand a_desc of tcgen05 must be of b64; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_accumulate_pred_, "the operand accumulate of tcgen05 must be of pred; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_desc_b64_, "the operand b_desc of tcgen05 must be of b64; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_column_mask_b64_, "the operand column_mask of tcgen05 must be of b64; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_d_tmem_, "the operand d of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(guard_guard_pred_, "the operand guard of tcgen05 must be a bool")
-    NVPTX_MESSAGE(data_idesc_b32_, "the operand idesc of tcgen05 must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_lane_mask_b32_, "the operand lane_mask of tcgen05 must be of b32 and of the opcode's length; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_lookup_tmem_, "the operand lookup of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_metadata_tmem_, "the operand metadata of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_scale_, "the immediate scale of tcgen05 must be from 0 to 15, as a template argument")
-    NVPTX_MESSAGE(data_scale_a_tmem_, "the operand scale_a of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_scale_b_tmem_, "the operand scale_b of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type")
-    NVPTX_PARAMETERS(with_d_a_b_desc_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (d, a, b_desc, idesc, accumulate)")
-    NVPTX_PARAMETERS(with_d_a_b_desc_idesc_accumulate_column_mask_, "tcgen05 with these modifiers takes the operands (d, a, b_desc, idesc, accumulate, column_mask)")
-    NVPTX_PARAMETERS(with_d_a_b_desc_idesc_lane_mask_accumulate_, "tcgen05 with these modifiers takes the operands (d, a, b_desc, idesc, lane_mask, accumulate)")
-    NVPTX_PARAMETERS(with_d_a_b_desc_idesc_scale_a_scale_b_accumulate_, "tcgen05 with these modifiers takes the operands (d, a, b_desc, idesc, scale_a, scale_b, accumulate)")
-    NVPTX_PARAMETERS(with_d_a_b_desc_lookup_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (d, a, b_desc, lookup, idesc, accumulate)")
-    NVPTX_PARAMETERS(with_d_a_b_desc_lookup_idesc_lane_mask_accumulate_, "tcgen05 with these modifiers takes the operands (d, a, b_desc, lookup, idesc, lane_mask, accumulate)")
-    NVPTX_PARAMETERS(with_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, "tcgen05 with these modifiers takes the operands (d, a, b_desc, lookup, idesc, scale_a, scale_b, accumulate)")
-    NVPTX_PARAMETERS(with_d_a_b_desc_metadata_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (d, a, b_desc, metadata, idesc, accumulate)")
-    NVPTX_PARAMETERS(with_d_a_b_desc_metadata_idesc_accumulate_column_mask_, "tcgen05 with these modifiers takes the operands (d, a, b_desc, metadata, idesc, accumulate, column_mask)")
-    NVPTX_PARAMETERS(with_d_a_b_desc_metadata_idesc_lane_mask_accumulate_, "tcgen05 with these modifiers takes the operands (d, a, b_desc, metadata, idesc, lane_mask, accumulate)")
-    NVPTX_PARAMETERS(with_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, "tcgen05 with these modifiers takes the operands (d, a, b_desc, metadata, idesc, scale_a, scale_b, accumulate)")
-    NVPTX_PARAMETERS(with_d_a_desc_b_desc_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (d, a_desc, b_desc, idesc, accumulate)")
-    NVPTX_PARAMETERS(with_d_a_desc_b_desc_idesc_accumulate_column_mask_, "tcgen05 with these modifiers takes the operands (d, a_desc, b_desc, idesc, accumulate, column_mask)")
-    NVPTX_PARAMETERS(with_d_a_desc_b_desc_idesc_lane_mask_accumulate_, "tcgen05 with these modifiers takes the operands (d, a_desc, b_desc, idesc, lane_mask, accumulate)")
-    NVPTX_PARAMETERS(with_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_, "tcgen05 with these modifiers takes the operands (d, a_desc, b_desc, idesc, scale_a, scale_b, accumulate)")
-    NVPTX_PARAMETERS(with_d_a_desc_b_desc_lookup_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (d, a_desc, b_desc, lookup, idesc, accumulate)")
-    NVPTX_PARAMETERS(with_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_, "tcgen05 with these modifiers takes the operands (d, a_desc, b_desc, lookup, idesc, lane_mask, accumulate)")
-    NVPTX_PARAMETERS(with_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, "tcgen05 with these modifiers takes the operands (d, a_desc, b_desc, lookup, idesc, scale_a, scale_b, accumulate)")
-    NVPTX_PARAMETERS(with_d_a_desc_b_desc_metadata_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (d, a_desc, b_desc, metadata, idesc, accumulate)")
-    NVPTX_PARAMETERS(with_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_, "tcgen05 with these modifiers takes the operands (d, a_desc, b_desc, metadata, idesc, accumulate, column_mask)")
-    NVPTX_PARAMETERS(with_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_, "tcgen05 with these modifiers takes the operands (d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate)")
-    NVPTX_PARAMETERS(with_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, "tcgen05 with these modifiers takes the operands (d, a_desc, b_desc, metadata, idesc, scale_a, scale_b, accumulate)")
-    NVPTX_PARAMETERS(with_guard_d_a_b_desc_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a, b_desc, idesc, accumulate)")
-    NVPTX_PARAMETERS(with_guard_d_a_b_desc_idesc_accumulate_column_mask_, "tcgen05 with these modifiers takes the operands (guard, d, a, b_desc, idesc, accumulate, column_mask)")
-    NVPTX_PARAMETERS(with_guard_d_a_b_desc_idesc_lane_mask_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a, b_desc, idesc, lane_mask, accumulate)")
-    NVPTX_PARAMETERS(with_guard_d_a_b_desc_idesc_scale_a_scale_b_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a, b_desc, idesc, scale_a, scale_b, accumulate)")
-    NVPTX_PARAMETERS(with_guard_d_a_b_desc_lookup_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a, b_desc, lookup, idesc, accumulate)")
-    NVPTX_PARAMETERS(with_guard_d_a_b_desc_lookup_idesc_lane_mask_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a, b_desc, lookup, idesc, lane_mask, accumulate)")
-    NVPTX_PARAMETERS(with_guard_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a, b_desc, lookup, idesc, scale_a, scale_b, accumulate)")
-    NVPTX_PARAMETERS(with_guard_d_a_b_desc_metadata_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a, b_desc, metadata, idesc, accumulate)")
-    NVPTX_PARAMETERS(with_guard_d_a_b_desc_metadata_idesc_accumulate_column_mask_, "tcgen05 with these modifiers takes the operands (guard, d, a, b_desc, metadata, idesc, accumulate, column_mask)")
-    NVPTX_PARAMETERS(with_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a, b_desc, metadata, idesc, lane_mask, accumulate)")
-    NVPTX_PARAMETERS(with_guard_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a, b_desc, metadata, idesc, scale_a, scale_b, accumulate)")
-    NVPTX_PARAMETERS(with_guard_d_a_desc_b_desc_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a_desc, b_desc, idesc, accumulate)")
-    NVPTX_PARAMETERS(with_guard_d_a_desc_b_desc_idesc_accumulate_column_mask_, "tcgen05 with these modifiers takes the operands (guard, d, a_desc, b_desc, idesc, accumulate, column_mask)")
-    NVPTX_PARAMETERS(with_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a_desc, b_desc, idesc, lane_mask, accumulate)")
-    NVPTX_PARAMETERS(with_guard_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a_desc, b_desc, idesc, scale_a, scale_b, accumulate)")
-    NVPTX_PARAMETERS(with_guard_d_a_desc_b_desc_lookup_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a_desc, b_desc, lookup, idesc, accumulate)")
-    NVPTX_PARAMETERS(with_guard_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a_desc, b_desc, lookup, idesc, lane_mask, accumulate)")
-    NVPTX_PARAMETERS(with_guard_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a_desc, b_desc, lookup, idesc, scale_a, scale_b, accumulate)")
-    NVPTX_PARAMETERS(with_guard_d_a_desc_b_desc_metadata_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a_desc, b_desc, metadata, idesc, accumulate)")
-    NVPTX_PARAMETERS(with_guard_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_, "tcgen05 with these modifiers takes the operands (guard, d, a_desc, b_desc, metadata, idesc, accumulate, column_mask)")
-    NVPTX_PARAMETERS(with_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate)")
-    NVPTX_PARAMETERS(with_guard_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a_desc, b_desc, metadata, idesc, scale_a, scale_b, accumulate)")
-    NVPTX_MESSAGE(suffixes_, "tcgen05 has several variants for this call; choose one with the modifiers a, tmem; or a, tmem, masked; or a, tmem, masked, scaled; or a, tmem, scaled; or masked; or masked, scaled; or scaled")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(PTX88)
-    NVPTX_REFUSE_WITHOUT(SM100A_SM101A_SM103A_SM107A_SM110A_PTX86)
-    NVPTX_REFUSE_WITHOUT(SM100A_SM101A_SM103A_SM107A_SM110A_PTX87)
-    NVPTX_REFUSE_WITHOUT(SM100A_SM101A_SM110A_PTX86)
-    NVPTX_REFUSE_WITHOUT(SM100F_PTX86)
-    NVPTX_REFUSE_WITHOUT(SM100F_SM101F_SM110F_PTX86)
-    NVPTX_REFUSE_WITHOUT(SM100F_SM101F_SM110F_PTX87)
-    NVPTX_REFUSE_WITHOUT(SM107F_PTX94)
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class D_, class A_, class B_desc_, class Idesc_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_idesc_accumulate_>, D_ &d_, A_ &a_, B_desc_ &b_desc_, Idesc_ &idesc_, Accumulate_ &accumulate_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; ", 5, " [%0], [%1], %2, %3, accumulate_; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_PTX86)
-  template <class Opcode_, class D_, class A_, class B_desc_, class Idesc_, class Accumulate_, class Scale_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_idesc_accumulate_scale_>, D_ &d_, A_ &a_, B_desc_ &b_desc_, Idesc_ &idesc_, Accumulate_ &accumulate_, Scale_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; ", 6, " [%0], [%1], %2, %3, accumulate_, %5; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class D_, class A_, class B_desc_, class Idesc_, class Accumulate_, class Column_mask_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_idesc_accumulate_column_mask_>, D_ &d_, A_ &a_, B_desc_ &b_desc_, Idesc_ &idesc_, Accumulate_ &accumulate_, Column_mask_ &column_mask_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; ", 6, " [%0], [%1], %2, %3, accumulate_, %5; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "l"(column_mask_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class D_, class A_, class B_desc_, class Idesc_, class Lane_mask_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_idesc_lane_mask_accumulate_>, D_ &d_, A_ &a_, B_desc_ &b_desc_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_) {
-    if constexpr (Lane_mask_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; ", 9, " [%0], [%1], %2, %3, {%4, %5, %6, %7}, accumulate_; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Lane_mask_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; ", 13, " [%0], [%1], %2, %3, {%4, %5, %6, %7, %8, %9, %10, %11}, accumulate_; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_PTX86)
-  template <class Opcode_, class D_, class A_, class B_desc_, class Idesc_, class Lane_mask_, class Accumulate_, class Scale_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_idesc_lane_mask_accumulate_scale_>, D_ &d_, A_ &a_, B_desc_ &b_desc_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_, Scale_) {
-    if constexpr (Lane_mask_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; ", 10, " [%0], [%1], %2, %3, {%4, %5, %6, %7}, accumulate_, %9; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), "n"(Scale_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Lane_mask_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; ", 14, " [%0], [%1], %2, %3, {%4, %5, %6, %7, %8, %9, %10, %11}, accumulate_, %13; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), "n"(Scale_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class D_, class A_, class B_desc_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_idesc_scale_a_scale_b_accumulate_>, D_ &d_, A_ &a_, B_desc_ &b_desc_, Idesc_ &idesc_, Scale_a_ &scale_a_, Scale_b_ &scale_b_, Accumulate_ &accumulate_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; ", 7, " [%0], [%1], %2, %3, [%4], [%5], accumulate_; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(scale_a_.v_[0]), "r"(scale_b_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class D_, class A_, class B_desc_, class Lookup_, class Idesc_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_lookup_idesc_accumulate_>, D_ &d_, A_ &a_, B_desc_ &b_desc_, Lookup_ &lookup_, Idesc_ &idesc_, Accumulate_ &accumulate_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; ", 6, " [%0], [%1], %2, [%3], %4, accumulate_; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class D_, class A_, class B_desc_, class Lookup_, class Idesc_, class Lane_mask_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_lookup_idesc_lane_mask_accumulate_>, D_ &d_, A_ &a_, B_desc_ &b_desc_, Lookup_ &lookup_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_) {
-    if constexpr (Lane_mask_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 10, " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8}, accumulate_; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Lane_mask_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 14, " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class D_, class A_, class B_desc_, class Lookup_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_>, D_ &d_, A_ &a_, B_desc_ &b_desc_, Lookup_ &lookup_, Idesc_ &idesc_, Scale_a_ &scale_a_, Scale_b_ &scale_b_, Accumulate_ &accumulate_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; ", 8, " [%0], [%1], %2, [%3], %4, [%5], [%6], accumulate_; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(scale_a_.v_[0]), "r"(scale_b_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_metadata_idesc_accumulate_>, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Accumulate_ &accumulate_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; ", 6, " [%0], [%1], %2, [%3], %4, accumulate_; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_PTX86)
-  template <class Opcode_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_, class Scale_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_metadata_idesc_accumulate_scale_>, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Accumulate_ &accumulate_, Scale_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; ", 7, " [%0], [%1], %2, [%3], %4, accumulate_, %6; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_, class Column_mask_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_metadata_idesc_accumulate_column_mask_>, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Accumulate_ &accumulate_, Column_mask_ &column_mask_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; ", 7, " [%0], [%1], %2, [%3], %4, accumulate_, %6; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "l"(column_mask_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Lane_mask_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_metadata_idesc_lane_mask_accumulate_>, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_) {
-    if constexpr (Lane_mask_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 10, " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8}, accumulate_; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Lane_mask_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 14, " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_PTX86)
-  template <class Opcode_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Lane_mask_, class Accumulate_, class Scale_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_metadata_idesc_lane_mask_accumulate_scale_>, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_, Scale_) {
-    if constexpr (Lane_mask_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 11, " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8}, accumulate_, %10; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), "n"(Scale_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Lane_mask_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 15, " [%0], [%1], %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_, %14; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), "n"(Scale_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_>, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Scale_a_ &scale_a_, Scale_b_ &scale_b_, Accumulate_ &accumulate_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; ", 8, " [%0], [%1], %2, [%3], %4, [%5], [%6], accumulate_; }") : : "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(scale_a_.v_[0]), "r"(scale_b_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class D_, class A_desc_, class B_desc_, class Idesc_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_idesc_accumulate_>, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Idesc_ &idesc_, Accumulate_ &accumulate_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; ", 5, " [%0], %1, %2, %3, accumulate_; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_PTX86)
-  template <class Opcode_, class D_, class A_desc_, class B_desc_, class Idesc_, class Accumulate_, class Scale_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_idesc_accumulate_scale_>, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Idesc_ &idesc_, Accumulate_ &accumulate_, Scale_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; ", 6, " [%0], %1, %2, %3, accumulate_, %5; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class D_, class A_desc_, class B_desc_, class Idesc_, class Accumulate_, class Column_mask_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_idesc_accumulate_column_mask_>, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Idesc_ &idesc_, Accumulate_ &accumulate_, Column_mask_ &column_mask_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; ", 6, " [%0], %1, %2, %3, accumulate_, %5; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "l"(column_mask_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class D_, class A_desc_, class B_desc_, class Idesc_, class Lane_mask_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_idesc_lane_mask_accumulate_>, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_) {
-    if constexpr (Lane_mask_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; ", 9, " [%0], %1, %2, %3, {%4, %5, %6, %7}, accumulate_; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Lane_mask_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; ", 13, " [%0], %1, %2, %3, {%4, %5, %6, %7, %8, %9, %10, %11}, accumulate_; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_PTX86)
-  template <class Opcode_, class D_, class A_desc_, class B_desc_, class Idesc_, class Lane_mask_, class Accumulate_, class Scale_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_idesc_lane_mask_accumulate_scale_>, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_, Scale_) {
-    if constexpr (Lane_mask_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; ", 10, " [%0], %1, %2, %3, {%4, %5, %6, %7}, accumulate_, %9; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), "n"(Scale_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Lane_mask_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; ", 14, " [%0], %1, %2, %3, {%4, %5, %6, %7, %8, %9, %10, %11}, accumulate_, %13; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), "n"(Scale_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class D_, class A_desc_, class B_desc_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_>, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Idesc_ &idesc_, Scale_a_ &scale_a_, Scale_b_ &scale_b_, Accumulate_ &accumulate_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; ", 7, " [%0], %1, %2, %3, [%4], [%5], accumulate_; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(scale_a_.v_[0]), "r"(scale_b_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class D_, class A_desc_, class B_desc_, class Lookup_, class Idesc_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_lookup_idesc_accumulate_>, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Lookup_ &lookup_, Idesc_ &idesc_, Accumulate_ &accumulate_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; ", 6, " [%0], %1, %2, [%3], %4, accumulate_; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class D_, class A_desc_, class B_desc_, class Lookup_, class Idesc_, class Lane_mask_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_>, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Lookup_ &lookup_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_) {
-    if constexpr (Lane_mask_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 10, " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8}, accumulate_; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Lane_mask_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 14, " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class D_, class A_desc_, class B_desc_, class Lookup_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_>, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Lookup_ &lookup_, Idesc_ &idesc_, Scale_a_ &scale_a_, Scale_b_ &scale_b_, Accumulate_ &accumulate_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; ", 8, " [%0], %1, %2, [%3], %4, [%5], [%6], accumulate_; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(scale_a_.v_[0]), "r"(scale_b_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_metadata_idesc_accumulate_>, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Accumulate_ &accumulate_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; ", 6, " [%0], %1, %2, [%3], %4, accumulate_; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_PTX86)
-  template <class Opcode_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_, class Scale_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_metadata_idesc_accumulate_scale_>, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Accumulate_ &accumulate_, Scale_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; ", 7, " [%0], %1, %2, [%3], %4, accumulate_, %6; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_, class Column_mask_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_>, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Accumulate_ &accumulate_, Column_mask_ &column_mask_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; ", 7, " [%0], %1, %2, [%3], %4, accumulate_, %6; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "l"(column_mask_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Lane_mask_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_>, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_) {
-    if constexpr (Lane_mask_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 10, " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8}, accumulate_; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Lane_mask_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 14, " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_PTX86)
-  template <class Opcode_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Lane_mask_, class Accumulate_, class Scale_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_scale_>, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_, Scale_) {
-    if constexpr (Lane_mask_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 11, " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8}, accumulate_, %10; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), "n"(Scale_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Lane_mask_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 15, " [%0], %1, %2, [%3], %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_, %14; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), "n"(Scale_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_>, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Scale_a_ &scale_a_, Scale_b_ &scale_b_, Accumulate_ &accumulate_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; ", 8, " [%0], %1, %2, [%3], %4, [%5], [%6], accumulate_; }") : : "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(scale_a_.v_[0]), "r"(scale_b_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_, class D_, class A_, class B_desc_, class Idesc_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_idesc_accumulate_>, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Idesc_ &idesc_, Accumulate_ &accumulate_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; @guard_ ", 6, " [%1], [%2], %3, %4, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_PTX86)
-  template <class Opcode_, class Guard_, class D_, class A_, class B_desc_, class Idesc_, class Accumulate_, class Scale_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_idesc_accumulate_scale_>, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Idesc_ &idesc_, Accumulate_ &accumulate_, Scale_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; @guard_ ", 7, " [%1], [%2], %3, %4, accumulate_, %6; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_, class D_, class A_, class B_desc_, class Idesc_, class Accumulate_, class Column_mask_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_idesc_accumulate_column_mask_>, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Idesc_ &idesc_, Accumulate_ &accumulate_, Column_mask_ &column_mask_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; @guard_ ", 7, " [%1], [%2], %3, %4, accumulate_, %6; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "l"(column_mask_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_, class D_, class A_, class B_desc_, class Idesc_, class Lane_mask_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_idesc_lane_mask_accumulate_>, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_) {
-    if constexpr (Lane_mask_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; @guard_ ", 10, " [%1], [%2], %3, %4, {%5, %6, %7, %8}, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Lane_mask_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; @guard_ ", 14, " [%1], [%2], %3, %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_PTX86)
-  template <class Opcode_, class Guard_, class D_, class A_, class B_desc_, class Idesc_, class Lane_mask_, class Accumulate_, class Scale_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_idesc_lane_mask_accumulate_scale_>, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_, Scale_) {
-    if constexpr (Lane_mask_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; @guard_ ", 11, " [%1], [%2], %3, %4, {%5, %6, %7, %8}, accumulate_, %10; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), "n"(Scale_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Lane_mask_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; @guard_ ", 15, " [%1], [%2], %3, %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_, %14; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), "n"(Scale_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_, class D_, class A_, class B_desc_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_idesc_scale_a_scale_b_accumulate_>, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Idesc_ &idesc_, Scale_a_ &scale_a_, Scale_b_ &scale_b_, Accumulate_ &accumulate_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; @guard_ ", 8, " [%1], [%2], %3, %4, [%5], [%6], accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(scale_a_.v_[0]), "r"(scale_b_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class D_, class A_, class B_desc_, class Lookup_, class Idesc_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_lookup_idesc_accumulate_>, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Lookup_ &lookup_, Idesc_ &idesc_, Accumulate_ &accumulate_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; @guard_ ", 7, " [%1], [%2], %3, [%4], %5, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class D_, class A_, class B_desc_, class Lookup_, class Idesc_, class Lane_mask_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_lookup_idesc_lane_mask_accumulate_>, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Lookup_ &lookup_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_) {
-    if constexpr (Lane_mask_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; @guard_ ", 11, " [%1], [%2], %3, [%4], %5, {%6, %7, %8, %9}, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Lane_mask_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; @guard_ ", 15, " [%1], [%2], %3, [%4], %5, {%6, %7, %8, %9, %10, %11, %12, %13}, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class D_, class A_, class B_desc_, class Lookup_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_>, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Lookup_ &lookup_, Idesc_ &idesc_, Scale_a_ &scale_a_, Scale_b_ &scale_b_, Accumulate_ &accumulate_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; @guard_ ", 9, " [%1], [%2], %3, [%4], %5, [%6], [%7], accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(scale_a_.v_[0]), "r"(scale_b_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_metadata_idesc_accumulate_>, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Accumulate_ &accumulate_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; @guard_ ", 7, " [%1], [%2], %3, [%4], %5, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_PTX86)
-  template <class Opcode_, class Guard_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_, class Scale_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_metadata_idesc_accumulate_scale_>, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Accumulate_ &accumulate_, Scale_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; @guard_ ", 8, " [%1], [%2], %3, [%4], %5, accumulate_, %7; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_, class Column_mask_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_metadata_idesc_accumulate_column_mask_>, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Accumulate_ &accumulate_, Column_mask_ &column_mask_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; @guard_ ", 8, " [%1], [%2], %3, [%4], %5, accumulate_, %7; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "l"(column_mask_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Lane_mask_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_>, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_) {
-    if constexpr (Lane_mask_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; @guard_ ", 11, " [%1], [%2], %3, [%4], %5, {%6, %7, %8, %9}, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Lane_mask_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; @guard_ ", 15, " [%1], [%2], %3, [%4], %5, {%6, %7, %8, %9, %10, %11, %12, %13}, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_PTX86)
-  template <class Opcode_, class Guard_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Lane_mask_, class Accumulate_, class Scale_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_scale_>, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_, Scale_) {
-    if constexpr (Lane_mask_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; @guard_ ", 12, " [%1], [%2], %3, [%4], %5, {%6, %7, %8, %9}, accumulate_, %11; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), "n"(Scale_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Lane_mask_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; @guard_ ", 16, " [%1], [%2], %3, [%4], %5, {%6, %7, %8, %9, %10, %11, %12, %13}, accumulate_, %15; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), "n"(Scale_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_>, Guard_ &guard_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Scale_a_ &scale_a_, Scale_b_ &scale_b_, Accumulate_ &accumulate_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; @guard_ ", 9, " [%1], [%2], %3, [%4], %5, [%6], [%7], accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "r"(a_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(scale_a_.v_[0]), "r"(scale_b_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_, class D_, class A_desc_, class B_desc_, class Idesc_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_idesc_accumulate_>, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Idesc_ &idesc_, Accumulate_ &accumulate_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; @guard_ ", 6, " [%1], %2, %3, %4, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_PTX86)
-  template <class Opcode_, class Guard_, class D_, class A_desc_, class B_desc_, class Idesc_, class Accumulate_, class Scale_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_idesc_accumulate_scale_>, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Idesc_ &idesc_, Accumulate_ &accumulate_, Scale_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; @guard_ ", 7, " [%1], %2, %3, %4, accumulate_, %6; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_, class D_, class A_desc_, class B_desc_, class Idesc_, class Accumulate_, class Column_mask_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_idesc_accumulate_column_mask_>, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Idesc_ &idesc_, Accumulate_ &accumulate_, Column_mask_ &column_mask_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %5, 0; @guard_ ", 7, " [%1], %2, %3, %4, accumulate_, %6; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "l"(column_mask_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_, class D_, class A_desc_, class B_desc_, class Idesc_, class Lane_mask_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_>, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_) {
-    if constexpr (Lane_mask_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; @guard_ ", 10, " [%1], %2, %3, %4, {%5, %6, %7, %8}, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Lane_mask_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; @guard_ ", 14, " [%1], %2, %3, %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_PTX86)
-  template <class Opcode_, class Guard_, class D_, class A_desc_, class B_desc_, class Idesc_, class Lane_mask_, class Accumulate_, class Scale_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_scale_>, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_, Scale_) {
-    if constexpr (Lane_mask_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; @guard_ ", 11, " [%1], %2, %3, %4, {%5, %6, %7, %8}, accumulate_, %10; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), "n"(Scale_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Lane_mask_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; @guard_ ", 15, " [%1], %2, %3, %4, {%5, %6, %7, %8, %9, %10, %11, %12}, accumulate_, %14; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), "n"(Scale_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_, class D_, class A_desc_, class B_desc_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_>, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Idesc_ &idesc_, Scale_a_ &scale_a_, Scale_b_ &scale_b_, Accumulate_ &accumulate_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; @guard_ ", 8, " [%1], %2, %3, %4, [%5], [%6], accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(idesc_.v_[0]), "r"(scale_a_.v_[0]), "r"(scale_b_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class D_, class A_desc_, class B_desc_, class Lookup_, class Idesc_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_lookup_idesc_accumulate_>, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Lookup_ &lookup_, Idesc_ &idesc_, Accumulate_ &accumulate_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; @guard_ ", 7, " [%1], %2, %3, [%4], %5, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class D_, class A_desc_, class B_desc_, class Lookup_, class Idesc_, class Lane_mask_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_>, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Lookup_ &lookup_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_) {
-    if constexpr (Lane_mask_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; @guard_ ", 11, " [%1], %2, %3, [%4], %5, {%6, %7, %8, %9}, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Lane_mask_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; @guard_ ", 15, " [%1], %2, %3, [%4], %5, {%6, %7, %8, %9, %10, %11, %12, %13}, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM107F_PTX94)
-  template <class Opcode_, class Guard_, class D_, class A_desc_, class B_desc_, class Lookup_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_>, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Lookup_ &lookup_, Idesc_ &idesc_, Scale_a_ &scale_a_, Scale_b_ &scale_b_, Accumulate_ &accumulate_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; @guard_ ", 9, " [%1], %2, %3, [%4], %5, [%6], [%7], accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(lookup_.v_[0]), "r"(idesc_.v_[0]), "r"(scale_a_.v_[0]), "r"(scale_b_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_metadata_idesc_accumulate_>, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Accumulate_ &accumulate_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; @guard_ ", 7, " [%1], %2, %3, [%4], %5, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_PTX86)
-  template <class Opcode_, class Guard_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_, class Scale_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_metadata_idesc_accumulate_scale_>, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Accumulate_ &accumulate_, Scale_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; @guard_ ", 8, " [%1], %2, %3, [%4], %5, accumulate_, %7; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_, class Column_mask_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_>, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Accumulate_ &accumulate_, Column_mask_ &column_mask_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; @guard_ ", 8, " [%1], %2, %3, [%4], %5, accumulate_, %7; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(accumulate_.v_[0]), "l"(column_mask_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Lane_mask_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_>, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_) {
-    if constexpr (Lane_mask_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; @guard_ ", 11, " [%1], %2, %3, [%4], %5, {%6, %7, %8, %9}, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Lane_mask_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; @guard_ ", 15, " [%1], %2, %3, [%4], %5, {%6, %7, %8, %9, %10, %11, %12, %13}, accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_PTX86)
-  template <class Opcode_, class Guard_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Lane_mask_, class Accumulate_, class Scale_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_scale_>, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Lane_mask_ &lane_mask_, Accumulate_ &accumulate_, Scale_) {
-    if constexpr (Lane_mask_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; @guard_ ", 12, " [%1], %2, %3, [%4], %5, {%6, %7, %8, %9}, accumulate_, %11; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(accumulate_.v_[0]), "n"(Scale_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (Lane_mask_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; @guard_ ", 16, " [%1], %2, %3, [%4], %5, {%6, %7, %8, %9, %10, %11, %12, %13}, accumulate_, %15; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(lane_mask_.v_[0]), "r"(lane_mask_.v_[1]), "r"(lane_mask_.v_[2]), "r"(lane_mask_.v_[3]), "r"(lane_mask_.v_[4]), "r"(lane_mask_.v_[5]), "r"(lane_mask_.v_[6]), "r"(lane_mask_.v_[7]), "r"(accumulate_.v_[0]), "n"(Scale_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM100F_SM101F_SM110F_PTX86)
-  template <class Opcode_, class Guard_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_guard_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_>, Guard_ &guard_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Idesc_ &idesc_, Scale_a_ &scale_a_, Scale_b_ &scale_b_, Accumulate_ &accumulate_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred guard_; setp.ne.b32 guard_, %0, 0; .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; @guard_ ", 9, " [%1], %2, %3, [%4], %5, [%6], [%7], accumulate_; }") : : "r"(guard_.v_[0]), "r"(d_.v_[0]), "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "r"(idesc_.v_[0]), "r"(scale_a_.v_[0]), "r"(scale_b_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
 };
-NVPTX_DEVICE tcgen05_in_tcgen05_mma_ *next_(NVPTX_LAST_tcgen05 *);
+} // namespace in_tcgen05_mma_
+template <> struct Next_<NVPTX_LAST_tcgen05> { using type_ = in_tcgen05_mma_::of_tcgen05_mma_; };
 #undef NVPTX_LAST_tcgen05
-#define NVPTX_LAST_tcgen05 tcgen05_in_tcgen05_mma_
+#define NVPTX_LAST_tcgen05 in_tcgen05_mma_::of_tcgen05_mma_
 } // namespace detail
 
-/// Starts `d` = `a` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale` if `accumulate` | if
-/// `accumulate`, with B as weights that stay in place | if `accumulate`). `idesc` must be valid for the opcode, and
-/// the addresses and descriptors must give the matrices that it implies, in allocated tensor memory and in shared
-/// memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the product is done, its inputs
-/// must not be written nor `d` accessed, but by instructions that the manual orders after it. `use` and `lastuse`
-/// need a `fill` that is still valid. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+/// Starts `d` = `a` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale`) if `accumulate`. `idesc`
+/// must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies, in
+/// allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first.
+/// Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the manual
+/// orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel
+/// must have the same `cta_group`.
 /// The immediates follow the modifiers: `scale`.
-template <auto... M_, class D_, class A_, class B_desc_, class Idesc_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, D_, A_, B_desc_, Idesc_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_b_desc_idesc_accumulate_>::type_ tcgen05(D_ d_, A_ a_, B_desc_ b_desc_, Idesc_ idesc_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_b_desc_idesc_accumulate_>::call_(d_, a_, b_desc_, idesc_, accumulate_);
-}
-
-/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. The
-/// columns of B that `column_mask` describes count as zero. `idesc` must be valid for the opcode, and the addresses
-/// and descriptors must give the matrices that it implies, in allocated tensor memory and in shared memory.
-/// Ordinary writes to shared memory need a `fence.proxy.async` first. Until the product is done, its inputs must
-/// not be written nor `d` accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a
-/// `fill` that is still valid. All `tcgen05` instructions of a kernel must have the same `cta_group`.
-template <auto... M_, class D_, class A_, class B_desc_, class Idesc_, class Accumulate_, class Column_mask_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, D_, A_, B_desc_, Idesc_, Accumulate_, Column_mask_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_b_desc_idesc_accumulate_column_mask_>::type_ tcgen05(D_ d_, A_ a_, B_desc_ b_desc_, Idesc_ idesc_, Accumulate_ accumulate_, Column_mask_ column_mask_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_b_desc_idesc_accumulate_column_mask_>::call_(d_, a_, b_desc_, idesc_, accumulate_, column_mask_);
+template <auto... M_, class D_, class A_, class B_desc_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_, in_tcgen05_mma_::of_tcgen05_mma_::with_d_a_b_desc_idesc_accumulate_, Single_, List_<D_, A_, B_desc_, Idesc_, Accumulate_>, M_...>::Result_
+tcgen05(D_ d_, A_ a_, B_desc_ b_desc_, Idesc_ idesc_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_, Single_, M_...>(d_, a_, b_desc_, idesc_, accumulate_);
 }
 
 /// Starts `d` = `a` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale`) if `accumulate`. The lanes
@@ -1174,143 +978,23 @@ NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_b_de
 /// `d` accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is
 /// still valid. All `tcgen05` instructions of a kernel must have the same `cta_group`.
 /// The immediates follow the modifiers: `scale`.
-template <auto... M_, class D_, class A_, class B_desc_, class Idesc_, class Lane_mask_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, D_, A_, B_desc_, Idesc_, Lane_mask_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_b_desc_idesc_lane_mask_accumulate_>::type_ tcgen05(D_ d_, A_ a_, B_desc_ b_desc_, Idesc_ idesc_, const Lane_mask_ &lane_mask_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_b_desc_idesc_lane_mask_accumulate_>::call_(d_, a_, b_desc_, idesc_, lane_mask_, accumulate_);
+template <auto... M_, class D_, class A_, class B_desc_, class Idesc_, class Lane_mask_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_, in_tcgen05_mma_::of_tcgen05_mma_::with_d_a_b_desc_idesc_lane_mask_accumulate_, Single_, List_<D_, A_, B_desc_, Idesc_, Lane_mask_, Accumulate_>, M_...>::Result_
+tcgen05(D_ d_, A_ a_, B_desc_ b_desc_, Idesc_ idesc_, const Lane_mask_ &lane_mask_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_, Single_, M_...>(d_, a_, b_desc_, idesc_, lane_mask_, accumulate_);
 }
 
-/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
-/// factors at `scale_a` and `scale_b`. `idesc` must be valid for the opcode, and the addresses and descriptors must
-/// give the matrices that it implies, in allocated tensor memory and in shared memory. Ordinary writes to shared
-/// memory need a `fence.proxy.async` first. Until the product is done, its inputs must not be written nor `d`
-/// accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is still
-/// valid. All `tcgen05` instructions of a kernel must have the same `cta_group`.
-template <auto... M_, class D_, class A_, class B_desc_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, D_, A_, B_desc_, Idesc_, Scale_a_, Scale_b_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_b_desc_idesc_scale_a_scale_b_accumulate_>::type_ tcgen05(D_ d_, A_ a_, B_desc_ b_desc_, Idesc_ idesc_, Scale_a_ scale_a_, Scale_b_ scale_b_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_b_desc_idesc_scale_a_scale_b_accumulate_>::call_(d_, a_, b_desc_, idesc_, scale_a_, scale_b_, accumulate_);
-}
-
-/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. B holds 3-bit indices into the tables of `e4m3`
-/// values at `lookup`, an even column. `idesc` must be valid for the opcode, and the addresses and descriptors must
-/// give the matrices that it implies, in allocated tensor memory and in shared memory. Ordinary writes to shared
-/// memory need a `fence.proxy.async` first. Until the product is done, its inputs must not be written nor `d`
-/// accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is still
-/// valid. All `tcgen05` instructions of a kernel must have the same `cta_group`.
-template <auto... M_, class D_, class A_, class B_desc_, class Lookup_, class Idesc_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, D_, A_, B_desc_, Lookup_, Idesc_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_b_desc_lookup_idesc_accumulate_>::type_ tcgen05(D_ d_, A_ a_, B_desc_ b_desc_, Lookup_ lookup_, Idesc_ idesc_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_b_desc_lookup_idesc_accumulate_>::call_(d_, a_, b_desc_, lookup_, idesc_, accumulate_);
-}
-
-/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. B holds 3-bit indices into the tables of `e4m3`
-/// values at `lookup`, an even column. The lanes set in `lane_mask` stay as they are. `idesc` must be valid for the
-/// opcode, and the addresses and descriptors must give the matrices that it implies, in allocated tensor memory and
-/// in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the product is done,
-/// its inputs must not be written nor `d` accessed, but by instructions that the manual orders after it. `use` and
-/// `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must have the same
-/// `cta_group`.
-template <auto... M_, class D_, class A_, class B_desc_, class Lookup_, class Idesc_, class Lane_mask_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, D_, A_, B_desc_, Lookup_, Idesc_, Lane_mask_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_b_desc_lookup_idesc_lane_mask_accumulate_>::type_ tcgen05(D_ d_, A_ a_, B_desc_ b_desc_, Lookup_ lookup_, Idesc_ idesc_, const Lane_mask_ &lane_mask_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_b_desc_lookup_idesc_lane_mask_accumulate_>::call_(d_, a_, b_desc_, lookup_, idesc_, lane_mask_, accumulate_);
-}
-
-/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
-/// factors at `scale_a` and `scale_b`. B holds 3-bit indices into the tables of `e4m3` values at `lookup`, an even
-/// column. `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it
-/// implies, in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a
-/// `fence.proxy.async` first. Until the product is done, its inputs must not be written nor `d` accessed, but by
-/// instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All
-/// `tcgen05` instructions of a kernel must have the same `cta_group`.
-template <auto... M_, class D_, class A_, class B_desc_, class Lookup_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, D_, A_, B_desc_, Lookup_, Idesc_, Scale_a_, Scale_b_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_>::type_ tcgen05(D_ d_, A_ a_, B_desc_ b_desc_, Lookup_ lookup_, Idesc_ idesc_, Scale_a_ scale_a_, Scale_b_ scale_b_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_>::call_(d_, a_, b_desc_, lookup_, idesc_, scale_a_, scale_b_, accumulate_);
-}
-
-/// Starts `d` = `a` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale` if `accumulate` | if
-/// `accumulate`, with B as weights that stay in place | if `accumulate`). A is sparse, as the matrix at `metadata`
-/// describes. `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that
-/// it implies, in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a
-/// `fence.proxy.async` first. Until the product is done, its inputs must not be written nor `d` accessed, but by
-/// instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All
-/// `tcgen05` instructions of a kernel must have the same `cta_group`. Each four bits of the metadata must be two
-/// different 2-bit indices, the smaller in the lower bits.
-/// The immediates follow the modifiers: `scale`.
-template <auto... M_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, D_, A_, B_desc_, Metadata_, Idesc_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_b_desc_metadata_idesc_accumulate_>::type_ tcgen05(D_ d_, A_ a_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_b_desc_metadata_idesc_accumulate_>::call_(d_, a_, b_desc_, metadata_, idesc_, accumulate_);
-}
-
-/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
-/// sparse, as the matrix at `metadata` describes. The columns of B that `column_mask` describes count as zero.
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale`) if `accumulate`.
 /// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
 /// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
 /// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
 /// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
-/// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
-/// smaller in the lower bits.
-template <auto... M_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_, class Column_mask_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, D_, A_, B_desc_, Metadata_, Idesc_, Accumulate_, Column_mask_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_b_desc_metadata_idesc_accumulate_column_mask_>::type_ tcgen05(D_ d_, A_ a_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Accumulate_ accumulate_, Column_mask_ column_mask_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_b_desc_metadata_idesc_accumulate_column_mask_>::call_(d_, a_, b_desc_, metadata_, idesc_, accumulate_, column_mask_);
-}
-
-/// Starts `d` = `a` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale`) if `accumulate`. A is
-/// sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are. `idesc` must be
-/// valid for the opcode, and the addresses and descriptors must give the matrices that it implies, in allocated
-/// tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the
-/// product is done, its inputs must not be written nor `d` accessed, but by instructions that the manual orders
-/// after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must
-/// have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the smaller in
-/// the lower bits.
+/// kernel must have the same `cta_group`.
 /// The immediates follow the modifiers: `scale`.
-template <auto... M_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Lane_mask_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, D_, A_, B_desc_, Metadata_, Idesc_, Lane_mask_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_b_desc_metadata_idesc_lane_mask_accumulate_>::type_ tcgen05(D_ d_, A_ a_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, const Lane_mask_ &lane_mask_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_b_desc_metadata_idesc_lane_mask_accumulate_>::call_(d_, a_, b_desc_, metadata_, idesc_, lane_mask_, accumulate_);
-}
-
-/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
-/// factors at `scale_a` and `scale_b`. A is sparse, as the matrix at `metadata` describes. `idesc` must be valid
-/// for the opcode, and the addresses and descriptors must give the matrices that it implies, in allocated tensor
-/// memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the
-/// product is done, its inputs must not be written nor `d` accessed, but by instructions that the manual orders
-/// after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must
-/// have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the smaller in
-/// the lower bits.
-template <auto... M_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, D_, A_, B_desc_, Metadata_, Idesc_, Scale_a_, Scale_b_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_>::type_ tcgen05(D_ d_, A_ a_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Scale_a_ scale_a_, Scale_b_ scale_b_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_>::call_(d_, a_, b_desc_, metadata_, idesc_, scale_a_, scale_b_, accumulate_);
-}
-
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale` if `accumulate` | if
-/// `accumulate`, with B as weights that stay in place | if `accumulate`). `idesc` must be valid for the opcode, and
-/// the addresses and descriptors must give the matrices that it implies, in allocated tensor memory and in shared
-/// memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the product is done, its inputs
-/// must not be written nor `d` accessed, but by instructions that the manual orders after it. `use` and `lastuse`
-/// need a `fill` that is still valid. All `tcgen05` instructions of a kernel must have the same `cta_group`.
-/// The immediates follow the modifiers: `scale`.
-template <auto... M_, class D_, class A_desc_, class B_desc_, class Idesc_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, D_, A_desc_, B_desc_, Idesc_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_desc_b_desc_idesc_accumulate_>::type_ tcgen05(D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Idesc_ idesc_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_desc_b_desc_idesc_accumulate_>::call_(d_, a_desc_, b_desc_, idesc_, accumulate_);
-}
-
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. The
-/// columns of B that `column_mask` describes count as zero. `idesc` must be valid for the opcode, and the addresses
-/// and descriptors must give the matrices that it implies, in allocated tensor memory and in shared memory.
-/// Ordinary writes to shared memory need a `fence.proxy.async` first. Until the product is done, its inputs must
-/// not be written nor `d` accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a
-/// `fill` that is still valid. All `tcgen05` instructions of a kernel must have the same `cta_group`.
-template <auto... M_, class D_, class A_desc_, class B_desc_, class Idesc_, class Accumulate_, class Column_mask_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, D_, A_desc_, B_desc_, Idesc_, Accumulate_, Column_mask_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_desc_b_desc_idesc_accumulate_column_mask_>::type_ tcgen05(D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Idesc_ idesc_, Accumulate_ accumulate_, Column_mask_ column_mask_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_desc_b_desc_idesc_accumulate_column_mask_>::call_(d_, a_desc_, b_desc_, idesc_, accumulate_, column_mask_);
+template <auto... M_, class D_, class A_desc_, class B_desc_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_, in_tcgen05_mma_::of_tcgen05_mma_::with_d_a_desc_b_desc_idesc_accumulate_, Single_, List_<D_, A_desc_, B_desc_, Idesc_, Accumulate_>, M_...>::Result_
+tcgen05(D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Idesc_ idesc_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_, Single_, M_...>(d_, a_desc_, b_desc_, idesc_, accumulate_);
 }
 
 /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale`) if `accumulate`. The
@@ -1320,145 +1004,23 @@ NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_desc
 /// written nor `d` accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a `fill`
 /// that is still valid. All `tcgen05` instructions of a kernel must have the same `cta_group`.
 /// The immediates follow the modifiers: `scale`.
-template <auto... M_, class D_, class A_desc_, class B_desc_, class Idesc_, class Lane_mask_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, D_, A_desc_, B_desc_, Idesc_, Lane_mask_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_desc_b_desc_idesc_lane_mask_accumulate_>::type_ tcgen05(D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Idesc_ idesc_, const Lane_mask_ &lane_mask_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_desc_b_desc_idesc_lane_mask_accumulate_>::call_(d_, a_desc_, b_desc_, idesc_, lane_mask_, accumulate_);
+template <auto... M_, class D_, class A_desc_, class B_desc_, class Idesc_, class Lane_mask_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_, in_tcgen05_mma_::of_tcgen05_mma_::with_d_a_desc_b_desc_idesc_lane_mask_accumulate_, Single_, List_<D_, A_desc_, B_desc_, Idesc_, Lane_mask_, Accumulate_>, M_...>::Result_
+tcgen05(D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Idesc_ idesc_, const Lane_mask_ &lane_mask_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_, Single_, M_...>(d_, a_desc_, b_desc_, idesc_, lane_mask_, accumulate_);
 }
 
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
-/// factors at `scale_a` and `scale_b`. `idesc` must be valid for the opcode, and the addresses and descriptors must
+/// Starts `d` = `a` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale`) if `accumulate`. It does
+/// nothing unless `guard` is true. `idesc` must be valid for the opcode, and the addresses and descriptors must
 /// give the matrices that it implies, in allocated tensor memory and in shared memory. Ordinary writes to shared
 /// memory need a `fence.proxy.async` first. Until the product is done, its inputs must not be written nor `d`
 /// accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is still
 /// valid. All `tcgen05` instructions of a kernel must have the same `cta_group`.
-template <auto... M_, class D_, class A_desc_, class B_desc_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, D_, A_desc_, B_desc_, Idesc_, Scale_a_, Scale_b_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_>::type_ tcgen05(D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Idesc_ idesc_, Scale_a_ scale_a_, Scale_b_ scale_b_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_>::call_(d_, a_desc_, b_desc_, idesc_, scale_a_, scale_b_, accumulate_);
-}
-
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. B holds 3-bit indices into the tables of
-/// `e4m3` values at `lookup`, an even column. `idesc` must be valid for the opcode, and the addresses and
-/// descriptors must give the matrices that it implies, in allocated tensor memory and in shared memory. Ordinary
-/// writes to shared memory need a `fence.proxy.async` first. Until the product is done, its inputs must not be
-/// written nor `d` accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a `fill`
-/// that is still valid. All `tcgen05` instructions of a kernel must have the same `cta_group`.
-template <auto... M_, class D_, class A_desc_, class B_desc_, class Lookup_, class Idesc_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, D_, A_desc_, B_desc_, Lookup_, Idesc_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_desc_b_desc_lookup_idesc_accumulate_>::type_ tcgen05(D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Lookup_ lookup_, Idesc_ idesc_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_desc_b_desc_lookup_idesc_accumulate_>::call_(d_, a_desc_, b_desc_, lookup_, idesc_, accumulate_);
-}
-
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. B holds 3-bit indices into the tables of
-/// `e4m3` values at `lookup`, an even column. The lanes set in `lane_mask` stay as they are. `idesc` must be valid
-/// for the opcode, and the addresses and descriptors must give the matrices that it implies, in allocated tensor
-/// memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the
-/// product is done, its inputs must not be written nor `d` accessed, but by instructions that the manual orders
-/// after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must
-/// have the same `cta_group`.
-template <auto... M_, class D_, class A_desc_, class B_desc_, class Lookup_, class Idesc_, class Lane_mask_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, D_, A_desc_, B_desc_, Lookup_, Idesc_, Lane_mask_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_>::type_ tcgen05(D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Lookup_ lookup_, Idesc_ idesc_, const Lane_mask_ &lane_mask_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_>::call_(d_, a_desc_, b_desc_, lookup_, idesc_, lane_mask_, accumulate_);
-}
-
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
-/// factors at `scale_a` and `scale_b`. B holds 3-bit indices into the tables of `e4m3` values at `lookup`, an even
-/// column. `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it
-/// implies, in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a
-/// `fence.proxy.async` first. Until the product is done, its inputs must not be written nor `d` accessed, but by
-/// instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All
-/// `tcgen05` instructions of a kernel must have the same `cta_group`.
-template <auto... M_, class D_, class A_desc_, class B_desc_, class Lookup_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, D_, A_desc_, B_desc_, Lookup_, Idesc_, Scale_a_, Scale_b_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_>::type_ tcgen05(D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Lookup_ lookup_, Idesc_ idesc_, Scale_a_ scale_a_, Scale_b_ scale_b_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_>::call_(d_, a_desc_, b_desc_, lookup_, idesc_, scale_a_, scale_b_, accumulate_);
-}
-
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale` if `accumulate` | if
-/// `accumulate`, with B as weights that stay in place | if `accumulate`). A is sparse, as the matrix at `metadata`
-/// describes. `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that
-/// it implies, in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a
-/// `fence.proxy.async` first. Until the product is done, its inputs must not be written nor `d` accessed, but by
-/// instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All
-/// `tcgen05` instructions of a kernel must have the same `cta_group`. Each four bits of the metadata must be two
-/// different 2-bit indices, the smaller in the lower bits.
 /// The immediates follow the modifiers: `scale`.
-template <auto... M_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, D_, A_desc_, B_desc_, Metadata_, Idesc_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_desc_b_desc_metadata_idesc_accumulate_>::type_ tcgen05(D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_desc_b_desc_metadata_idesc_accumulate_>::call_(d_, a_desc_, b_desc_, metadata_, idesc_, accumulate_);
-}
-
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
-/// sparse, as the matrix at `metadata` describes. The columns of B that `column_mask` describes count as zero.
-/// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
-/// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
-/// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
-/// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
-/// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
-/// smaller in the lower bits.
-template <auto... M_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_, class Column_mask_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, D_, A_desc_, B_desc_, Metadata_, Idesc_, Accumulate_, Column_mask_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_>::type_ tcgen05(D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Accumulate_ accumulate_, Column_mask_ column_mask_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_>::call_(d_, a_desc_, b_desc_, metadata_, idesc_, accumulate_, column_mask_);
-}
-
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale`) if `accumulate`. A is
-/// sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are. `idesc` must be
-/// valid for the opcode, and the addresses and descriptors must give the matrices that it implies, in allocated
-/// tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the
-/// product is done, its inputs must not be written nor `d` accessed, but by instructions that the manual orders
-/// after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must
-/// have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the smaller in
-/// the lower bits.
-/// The immediates follow the modifiers: `scale`.
-template <auto... M_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Lane_mask_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, D_, A_desc_, B_desc_, Metadata_, Idesc_, Lane_mask_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_>::type_ tcgen05(D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, const Lane_mask_ &lane_mask_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_>::call_(d_, a_desc_, b_desc_, metadata_, idesc_, lane_mask_, accumulate_);
-}
-
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
-/// factors at `scale_a` and `scale_b`. A is sparse, as the matrix at `metadata` describes. `idesc` must be valid
-/// for the opcode, and the addresses and descriptors must give the matrices that it implies, in allocated tensor
-/// memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the
-/// product is done, its inputs must not be written nor `d` accessed, but by instructions that the manual orders
-/// after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must
-/// have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the smaller in
-/// the lower bits.
-template <auto... M_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, D_, A_desc_, B_desc_, Metadata_, Idesc_, Scale_a_, Scale_b_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_>::type_ tcgen05(D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Scale_a_ scale_a_, Scale_b_ scale_b_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_>::call_(d_, a_desc_, b_desc_, metadata_, idesc_, scale_a_, scale_b_, accumulate_);
-}
-
-/// Starts `d` = `a` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale` if `accumulate` | if
-/// `accumulate`, with B as weights that stay in place | if `accumulate`). It does nothing unless `guard` is true.
-/// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
-/// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
-/// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
-/// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
-/// kernel must have the same `cta_group`.
-/// The immediates follow the modifiers: `scale`.
-template <auto... M_, class Guard_, class D_, class A_, class B_desc_, class Idesc_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, D_, A_, B_desc_, Idesc_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_b_desc_idesc_accumulate_>::type_ tcgen05(Guard_ guard_, D_ d_, A_ a_, B_desc_ b_desc_, Idesc_ idesc_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_b_desc_idesc_accumulate_>::call_(guard_, d_, a_, b_desc_, idesc_, accumulate_);
-}
-
-/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. The
-/// columns of B that `column_mask` describes count as zero. It does nothing unless `guard` is true. `idesc` must be
-/// valid for the opcode, and the addresses and descriptors must give the matrices that it implies, in allocated
-/// tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the
-/// product is done, its inputs must not be written nor `d` accessed, but by instructions that the manual orders
-/// after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must
-/// have the same `cta_group`.
-template <auto... M_, class Guard_, class D_, class A_, class B_desc_, class Idesc_, class Accumulate_, class Column_mask_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, D_, A_, B_desc_, Idesc_, Accumulate_, Column_mask_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_b_desc_idesc_accumulate_column_mask_>::type_ tcgen05(Guard_ guard_, D_ d_, A_ a_, B_desc_ b_desc_, Idesc_ idesc_, Accumulate_ accumulate_, Column_mask_ column_mask_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_b_desc_idesc_accumulate_column_mask_>::call_(guard_, d_, a_, b_desc_, idesc_, accumulate_, column_mask_);
+template <auto... M_, class Guard_, class D_, class A_, class B_desc_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_, in_tcgen05_mma_::of_tcgen05_mma_::with_guard_d_a_b_desc_idesc_accumulate_, Single_, List_<Guard_, D_, A_, B_desc_, Idesc_, Accumulate_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_ a_, B_desc_ b_desc_, Idesc_ idesc_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_, Single_, M_...>(guard_, d_, a_, b_desc_, idesc_, accumulate_);
 }
 
 /// Starts `d` = `a` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale`) if `accumulate`. The lanes
@@ -1469,23 +1031,177 @@ NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_
 /// `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must have the same
 /// `cta_group`.
 /// The immediates follow the modifiers: `scale`.
-template <auto... M_, class Guard_, class D_, class A_, class B_desc_, class Idesc_, class Lane_mask_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, D_, A_, B_desc_, Idesc_, Lane_mask_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_b_desc_idesc_lane_mask_accumulate_>::type_ tcgen05(Guard_ guard_, D_ d_, A_ a_, B_desc_ b_desc_, Idesc_ idesc_, const Lane_mask_ &lane_mask_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_b_desc_idesc_lane_mask_accumulate_>::call_(guard_, d_, a_, b_desc_, idesc_, lane_mask_, accumulate_);
+template <auto... M_, class Guard_, class D_, class A_, class B_desc_, class Idesc_, class Lane_mask_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_, in_tcgen05_mma_::of_tcgen05_mma_::with_guard_d_a_b_desc_idesc_lane_mask_accumulate_, Single_, List_<Guard_, D_, A_, B_desc_, Idesc_, Lane_mask_, Accumulate_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_ a_, B_desc_ b_desc_, Idesc_ idesc_, const Lane_mask_ &lane_mask_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_, Single_, M_...>(guard_, d_, a_, b_desc_, idesc_, lane_mask_, accumulate_);
 }
 
-/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
-/// factors at `scale_a` and `scale_b`. It does nothing unless `guard` is true. `idesc` must be valid for the
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale`) if `accumulate`. It
+/// does nothing unless `guard` is true. `idesc` must be valid for the opcode, and the addresses and descriptors
+/// must give the matrices that it implies, in allocated tensor memory and in shared memory. Ordinary writes to
+/// shared memory need a `fence.proxy.async` first. Until the product is done, its inputs must not be written nor
+/// `d` accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is
+/// still valid. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+/// The immediates follow the modifiers: `scale`.
+template <auto... M_, class Guard_, class D_, class A_desc_, class B_desc_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_, in_tcgen05_mma_::of_tcgen05_mma_::with_guard_d_a_desc_b_desc_idesc_accumulate_, Single_, List_<Guard_, D_, A_desc_, B_desc_, Idesc_, Accumulate_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Idesc_ idesc_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_, Single_, M_...>(guard_, d_, a_desc_, b_desc_, idesc_, accumulate_);
+}
+
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale`) if `accumulate`. The
+/// lanes set in `lane_mask` stay as they are. It does nothing unless `guard` is true. `idesc` must be valid for the
 /// opcode, and the addresses and descriptors must give the matrices that it implies, in allocated tensor memory and
 /// in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the product is done,
 /// its inputs must not be written nor `d` accessed, but by instructions that the manual orders after it. `use` and
 /// `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must have the same
 /// `cta_group`.
-template <auto... M_, class Guard_, class D_, class A_, class B_desc_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, D_, A_, B_desc_, Idesc_, Scale_a_, Scale_b_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_b_desc_idesc_scale_a_scale_b_accumulate_>::type_ tcgen05(Guard_ guard_, D_ d_, A_ a_, B_desc_ b_desc_, Idesc_ idesc_, Scale_a_ scale_a_, Scale_b_ scale_b_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_b_desc_idesc_scale_a_scale_b_accumulate_>::call_(guard_, d_, a_, b_desc_, idesc_, scale_a_, scale_b_, accumulate_);
+/// The immediates follow the modifiers: `scale`.
+template <auto... M_, class Guard_, class D_, class A_desc_, class B_desc_, class Idesc_, class Lane_mask_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_, in_tcgen05_mma_::of_tcgen05_mma_::with_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_, Single_, List_<Guard_, D_, A_desc_, B_desc_, Idesc_, Lane_mask_, Accumulate_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Idesc_ idesc_, const Lane_mask_ &lane_mask_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_, Single_, M_...>(guard_, d_, a_desc_, b_desc_, idesc_, lane_mask_, accumulate_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_tcgen05_mma_of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_) && !defined(tcgen05)
+#define NVPTX_IN_tcgen05_mma_of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_
+namespace nvptx {
+#ifndef NVPTX_LAST_tcgen05
+#define NVPTX_LAST_tcgen05 tcgen05_mnemonic_
+NVPTX_MNEMONIC(tcgen05, tcgen05_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_tcgen05_mma_ {
+struct of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_ {
+  using Mnemonic_ = tcgen05_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("mma", "kind::f8f6f4", "decompress::lut::b") };
+  enum {
+    with_d_a_b_desc_lookup_idesc_accumulate_,
+    with_d_a_b_desc_lookup_idesc_lane_mask_accumulate_,
+    with_d_a_desc_b_desc_lookup_idesc_accumulate_,
+    with_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_,
+    with_guard_d_a_b_desc_lookup_idesc_accumulate_,
+    with_guard_d_a_b_desc_lookup_idesc_lane_mask_accumulate_,
+    with_guard_d_a_desc_b_desc_lookup_idesc_accumulate_,
+    with_guard_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_,
+  };
+  using Room_ = Tables_<of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_, 23, 10, 9, 0, 2, 8>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(collector_a_discard_to_collector_a_use_or_none_,
+      {""}, {"collector::a::discard"}, {"collector::a::fill"},
+      {"collector::a::lastuse"}, {"collector::a::use"})
+    NVPTX_OPTIONAL(collector_b_discard_to_collector_b_use_or_none_,
+      {""}, {"collector::b::discard", SM107F_PTX94_}, {"collector::b::fill", SM107F_PTX94_},
+      {"collector::b::lastuse", SM107F_PTX94_}, {"collector::b::use", SM107F_PTX94_})
+    NVPTX_OPTIONAL(a_tmem_, {"a"}, {"tmem"})
+    NVPTX_OPTIONAL(a_tmem_masked_,
+      {"a"}, {"tmem"}, {"masked"})
+    NVPTX_REQUIRED(cta_group_1_cta_group_2_, "tcgen05.mma needs one of these modifiers: cta_group::1 or cta_group::2", {"cta_group::1"}, {"cta_group::2"})
+    NVPTX_REQUIRED(cta_group_1_cta_group_2_no2_, "tcgen05.mma needs one of these modifiers: cta_group::1 or cta_group::2", {"cta_group::1", {}, {}, 4}, {"cta_group::2", {}, {}, 8})
+    NVPTX_REQUIRED(decompress_lut_b_, "tcgen05.mma.cta_group::1 or tcgen05.mma.cta_group::2 needs the modifier decompress::lut::b", {"decompress::lut::b"})
+    NVPTX_REQUIRED(kind_f8f6f4_, "tcgen05.mma.cta_group::1 or tcgen05.mma.cta_group::2 needs the modifier kind::f8f6f4", {"kind::f8f6f4"})
+    NVPTX_OPTIONAL(masked_, {"masked"})
+    NVPTX_REQUIRED(mma_, "tcgen05 needs the modifier mma", {"mma"})
+    NVPTX_OPERAND(data_a_tmem_, "the operand a of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_OPERAND(data_a_desc_b64_, "the operand a_desc of tcgen05 must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(data_accumulate_pred_, "the operand accumulate of tcgen05 must be of pred; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_b_desc_b64_, "the operand b_desc of tcgen05 must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(data_d_tmem_, "the operand d of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of tcgen05 must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_idesc_b32_, "the operand idesc of tcgen05 must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_lane_mask_b32_, "the operand lane_mask of tcgen05 must be of b32 and of the opcode's length; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, first_length_)
+    NVPTX_OPERAND(data_lookup_tmem_, "the operand lookup of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_PARAMETERS(with_d_a_b_desc_lookup_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (d, a, b_desc, lookup, idesc, accumulate)")
+    NVPTX_PARAMETERS(with_d_a_b_desc_lookup_idesc_lane_mask_accumulate_, "tcgen05 with these modifiers takes the operands (d, a, b_desc, lookup, idesc, lane_mask, accumulate)")
+    NVPTX_PARAMETERS(with_d_a_desc_b_desc_lookup_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (d, a_desc, b_desc, lookup, idesc, accumulate)")
+    NVPTX_PARAMETERS(with_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_, "tcgen05 with these modifiers takes the operands (d, a_desc, b_desc, lookup, idesc, lane_mask, accumulate)")
+    NVPTX_PARAMETERS(with_guard_d_a_b_desc_lookup_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a, b_desc, lookup, idesc, accumulate)")
+    NVPTX_PARAMETERS(with_guard_d_a_b_desc_lookup_idesc_lane_mask_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a, b_desc, lookup, idesc, lane_mask, accumulate)")
+    NVPTX_PARAMETERS(with_guard_d_a_desc_b_desc_lookup_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a_desc, b_desc, lookup, idesc, accumulate)")
+    NVPTX_PARAMETERS(with_guard_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a_desc, b_desc, lookup, idesc, lane_mask, accumulate)")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "tcgen05 has several variants for this call; choose one with the modifiers a, tmem; or a, tmem, masked; or masked")
+
+    syntax_.line_({SM107F_PTX94_, {mma_, cta_group_1_cta_group_2_, kind_f8f6f4_, decompress_lut_b_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.head_ = "tcgen05";
+    syntax_.form_({with_d_a_b_desc_lookup_idesc_accumulate_, asm_d_a_b_desc_lookup_idesc_accumulate_, {data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_lookup_tmem_, data_idesc_b32_, data_accumulate_pred_}, a_tmem_});
+    syntax_.form_({with_d_a_desc_b_desc_lookup_idesc_accumulate_, asm_d_a_desc_b_desc_lookup_idesc_accumulate_, {data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_lookup_tmem_, data_idesc_b32_, data_accumulate_pred_}});
+    syntax_.form_({with_guard_d_a_b_desc_lookup_idesc_accumulate_, asm_guard_d_a_b_desc_lookup_idesc_accumulate_, {guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_lookup_tmem_, data_idesc_b32_, data_accumulate_pred_}, a_tmem_});
+    syntax_.form_({with_guard_d_a_desc_b_desc_lookup_idesc_accumulate_, asm_guard_d_a_desc_b_desc_lookup_idesc_accumulate_, {guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_lookup_tmem_, data_idesc_b32_, data_accumulate_pred_}});
+
+    syntax_.line_({SM107F_PTX94_, {mma_, cta_group_1_cta_group_2_no2_, kind_f8f6f4_, decompress_lut_b_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.form_({with_d_a_b_desc_lookup_idesc_lane_mask_accumulate_, asm_d_a_b_desc_lookup_idesc_lane_mask_accumulate_, {data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_lookup_tmem_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_}, a_tmem_masked_});
+    syntax_.form_({with_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_, asm_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_, {data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_lookup_tmem_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_}, masked_});
+    syntax_.form_({with_guard_d_a_b_desc_lookup_idesc_lane_mask_accumulate_, asm_guard_d_a_b_desc_lookup_idesc_lane_mask_accumulate_, {guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_lookup_tmem_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_}, a_tmem_masked_});
+    syntax_.form_({with_guard_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_, asm_guard_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_, {guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_lookup_tmem_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_}, masked_});
+  }
+};
+} // namespace in_tcgen05_mma_
+template <> struct Next_<NVPTX_LAST_tcgen05> { using type_ = in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_; };
+#undef NVPTX_LAST_tcgen05
+#define NVPTX_LAST_tcgen05 in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_
+} // namespace detail
+
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. B holds 3-bit indices into the tables of `e4m3`
+/// values at `lookup`, an even column. `idesc` must be valid for the opcode, and the addresses and descriptors must
+/// give the matrices that it implies, in allocated tensor memory and in shared memory. Ordinary writes to shared
+/// memory need a `fence.proxy.async` first. Until the product is done, its inputs must not be written nor `d`
+/// accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is still
+/// valid. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+template <auto... M_, class D_, class A_, class B_desc_, class Lookup_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_, in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_::with_d_a_b_desc_lookup_idesc_accumulate_, Single_, List_<D_, A_, B_desc_, Lookup_, Idesc_, Accumulate_>, M_...>::Result_
+tcgen05(D_ d_, A_ a_, B_desc_ b_desc_, Lookup_ lookup_, Idesc_ idesc_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_, Single_, M_...>(d_, a_, b_desc_, lookup_, idesc_, accumulate_);
+}
+
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. B holds 3-bit indices into the tables of `e4m3`
+/// values at `lookup`, an even column. The lanes set in `lane_mask` stay as they are. `idesc` must be valid for the
+/// opcode, and the addresses and descriptors must give the matrices that it implies, in allocated tensor memory and
+/// in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the product is done,
+/// its inputs must not be written nor `d` accessed, but by instructions that the manual orders after it. `use` and
+/// `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must have the same
+/// `cta_group`.
+template <auto... M_, class D_, class A_, class B_desc_, class Lookup_, class Idesc_, class Lane_mask_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_, in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_::with_d_a_b_desc_lookup_idesc_lane_mask_accumulate_, Single_, List_<D_, A_, B_desc_, Lookup_, Idesc_, Lane_mask_, Accumulate_>, M_...>::Result_
+tcgen05(D_ d_, A_ a_, B_desc_ b_desc_, Lookup_ lookup_, Idesc_ idesc_, const Lane_mask_ &lane_mask_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_, Single_, M_...>(d_, a_, b_desc_, lookup_, idesc_, lane_mask_, accumulate_);
+}
+
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. B holds 3-bit indices into the tables of
+/// `e4m3` values at `lookup`, an even column. `idesc` must be valid for the opcode, and the addresses and
+/// descriptors must give the matrices that it implies, in allocated tensor memory and in shared memory. Ordinary
+/// writes to shared memory need a `fence.proxy.async` first. Until the product is done, its inputs must not be
+/// written nor `d` accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a `fill`
+/// that is still valid. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+template <auto... M_, class D_, class A_desc_, class B_desc_, class Lookup_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_, in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_::with_d_a_desc_b_desc_lookup_idesc_accumulate_, Single_, List_<D_, A_desc_, B_desc_, Lookup_, Idesc_, Accumulate_>, M_...>::Result_
+tcgen05(D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Lookup_ lookup_, Idesc_ idesc_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_, Single_, M_...>(d_, a_desc_, b_desc_, lookup_, idesc_, accumulate_);
+}
+
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. B holds 3-bit indices into the tables of
+/// `e4m3` values at `lookup`, an even column. The lanes set in `lane_mask` stay as they are. `idesc` must be valid
+/// for the opcode, and the addresses and descriptors must give the matrices that it implies, in allocated tensor
+/// memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the
+/// product is done, its inputs must not be written nor `d` accessed, but by instructions that the manual orders
+/// after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must
+/// have the same `cta_group`.
+template <auto... M_, class D_, class A_desc_, class B_desc_, class Lookup_, class Idesc_, class Lane_mask_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_, in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_::with_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_, Single_, List_<D_, A_desc_, B_desc_, Lookup_, Idesc_, Lane_mask_, Accumulate_>, M_...>::Result_
+tcgen05(D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Lookup_ lookup_, Idesc_ idesc_, const Lane_mask_ &lane_mask_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_, Single_, M_...>(d_, a_desc_, b_desc_, lookup_, idesc_, lane_mask_, accumulate_);
 }
 
 /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. B holds 3-bit indices into the tables of `e4m3`
@@ -1495,10 +1211,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_
 /// its inputs must not be written nor `d` accessed, but by instructions that the manual orders after it. `use` and
 /// `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must have the same
 /// `cta_group`.
-template <auto... M_, class Guard_, class D_, class A_, class B_desc_, class Lookup_, class Idesc_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, D_, A_, B_desc_, Lookup_, Idesc_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_b_desc_lookup_idesc_accumulate_>::type_ tcgen05(Guard_ guard_, D_ d_, A_ a_, B_desc_ b_desc_, Lookup_ lookup_, Idesc_ idesc_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_b_desc_lookup_idesc_accumulate_>::call_(guard_, d_, a_, b_desc_, lookup_, idesc_, accumulate_);
+template <auto... M_, class Guard_, class D_, class A_, class B_desc_, class Lookup_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_, in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_::with_guard_d_a_b_desc_lookup_idesc_accumulate_, Single_, List_<Guard_, D_, A_, B_desc_, Lookup_, Idesc_, Accumulate_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_ a_, B_desc_ b_desc_, Lookup_ lookup_, Idesc_ idesc_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_, Single_, M_...>(guard_, d_, a_, b_desc_, lookup_, idesc_, accumulate_);
 }
 
 /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`. B holds 3-bit indices into the tables of `e4m3`
@@ -1508,10 +1224,386 @@ NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_
 /// `fence.proxy.async` first. Until the product is done, its inputs must not be written nor `d` accessed, but by
 /// instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All
 /// `tcgen05` instructions of a kernel must have the same `cta_group`.
-template <auto... M_, class Guard_, class D_, class A_, class B_desc_, class Lookup_, class Idesc_, class Lane_mask_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, D_, A_, B_desc_, Lookup_, Idesc_, Lane_mask_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_b_desc_lookup_idesc_lane_mask_accumulate_>::type_ tcgen05(Guard_ guard_, D_ d_, A_ a_, B_desc_ b_desc_, Lookup_ lookup_, Idesc_ idesc_, const Lane_mask_ &lane_mask_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_b_desc_lookup_idesc_lane_mask_accumulate_>::call_(guard_, d_, a_, b_desc_, lookup_, idesc_, lane_mask_, accumulate_);
+template <auto... M_, class Guard_, class D_, class A_, class B_desc_, class Lookup_, class Idesc_, class Lane_mask_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_, in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_::with_guard_d_a_b_desc_lookup_idesc_lane_mask_accumulate_, Single_, List_<Guard_, D_, A_, B_desc_, Lookup_, Idesc_, Lane_mask_, Accumulate_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_ a_, B_desc_ b_desc_, Lookup_ lookup_, Idesc_ idesc_, const Lane_mask_ &lane_mask_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_, Single_, M_...>(guard_, d_, a_, b_desc_, lookup_, idesc_, lane_mask_, accumulate_);
+}
+
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. B holds 3-bit indices into the tables of
+/// `e4m3` values at `lookup`, an even column. It does nothing unless `guard` is true. `idesc` must be valid for the
+/// opcode, and the addresses and descriptors must give the matrices that it implies, in allocated tensor memory and
+/// in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the product is done,
+/// its inputs must not be written nor `d` accessed, but by instructions that the manual orders after it. `use` and
+/// `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must have the same
+/// `cta_group`.
+template <auto... M_, class Guard_, class D_, class A_desc_, class B_desc_, class Lookup_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_, in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_::with_guard_d_a_desc_b_desc_lookup_idesc_accumulate_, Single_, List_<Guard_, D_, A_desc_, B_desc_, Lookup_, Idesc_, Accumulate_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Lookup_ lookup_, Idesc_ idesc_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_, Single_, M_...>(guard_, d_, a_desc_, b_desc_, lookup_, idesc_, accumulate_);
+}
+
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. B holds 3-bit indices into the tables of
+/// `e4m3` values at `lookup`, an even column. The lanes set in `lane_mask` stay as they are. It does nothing unless
+/// `guard` is true. `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices
+/// that it implies, in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a
+/// `fence.proxy.async` first. Until the product is done, its inputs must not be written nor `d` accessed, but by
+/// instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All
+/// `tcgen05` instructions of a kernel must have the same `cta_group`.
+template <auto... M_, class Guard_, class D_, class A_desc_, class B_desc_, class Lookup_, class Idesc_, class Lane_mask_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_, in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_::with_guard_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_, Single_, List_<Guard_, D_, A_desc_, B_desc_, Lookup_, Idesc_, Lane_mask_, Accumulate_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Lookup_ lookup_, Idesc_ idesc_, const Lane_mask_ &lane_mask_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_kind_f8f6f4_decompress_lut_b_, Single_, M_...>(guard_, d_, a_desc_, b_desc_, lookup_, idesc_, lane_mask_, accumulate_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_tcgen05_mma_of_tcgen05_mma_ws_cta_group_1_) && !defined(tcgen05)
+#define NVPTX_IN_tcgen05_mma_of_tcgen05_mma_ws_cta_group_1_
+namespace nvptx {
+#ifndef NVPTX_LAST_tcgen05
+#define NVPTX_LAST_tcgen05 tcgen05_mnemonic_
+NVPTX_MNEMONIC(tcgen05, tcgen05_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_tcgen05_mma_ {
+struct of_tcgen05_mma_ws_cta_group_1_ {
+  using Mnemonic_ = tcgen05_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("mma", "ws", "cta_group::1") };
+  enum {
+    with_d_a_b_desc_idesc_accumulate_,
+    with_d_a_b_desc_idesc_accumulate_column_mask_,
+    with_d_a_desc_b_desc_idesc_accumulate_,
+    with_d_a_desc_b_desc_idesc_accumulate_column_mask_,
+    with_guard_d_a_b_desc_idesc_accumulate_,
+    with_guard_d_a_b_desc_idesc_accumulate_column_mask_,
+    with_guard_d_a_desc_b_desc_idesc_accumulate_,
+    with_guard_d_a_desc_b_desc_idesc_accumulate_column_mask_,
+  };
+  using Room_ = Tables_<of_tcgen05_mma_ws_cta_group_1_, 31, 8, 8, 0, 1, 8>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(collector_b0_discard_to_collector_b3_use_or_none_,
+      {""}, {"collector::b0::discard"}, {"collector::b0::fill"},
+      {"collector::b0::lastuse"}, {"collector::b0::use"}, {"collector::b1::discard"},
+      {"collector::b1::fill"}, {"collector::b1::lastuse"}, {"collector::b1::use"},
+      {"collector::b2::discard"}, {"collector::b2::fill"}, {"collector::b2::lastuse"},
+      {"collector::b2::use"}, {"collector::b3::discard"}, {"collector::b3::fill"},
+      {"collector::b3::lastuse"}, {"collector::b3::use"})
+    NVPTX_OPTIONAL(a_tmem_, {"a"}, {"tmem"})
+    NVPTX_OPTIONAL(a_tmem_masked_,
+      {"a"}, {"tmem"}, {"masked"})
+    NVPTX_REQUIRED(cta_group_1_, "tcgen05.mma.ws needs the modifier cta_group::1", {"cta_group::1"})
+    NVPTX_REQUIRED(kind_f16_to_kind_ti16_, "tcgen05.mma.ws.cta_group::1 or tcgen05.mma.ws.sp needs one of these modifiers: kind::f16, kind::f8f6f4, kind::i8, kind::tf32 or kind::ti16",
+      {"kind::f16"}, {"kind::f8f6f4"}, {"kind::i8", SM100A_SM101A_SM110A_PTX86_},
+      {"kind::tf32"}, {"kind::ti16", SM107F_PTX94_})
+    NVPTX_OPTIONAL(masked_, {"masked"})
+    NVPTX_REQUIRED(mma_, "tcgen05 needs the modifier mma", {"mma"})
+    NVPTX_REQUIRED(ws_, "tcgen05.mma needs the modifier ws", {"ws"})
+    NVPTX_OPERAND(data_a_tmem_, "the operand a of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_OPERAND(data_a_desc_b64_, "the operand a_desc of tcgen05 must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(data_accumulate_pred_, "the operand accumulate of tcgen05 must be of pred; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_b_desc_b64_, "the operand b_desc of tcgen05 must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(data_column_mask_b64_, "the operand column_mask of tcgen05 must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(data_d_tmem_, "the operand d of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of tcgen05 must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_idesc_b32_, "the operand idesc of tcgen05 must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_PARAMETERS(with_d_a_b_desc_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (d, a, b_desc, idesc, accumulate)")
+    NVPTX_PARAMETERS(with_d_a_b_desc_idesc_accumulate_column_mask_, "tcgen05 with these modifiers takes the operands (d, a, b_desc, idesc, accumulate, column_mask)")
+    NVPTX_PARAMETERS(with_d_a_desc_b_desc_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (d, a_desc, b_desc, idesc, accumulate)")
+    NVPTX_PARAMETERS(with_d_a_desc_b_desc_idesc_accumulate_column_mask_, "tcgen05 with these modifiers takes the operands (d, a_desc, b_desc, idesc, accumulate, column_mask)")
+    NVPTX_PARAMETERS(with_guard_d_a_b_desc_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a, b_desc, idesc, accumulate)")
+    NVPTX_PARAMETERS(with_guard_d_a_b_desc_idesc_accumulate_column_mask_, "tcgen05 with these modifiers takes the operands (guard, d, a, b_desc, idesc, accumulate, column_mask)")
+    NVPTX_PARAMETERS(with_guard_d_a_desc_b_desc_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a_desc, b_desc, idesc, accumulate)")
+    NVPTX_PARAMETERS(with_guard_d_a_desc_b_desc_idesc_accumulate_column_mask_, "tcgen05 with these modifiers takes the operands (guard, d, a_desc, b_desc, idesc, accumulate, column_mask)")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "tcgen05 has several variants for this call; choose one with the modifiers a, tmem; or a, tmem, masked; or masked")
+
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {mma_, ws_, cta_group_1_, kind_f16_to_kind_ti16_, collector_b0_discard_to_collector_b3_use_or_none_}});
+    syntax_.head_ = "tcgen05";
+    syntax_.form_({with_d_a_b_desc_idesc_accumulate_, asm_d_a_b_desc_idesc_accumulate_, {data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_}, a_tmem_});
+    syntax_.form_({with_d_a_b_desc_idesc_accumulate_column_mask_, asm_d_a_b_desc_idesc_accumulate_column_mask_, {data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_, data_column_mask_b64_}, a_tmem_masked_});
+    syntax_.form_({with_d_a_desc_b_desc_idesc_accumulate_, asm_d_a_desc_b_desc_idesc_accumulate_, {data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_}});
+    syntax_.form_({with_d_a_desc_b_desc_idesc_accumulate_column_mask_, asm_d_a_desc_b_desc_idesc_accumulate_column_mask_, {data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_, data_column_mask_b64_}, masked_});
+    syntax_.form_({with_guard_d_a_b_desc_idesc_accumulate_, asm_guard_d_a_b_desc_idesc_accumulate_, {guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_}, a_tmem_});
+    syntax_.form_({with_guard_d_a_b_desc_idesc_accumulate_column_mask_, asm_guard_d_a_b_desc_idesc_accumulate_column_mask_, {guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_, data_column_mask_b64_}, a_tmem_masked_});
+    syntax_.form_({with_guard_d_a_desc_b_desc_idesc_accumulate_, asm_guard_d_a_desc_b_desc_idesc_accumulate_, {guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_}});
+    syntax_.form_({with_guard_d_a_desc_b_desc_idesc_accumulate_column_mask_, asm_guard_d_a_desc_b_desc_idesc_accumulate_column_mask_, {guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_accumulate_pred_, data_column_mask_b64_}, masked_});
+  }
+};
+} // namespace in_tcgen05_mma_
+template <> struct Next_<NVPTX_LAST_tcgen05> { using type_ = in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_; };
+#undef NVPTX_LAST_tcgen05
+#define NVPTX_LAST_tcgen05 in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_
+} // namespace detail
+
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. `idesc`
+/// must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies, in
+/// allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first.
+/// Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the manual
+/// orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel
+/// must have the same `cta_group`.
+template <auto... M_, class D_, class A_, class B_desc_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_, in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_::with_d_a_b_desc_idesc_accumulate_, Single_, List_<D_, A_, B_desc_, Idesc_, Accumulate_>, M_...>::Result_
+tcgen05(D_ d_, A_ a_, B_desc_ b_desc_, Idesc_ idesc_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_, Single_, M_...>(d_, a_, b_desc_, idesc_, accumulate_);
+}
+
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. The
+/// columns of B that `column_mask` describes count as zero. `idesc` must be valid for the opcode, and the addresses
+/// and descriptors must give the matrices that it implies, in allocated tensor memory and in shared memory.
+/// Ordinary writes to shared memory need a `fence.proxy.async` first. Until the product is done, its inputs must
+/// not be written nor `d` accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a
+/// `fill` that is still valid. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+template <auto... M_, class D_, class A_, class B_desc_, class Idesc_, class Accumulate_, class Column_mask_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_, in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_::with_d_a_b_desc_idesc_accumulate_column_mask_, Single_, List_<D_, A_, B_desc_, Idesc_, Accumulate_, Column_mask_>, M_...>::Result_
+tcgen05(D_ d_, A_ a_, B_desc_ b_desc_, Idesc_ idesc_, Accumulate_ accumulate_, Column_mask_ column_mask_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_, Single_, M_...>(d_, a_, b_desc_, idesc_, accumulate_, column_mask_);
+}
+
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place.
+/// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+/// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+/// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+/// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+/// kernel must have the same `cta_group`.
+template <auto... M_, class D_, class A_desc_, class B_desc_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_, in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_::with_d_a_desc_b_desc_idesc_accumulate_, Single_, List_<D_, A_desc_, B_desc_, Idesc_, Accumulate_>, M_...>::Result_
+tcgen05(D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Idesc_ idesc_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_, Single_, M_...>(d_, a_desc_, b_desc_, idesc_, accumulate_);
+}
+
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. The
+/// columns of B that `column_mask` describes count as zero. `idesc` must be valid for the opcode, and the addresses
+/// and descriptors must give the matrices that it implies, in allocated tensor memory and in shared memory.
+/// Ordinary writes to shared memory need a `fence.proxy.async` first. Until the product is done, its inputs must
+/// not be written nor `d` accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a
+/// `fill` that is still valid. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+template <auto... M_, class D_, class A_desc_, class B_desc_, class Idesc_, class Accumulate_, class Column_mask_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_, in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_::with_d_a_desc_b_desc_idesc_accumulate_column_mask_, Single_, List_<D_, A_desc_, B_desc_, Idesc_, Accumulate_, Column_mask_>, M_...>::Result_
+tcgen05(D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Idesc_ idesc_, Accumulate_ accumulate_, Column_mask_ column_mask_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_, Single_, M_...>(d_, a_desc_, b_desc_, idesc_, accumulate_, column_mask_);
+}
+
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. It does
+/// nothing unless `guard` is true. `idesc` must be valid for the opcode, and the addresses and descriptors must
+/// give the matrices that it implies, in allocated tensor memory and in shared memory. Ordinary writes to shared
+/// memory need a `fence.proxy.async` first. Until the product is done, its inputs must not be written nor `d`
+/// accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is still
+/// valid. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+template <auto... M_, class Guard_, class D_, class A_, class B_desc_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_, in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_::with_guard_d_a_b_desc_idesc_accumulate_, Single_, List_<Guard_, D_, A_, B_desc_, Idesc_, Accumulate_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_ a_, B_desc_ b_desc_, Idesc_ idesc_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_, Single_, M_...>(guard_, d_, a_, b_desc_, idesc_, accumulate_);
+}
+
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. The
+/// columns of B that `column_mask` describes count as zero. It does nothing unless `guard` is true. `idesc` must be
+/// valid for the opcode, and the addresses and descriptors must give the matrices that it implies, in allocated
+/// tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the
+/// product is done, its inputs must not be written nor `d` accessed, but by instructions that the manual orders
+/// after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must
+/// have the same `cta_group`.
+template <auto... M_, class Guard_, class D_, class A_, class B_desc_, class Idesc_, class Accumulate_, class Column_mask_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_, in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_::with_guard_d_a_b_desc_idesc_accumulate_column_mask_, Single_, List_<Guard_, D_, A_, B_desc_, Idesc_, Accumulate_, Column_mask_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_ a_, B_desc_ b_desc_, Idesc_ idesc_, Accumulate_ accumulate_, Column_mask_ column_mask_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_, Single_, M_...>(guard_, d_, a_, b_desc_, idesc_, accumulate_, column_mask_);
+}
+
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. It
+/// does nothing unless `guard` is true. `idesc` must be valid for the opcode, and the addresses and descriptors
+/// must give the matrices that it implies, in allocated tensor memory and in shared memory. Ordinary writes to
+/// shared memory need a `fence.proxy.async` first. Until the product is done, its inputs must not be written nor
+/// `d` accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is
+/// still valid. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+template <auto... M_, class Guard_, class D_, class A_desc_, class B_desc_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_, in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_::with_guard_d_a_desc_b_desc_idesc_accumulate_, Single_, List_<Guard_, D_, A_desc_, B_desc_, Idesc_, Accumulate_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Idesc_ idesc_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_, Single_, M_...>(guard_, d_, a_desc_, b_desc_, idesc_, accumulate_);
+}
+
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. The
+/// columns of B that `column_mask` describes count as zero. It does nothing unless `guard` is true. `idesc` must be
+/// valid for the opcode, and the addresses and descriptors must give the matrices that it implies, in allocated
+/// tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the
+/// product is done, its inputs must not be written nor `d` accessed, but by instructions that the manual orders
+/// after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must
+/// have the same `cta_group`.
+template <auto... M_, class Guard_, class D_, class A_desc_, class B_desc_, class Idesc_, class Accumulate_, class Column_mask_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_, in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_::with_guard_d_a_desc_b_desc_idesc_accumulate_column_mask_, Single_, List_<Guard_, D_, A_desc_, B_desc_, Idesc_, Accumulate_, Column_mask_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Idesc_ idesc_, Accumulate_ accumulate_, Column_mask_ column_mask_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_ws_cta_group_1_, Single_, M_...>(guard_, d_, a_desc_, b_desc_, idesc_, accumulate_, column_mask_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_tcgen05_mma_of_tcgen05_mma_block_scale_) && !defined(tcgen05)
+#define NVPTX_IN_tcgen05_mma_of_tcgen05_mma_block_scale_
+namespace nvptx {
+#ifndef NVPTX_LAST_tcgen05
+#define NVPTX_LAST_tcgen05 tcgen05_mnemonic_
+NVPTX_MNEMONIC(tcgen05, tcgen05_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_tcgen05_mma_ {
+struct of_tcgen05_mma_block_scale_ {
+  using Mnemonic_ = tcgen05_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("mma", "block_scale") };
+  enum {
+    with_d_a_b_desc_idesc_scale_a_scale_b_accumulate_,
+    with_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_,
+    with_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_,
+    with_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_,
+    with_guard_d_a_b_desc_idesc_scale_a_scale_b_accumulate_,
+    with_guard_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_,
+    with_guard_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_,
+    with_guard_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_,
+  };
+  using Room_ = Tables_<of_tcgen05_mma_block_scale_, 32, 14, 10, 0, 4, 8>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(collector_a_discard_to_collector_a_use_or_none_,
+      {""}, {"collector::a::discard"}, {"collector::a::fill"},
+      {"collector::a::lastuse"}, {"collector::a::use"})
+    NVPTX_OPTIONAL(collector_b_discard_to_collector_b_use_or_none_,
+      {""}, {"collector::b::discard", SM107F_PTX94_}, {"collector::b::fill", SM107F_PTX94_},
+      {"collector::b::lastuse", SM107F_PTX94_}, {"collector::b::use", SM107F_PTX94_})
+    NVPTX_OPTIONAL(block32_or_none_, {"", PTX88_}, {"block32", PTX88_})
+    NVPTX_OPTIONAL(block32_scale_vec_1X_or_none_,
+      {"", PTX88_}, {"block32", PTX88_}, {"scale_vec::1X", SM100A_SM101A_SM103A_SM107A_SM110A_PTX86_})
+    NVPTX_OPTIONAL(block32_scale_vec_2X_or_none_,
+      {"", PTX88_}, {"block32", PTX88_}, {"scale_vec::2X", SM100A_SM101A_SM103A_SM107A_SM110A_PTX86_})
+    NVPTX_OPTIONAL(a_tmem_, {"a"}, {"tmem"})
+    NVPTX_REQUIRED(block16_to_scale_vec_4X_, "tcgen05.mma needs one of these modifiers: block16, block32, scale_vec::2X or scale_vec::4X",
+      {"block16", PTX88_}, {"block32", PTX88_}, {"scale_vec::2X", SM100A_SM101A_SM103A_SM107A_SM110A_PTX86_},
+      {"scale_vec::4X", SM100A_SM101A_SM103A_SM107A_SM110A_PTX86_})
+    NVPTX_REQUIRED(block_scale_, "tcgen05.mma needs the modifier block_scale", {"block_scale"})
+    NVPTX_REQUIRED(cta_group_1_cta_group_2_, "tcgen05.mma needs one of these modifiers: cta_group::1 or cta_group::2", {"cta_group::1"}, {"cta_group::2"})
+    NVPTX_REQUIRED(decompress_lut_b_, "tcgen05.mma.cta_group::1 or tcgen05.mma.cta_group::2 needs the modifier decompress::lut::b", {"decompress::lut::b"})
+    NVPTX_REQUIRED(kind_mxf4_, "tcgen05.mma needs one of these modifiers: kind::mxf4 or kind::mxf8f6f4", {"kind::mxf4"})
+    NVPTX_REQUIRED(kind_mxf4nvf4_, "tcgen05.mma needs the modifier kind::mxf4nvf4", {"kind::mxf4nvf4"})
+    NVPTX_REQUIRED(kind_mxf8f6f4_, "tcgen05.mma needs one of these modifiers: kind::mxf4 or kind::mxf8f6f4", {"kind::mxf8f6f4"})
+    NVPTX_REQUIRED(mma_, "tcgen05 needs the modifier mma", {"mma"})
+    NVPTX_OPERAND(data_a_tmem_, "the operand a of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_OPERAND(data_a_desc_b64_, "the operand a_desc of tcgen05 must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(data_accumulate_pred_, "the operand accumulate of tcgen05 must be of pred; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_b_desc_b64_, "the operand b_desc of tcgen05 must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(data_d_tmem_, "the operand d of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of tcgen05 must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_idesc_b32_, "the operand idesc of tcgen05 must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_lookup_tmem_, "the operand lookup of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_OPERAND(data_scale_a_tmem_, "the operand scale_a of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_OPERAND(data_scale_b_tmem_, "the operand scale_b of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_PARAMETERS(with_d_a_b_desc_idesc_scale_a_scale_b_accumulate_, "tcgen05 with these modifiers takes the operands (d, a, b_desc, idesc, scale_a, scale_b, accumulate)")
+    NVPTX_PARAMETERS(with_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, "tcgen05 with these modifiers takes the operands (d, a, b_desc, lookup, idesc, scale_a, scale_b, accumulate)")
+    NVPTX_PARAMETERS(with_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_, "tcgen05 with these modifiers takes the operands (d, a_desc, b_desc, idesc, scale_a, scale_b, accumulate)")
+    NVPTX_PARAMETERS(with_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, "tcgen05 with these modifiers takes the operands (d, a_desc, b_desc, lookup, idesc, scale_a, scale_b, accumulate)")
+    NVPTX_PARAMETERS(with_guard_d_a_b_desc_idesc_scale_a_scale_b_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a, b_desc, idesc, scale_a, scale_b, accumulate)")
+    NVPTX_PARAMETERS(with_guard_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a, b_desc, lookup, idesc, scale_a, scale_b, accumulate)")
+    NVPTX_PARAMETERS(with_guard_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a_desc, b_desc, idesc, scale_a, scale_b, accumulate)")
+    NVPTX_PARAMETERS(with_guard_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a_desc, b_desc, lookup, idesc, scale_a, scale_b, accumulate)")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "tcgen05 has several variants for this call; choose one with the modifiers a, tmem")
+
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {mma_, cta_group_1_cta_group_2_, kind_mxf4_, block_scale_, block32_scale_vec_2X_or_none_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.line_({SM100F_SM101F_SM110F_PTX87_, {mma_, cta_group_1_cta_group_2_, kind_mxf4nvf4_, block_scale_, block16_to_scale_vec_4X_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {mma_, cta_group_1_cta_group_2_, kind_mxf8f6f4_, block_scale_, block32_scale_vec_1X_or_none_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.head_ = "tcgen05";
+    syntax_.form_({with_d_a_b_desc_idesc_scale_a_scale_b_accumulate_, asm_d_a_b_desc_idesc_scale_a_scale_b_accumulate_, {data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_scale_a_tmem_, data_scale_b_tmem_, data_accumulate_pred_}, a_tmem_});
+    syntax_.form_({with_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_, asm_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_, {data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_scale_a_tmem_, data_scale_b_tmem_, data_accumulate_pred_}});
+    syntax_.form_({with_guard_d_a_b_desc_idesc_scale_a_scale_b_accumulate_, asm_guard_d_a_b_desc_idesc_scale_a_scale_b_accumulate_, {guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_idesc_b32_, data_scale_a_tmem_, data_scale_b_tmem_, data_accumulate_pred_}, a_tmem_});
+    syntax_.form_({with_guard_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_, asm_guard_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_, {guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_idesc_b32_, data_scale_a_tmem_, data_scale_b_tmem_, data_accumulate_pred_}});
+
+    syntax_.line_({SM107F_PTX94_, {mma_, cta_group_1_cta_group_2_, kind_mxf8f6f4_, block_scale_, decompress_lut_b_, block32_or_none_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.form_({with_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, asm_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, {data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_lookup_tmem_, data_idesc_b32_, data_scale_a_tmem_, data_scale_b_tmem_, data_accumulate_pred_}, a_tmem_});
+    syntax_.form_({with_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, asm_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, {data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_lookup_tmem_, data_idesc_b32_, data_scale_a_tmem_, data_scale_b_tmem_, data_accumulate_pred_}});
+    syntax_.form_({with_guard_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, asm_guard_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, {guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_lookup_tmem_, data_idesc_b32_, data_scale_a_tmem_, data_scale_b_tmem_, data_accumulate_pred_}, a_tmem_});
+    syntax_.form_({with_guard_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, asm_guard_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, {guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_lookup_tmem_, data_idesc_b32_, data_scale_a_tmem_, data_scale_b_tmem_, data_accumulate_pred_}});
+  }
+};
+} // namespace in_tcgen05_mma_
+template <> struct Next_<NVPTX_LAST_tcgen05> { using type_ = in_tcgen05_mma_::of_tcgen05_mma_block_scale_; };
+#undef NVPTX_LAST_tcgen05
+#define NVPTX_LAST_tcgen05 in_tcgen05_mma_::of_tcgen05_mma_block_scale_
+} // namespace detail
+
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
+/// factors at `scale_a` and `scale_b`. `idesc` must be valid for the opcode, and the addresses and descriptors must
+/// give the matrices that it implies, in allocated tensor memory and in shared memory. Ordinary writes to shared
+/// memory need a `fence.proxy.async` first. Until the product is done, its inputs must not be written nor `d`
+/// accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is still
+/// valid. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+template <auto... M_, class D_, class A_, class B_desc_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_block_scale_, in_tcgen05_mma_::of_tcgen05_mma_block_scale_::with_d_a_b_desc_idesc_scale_a_scale_b_accumulate_, Single_, List_<D_, A_, B_desc_, Idesc_, Scale_a_, Scale_b_, Accumulate_>, M_...>::Result_
+tcgen05(D_ d_, A_ a_, B_desc_ b_desc_, Idesc_ idesc_, Scale_a_ scale_a_, Scale_b_ scale_b_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_block_scale_, Single_, M_...>(d_, a_, b_desc_, idesc_, scale_a_, scale_b_, accumulate_);
+}
+
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
+/// factors at `scale_a` and `scale_b`. B holds 3-bit indices into the tables of `e4m3` values at `lookup`, an even
+/// column. `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it
+/// implies, in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a
+/// `fence.proxy.async` first. Until the product is done, its inputs must not be written nor `d` accessed, but by
+/// instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All
+/// `tcgen05` instructions of a kernel must have the same `cta_group`.
+template <auto... M_, class D_, class A_, class B_desc_, class Lookup_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_block_scale_, in_tcgen05_mma_::of_tcgen05_mma_block_scale_::with_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, Single_, List_<D_, A_, B_desc_, Lookup_, Idesc_, Scale_a_, Scale_b_, Accumulate_>, M_...>::Result_
+tcgen05(D_ d_, A_ a_, B_desc_ b_desc_, Lookup_ lookup_, Idesc_ idesc_, Scale_a_ scale_a_, Scale_b_ scale_b_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_block_scale_, Single_, M_...>(d_, a_, b_desc_, lookup_, idesc_, scale_a_, scale_b_, accumulate_);
+}
+
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
+/// factors at `scale_a` and `scale_b`. `idesc` must be valid for the opcode, and the addresses and descriptors must
+/// give the matrices that it implies, in allocated tensor memory and in shared memory. Ordinary writes to shared
+/// memory need a `fence.proxy.async` first. Until the product is done, its inputs must not be written nor `d`
+/// accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is still
+/// valid. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+template <auto... M_, class D_, class A_desc_, class B_desc_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_block_scale_, in_tcgen05_mma_::of_tcgen05_mma_block_scale_::with_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_, Single_, List_<D_, A_desc_, B_desc_, Idesc_, Scale_a_, Scale_b_, Accumulate_>, M_...>::Result_
+tcgen05(D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Idesc_ idesc_, Scale_a_ scale_a_, Scale_b_ scale_b_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_block_scale_, Single_, M_...>(d_, a_desc_, b_desc_, idesc_, scale_a_, scale_b_, accumulate_);
+}
+
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
+/// factors at `scale_a` and `scale_b`. B holds 3-bit indices into the tables of `e4m3` values at `lookup`, an even
+/// column. `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it
+/// implies, in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a
+/// `fence.proxy.async` first. Until the product is done, its inputs must not be written nor `d` accessed, but by
+/// instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All
+/// `tcgen05` instructions of a kernel must have the same `cta_group`.
+template <auto... M_, class D_, class A_desc_, class B_desc_, class Lookup_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_block_scale_, in_tcgen05_mma_::of_tcgen05_mma_block_scale_::with_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, Single_, List_<D_, A_desc_, B_desc_, Lookup_, Idesc_, Scale_a_, Scale_b_, Accumulate_>, M_...>::Result_
+tcgen05(D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Lookup_ lookup_, Idesc_ idesc_, Scale_a_ scale_a_, Scale_b_ scale_b_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_block_scale_, Single_, M_...>(d_, a_desc_, b_desc_, lookup_, idesc_, scale_a_, scale_b_, accumulate_);
+}
+
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
+/// factors at `scale_a` and `scale_b`. It does nothing unless `guard` is true. `idesc` must be valid for the
+/// opcode, and the addresses and descriptors must give the matrices that it implies, in allocated tensor memory and
+/// in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the product is done,
+/// its inputs must not be written nor `d` accessed, but by instructions that the manual orders after it. `use` and
+/// `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must have the same
+/// `cta_group`.
+template <auto... M_, class Guard_, class D_, class A_, class B_desc_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_block_scale_, in_tcgen05_mma_::of_tcgen05_mma_block_scale_::with_guard_d_a_b_desc_idesc_scale_a_scale_b_accumulate_, Single_, List_<Guard_, D_, A_, B_desc_, Idesc_, Scale_a_, Scale_b_, Accumulate_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_ a_, B_desc_ b_desc_, Idesc_ idesc_, Scale_a_ scale_a_, Scale_b_ scale_b_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_block_scale_, Single_, M_...>(guard_, d_, a_, b_desc_, idesc_, scale_a_, scale_b_, accumulate_);
 }
 
 /// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
@@ -1521,39 +1613,244 @@ NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_
 /// writes to shared memory need a `fence.proxy.async` first. Until the product is done, its inputs must not be
 /// written nor `d` accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a `fill`
 /// that is still valid. All `tcgen05` instructions of a kernel must have the same `cta_group`.
-template <auto... M_, class Guard_, class D_, class A_, class B_desc_, class Lookup_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, D_, A_, B_desc_, Lookup_, Idesc_, Scale_a_, Scale_b_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_>::type_ tcgen05(Guard_ guard_, D_ d_, A_ a_, B_desc_ b_desc_, Lookup_ lookup_, Idesc_ idesc_, Scale_a_ scale_a_, Scale_b_ scale_b_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_>::call_(guard_, d_, a_, b_desc_, lookup_, idesc_, scale_a_, scale_b_, accumulate_);
+template <auto... M_, class Guard_, class D_, class A_, class B_desc_, class Lookup_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_block_scale_, in_tcgen05_mma_::of_tcgen05_mma_block_scale_::with_guard_d_a_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, Single_, List_<Guard_, D_, A_, B_desc_, Lookup_, Idesc_, Scale_a_, Scale_b_, Accumulate_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_ a_, B_desc_ b_desc_, Lookup_ lookup_, Idesc_ idesc_, Scale_a_ scale_a_, Scale_b_ scale_b_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_block_scale_, Single_, M_...>(guard_, d_, a_, b_desc_, lookup_, idesc_, scale_a_, scale_b_, accumulate_);
 }
 
-/// Starts `d` = `a` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale` if `accumulate` | if
-/// `accumulate`, with B as weights that stay in place | if `accumulate`). A is sparse, as the matrix at `metadata`
-/// describes. It does nothing unless `guard` is true. `idesc` must be valid for the opcode, and the addresses and
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
+/// factors at `scale_a` and `scale_b`. It does nothing unless `guard` is true. `idesc` must be valid for the
+/// opcode, and the addresses and descriptors must give the matrices that it implies, in allocated tensor memory and
+/// in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the product is done,
+/// its inputs must not be written nor `d` accessed, but by instructions that the manual orders after it. `use` and
+/// `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must have the same
+/// `cta_group`.
+template <auto... M_, class Guard_, class D_, class A_desc_, class B_desc_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_block_scale_, in_tcgen05_mma_::of_tcgen05_mma_block_scale_::with_guard_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_, Single_, List_<Guard_, D_, A_desc_, B_desc_, Idesc_, Scale_a_, Scale_b_, Accumulate_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Idesc_ idesc_, Scale_a_ scale_a_, Scale_b_ scale_b_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_block_scale_, Single_, M_...>(guard_, d_, a_desc_, b_desc_, idesc_, scale_a_, scale_b_, accumulate_);
+}
+
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
+/// factors at `scale_a` and `scale_b`. B holds 3-bit indices into the tables of `e4m3` values at `lookup`, an even
+/// column. It does nothing unless `guard` is true. `idesc` must be valid for the opcode, and the addresses and
+/// descriptors must give the matrices that it implies, in allocated tensor memory and in shared memory. Ordinary
+/// writes to shared memory need a `fence.proxy.async` first. Until the product is done, its inputs must not be
+/// written nor `d` accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a `fill`
+/// that is still valid. All `tcgen05` instructions of a kernel must have the same `cta_group`.
+template <auto... M_, class Guard_, class D_, class A_desc_, class B_desc_, class Lookup_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_block_scale_, in_tcgen05_mma_::of_tcgen05_mma_block_scale_::with_guard_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_, Single_, List_<Guard_, D_, A_desc_, B_desc_, Lookup_, Idesc_, Scale_a_, Scale_b_, Accumulate_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Lookup_ lookup_, Idesc_ idesc_, Scale_a_ scale_a_, Scale_b_ scale_b_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_block_scale_, Single_, M_...>(guard_, d_, a_desc_, b_desc_, lookup_, idesc_, scale_a_, scale_b_, accumulate_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_tcgen05_mma_of_tcgen05_mma_sp_) && !defined(tcgen05)
+#define NVPTX_IN_tcgen05_mma_of_tcgen05_mma_sp_
+namespace nvptx {
+#ifndef NVPTX_LAST_tcgen05
+#define NVPTX_LAST_tcgen05 tcgen05_mnemonic_
+NVPTX_MNEMONIC(tcgen05, tcgen05_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_tcgen05_mma_ {
+struct of_tcgen05_mma_sp_ {
+  using Mnemonic_ = tcgen05_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("mma", "sp") };
+  enum {
+    with_d_a_b_desc_metadata_idesc_accumulate_,
+    with_d_a_b_desc_metadata_idesc_lane_mask_accumulate_,
+    with_d_a_desc_b_desc_metadata_idesc_accumulate_,
+    with_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_,
+    with_guard_d_a_b_desc_metadata_idesc_accumulate_,
+    with_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_,
+    with_guard_d_a_desc_b_desc_metadata_idesc_accumulate_,
+    with_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_,
+  };
+  using Room_ = Tables_<of_tcgen05_mma_sp_, 43, 18, 10, 3, 18, 16>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(collector_a_discard_to_collector_a_use_or_none_,
+      {""}, {"collector::a::discard"}, {"collector::a::fill"},
+      {"collector::a::lastuse"}, {"collector::a::use"})
+    NVPTX_OPTIONAL(collector_a_discard_collector_a_lastuse_or_none_,
+      {""}, {"collector::a::discard"}, {"collector::a::lastuse"})
+    NVPTX_OPTIONAL(collector_b_discard_to_collector_b_use_or_none_,
+      {""}, {"collector::b::discard", SM107F_PTX94_}, {"collector::b::fill", SM107F_PTX94_},
+      {"collector::b::lastuse", SM107F_PTX94_}, {"collector::b::use", SM107F_PTX94_})
+    NVPTX_OPTIONAL(a_tmem_, {"a"}, {"tmem"})
+    NVPTX_OPTIONAL(a_tmem_masked_,
+      {"a"}, {"tmem"}, {"masked"})
+    NVPTX_OPTIONAL(a_to_scaled_,
+      {"a"}, {"tmem"}, {"masked"},
+      {"scaled"})
+    NVPTX_OPTIONAL(a_tmem_scaled_,
+      {"a"}, {"tmem"}, {"scaled"})
+    NVPTX_REQUIRED(ashift_, "tcgen05.mma needs the modifier ashift", {"ashift"})
+    NVPTX_REQUIRED(cta_group_1_cta_group_2_, "tcgen05.mma needs one of these modifiers: cta_group::1 or cta_group::2", {"cta_group::1"}, {"cta_group::2"})
+    NVPTX_REQUIRED(cta_group_1_cta_group_2_no2_, "tcgen05.mma needs one of these modifiers: cta_group::1 or cta_group::2", {"cta_group::1", {}, {}, 4}, {"cta_group::2", {}, {}, 8})
+    NVPTX_REQUIRED(kind_f16_to_kind_ti16_, "tcgen05.mma needs one of these modifiers: kind::f16, kind::f8f6f4, kind::i8, kind::tf32 or kind::ti16",
+      {"kind::f16"}, {"kind::f8f6f4"}, {"kind::tf32"},
+      {"kind::ti16", SM107F_PTX94_})
+    NVPTX_REQUIRED(kind_f16_kind_tf32_, "tcgen05.mma needs one of these modifiers: kind::f16, kind::f8f6f4, kind::i8, kind::tf32 or kind::ti16", {"kind::f16"}, {"kind::tf32"})
+    NVPTX_REQUIRED(kind_i8_, "tcgen05.mma needs one of these modifiers: kind::f16, kind::f8f6f4, kind::i8, kind::tf32 or kind::ti16", {"kind::i8"})
+    NVPTX_OPTIONAL(masked_, {"masked"})
+    NVPTX_OPTIONAL(masked_scaled_, {"masked"}, {"scaled"})
+    NVPTX_REQUIRED(mma_, "tcgen05 needs the modifier mma", {"mma"})
+    NVPTX_OPTIONAL(scaled_, {"scaled"})
+    NVPTX_REQUIRED(sp_, "tcgen05.mma needs the modifier sp", {"sp"})
+    NVPTX_OPERAND(data_a_tmem_, "the operand a of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_OPERAND(data_a_desc_b64_, "the operand a_desc of tcgen05 must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(data_accumulate_pred_, "the operand accumulate of tcgen05 must be of pred; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_b_desc_b64_, "the operand b_desc of tcgen05 must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(data_d_tmem_, "the operand d of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of tcgen05 must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_idesc_b32_, "the operand idesc of tcgen05 must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_lane_mask_b32_, "the operand lane_mask of tcgen05 must be of b32 and of the opcode's length; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, first_length_)
+    NVPTX_OPERAND(data_metadata_tmem_, "the operand metadata of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_IMMEDIATE(immediate_scale_, "the immediate scale of tcgen05 must be from 0 to 15, as a template argument",
+      immediate_range_, 0, 15, 1)
+    NVPTX_PARAMETERS(with_d_a_b_desc_metadata_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (d, a, b_desc, metadata, idesc, accumulate), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_d_a_b_desc_metadata_idesc_lane_mask_accumulate_, "tcgen05 with these modifiers takes the operands (d, a, b_desc, metadata, idesc, lane_mask, accumulate), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_d_a_desc_b_desc_metadata_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (d, a_desc, b_desc, metadata, idesc, accumulate), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_, "tcgen05 with these modifiers takes the operands (d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_guard_d_a_b_desc_metadata_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a, b_desc, metadata, idesc, accumulate), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a, b_desc, metadata, idesc, lane_mask, accumulate), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_guard_d_a_desc_b_desc_metadata_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a_desc, b_desc, metadata, idesc, accumulate), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a_desc, b_desc, metadata, idesc, lane_mask, accumulate), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "tcgen05 has several variants for this call; choose one with the modifiers a, tmem; or a, tmem, masked; or a, tmem, masked, scaled; or a, tmem, scaled; or masked; or masked, scaled; or scaled")
+
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {mma_, sp_, cta_group_1_cta_group_2_, kind_f16_to_kind_ti16_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {mma_, sp_, cta_group_1_cta_group_2_, kind_f16_to_kind_ti16_, ashift_, collector_a_discard_collector_a_lastuse_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.line_({SM100A_SM101A_SM110A_PTX86_, {mma_, sp_, cta_group_1_cta_group_2_, kind_i8_, collector_a_discard_to_collector_a_use_or_none_}});
+    syntax_.line_({SM100A_SM101A_SM110A_PTX86_, {mma_, sp_, cta_group_1_cta_group_2_, kind_i8_, ashift_, collector_a_discard_collector_a_lastuse_or_none_}});
+    syntax_.head_ = "tcgen05";
+    syntax_.form_({with_d_a_b_desc_metadata_idesc_accumulate_, asm_d_a_b_desc_metadata_idesc_accumulate_, {data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_}, a_tmem_});
+    syntax_.form_({with_guard_d_a_b_desc_metadata_idesc_accumulate_, asm_guard_d_a_b_desc_metadata_idesc_accumulate_, {guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_}, a_tmem_});
+
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {mma_, sp_, cta_group_1_cta_group_2_, kind_f16_to_kind_ti16_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.line_({SM100A_SM101A_SM110A_PTX86_, {mma_, sp_, cta_group_1_cta_group_2_, kind_i8_, collector_a_discard_to_collector_a_use_or_none_}});
+    syntax_.form_({with_d_a_desc_b_desc_metadata_idesc_accumulate_, asm_d_a_desc_b_desc_metadata_idesc_accumulate_, {data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_}});
+    syntax_.form_({with_guard_d_a_desc_b_desc_metadata_idesc_accumulate_, asm_guard_d_a_desc_b_desc_metadata_idesc_accumulate_, {guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_}});
+
+    syntax_.line_({SM100F_PTX86_, {mma_, sp_, cta_group_1_cta_group_2_, kind_f16_kind_tf32_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.form_({with_d_a_desc_b_desc_metadata_idesc_accumulate_, asm_d_a_desc_b_desc_metadata_idesc_accumulate_scale_, {data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_, immediate_scale_}, scaled_});
+    syntax_.form_({with_guard_d_a_desc_b_desc_metadata_idesc_accumulate_, asm_guard_d_a_desc_b_desc_metadata_idesc_accumulate_scale_, {guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_, immediate_scale_}, scaled_});
+
+    syntax_.line_({SM100F_PTX86_, {mma_, sp_, cta_group_1_cta_group_2_, kind_f16_kind_tf32_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.line_({SM100F_PTX86_, {mma_, sp_, cta_group_1_cta_group_2_, kind_f16_kind_tf32_, ashift_, collector_a_discard_collector_a_lastuse_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.form_({with_d_a_b_desc_metadata_idesc_accumulate_, asm_d_a_b_desc_metadata_idesc_accumulate_scale_, {data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_, immediate_scale_}, a_tmem_scaled_});
+    syntax_.form_({with_guard_d_a_b_desc_metadata_idesc_accumulate_, asm_guard_d_a_b_desc_metadata_idesc_accumulate_scale_, {guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_, immediate_scale_}, a_tmem_scaled_});
+
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {mma_, sp_, cta_group_1_cta_group_2_no2_, kind_f16_to_kind_ti16_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {mma_, sp_, cta_group_1_cta_group_2_no2_, kind_f16_to_kind_ti16_, ashift_, collector_a_discard_collector_a_lastuse_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.line_({SM100A_SM101A_SM110A_PTX86_, {mma_, sp_, cta_group_1_cta_group_2_no2_, kind_i8_, collector_a_discard_to_collector_a_use_or_none_}});
+    syntax_.line_({SM100A_SM101A_SM110A_PTX86_, {mma_, sp_, cta_group_1_cta_group_2_no2_, kind_i8_, ashift_, collector_a_discard_collector_a_lastuse_or_none_}});
+    syntax_.form_({with_d_a_b_desc_metadata_idesc_lane_mask_accumulate_, asm_d_a_b_desc_metadata_idesc_lane_mask_accumulate_, {data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_}, a_tmem_masked_});
+    syntax_.form_({with_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_, asm_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_, {guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_}, a_tmem_masked_});
+
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {mma_, sp_, cta_group_1_cta_group_2_no2_, kind_f16_to_kind_ti16_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.line_({SM100A_SM101A_SM110A_PTX86_, {mma_, sp_, cta_group_1_cta_group_2_no2_, kind_i8_, collector_a_discard_to_collector_a_use_or_none_}});
+    syntax_.form_({with_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_, asm_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_, {data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_}, masked_});
+    syntax_.form_({with_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_, asm_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_, {guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_}, masked_});
+
+    syntax_.line_({SM100F_PTX86_, {mma_, sp_, cta_group_1_cta_group_2_no2_, kind_f16_kind_tf32_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.form_({with_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_, asm_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_scale_, {data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_, immediate_scale_}, masked_scaled_});
+    syntax_.form_({with_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_, asm_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_scale_, {guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_, immediate_scale_}, masked_scaled_});
+
+    syntax_.line_({SM100F_PTX86_, {mma_, sp_, cta_group_1_cta_group_2_no2_, kind_f16_kind_tf32_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.line_({SM100F_PTX86_, {mma_, sp_, cta_group_1_cta_group_2_no2_, kind_f16_kind_tf32_, ashift_, collector_a_discard_collector_a_lastuse_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.form_({with_d_a_b_desc_metadata_idesc_lane_mask_accumulate_, asm_d_a_b_desc_metadata_idesc_lane_mask_accumulate_scale_, {data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_, immediate_scale_}, a_to_scaled_});
+    syntax_.form_({with_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_, asm_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_scale_, {guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_lane_mask_b32_, data_accumulate_pred_, immediate_scale_}, a_to_scaled_});
+  }
+};
+} // namespace in_tcgen05_mma_
+template <> struct Next_<NVPTX_LAST_tcgen05> { using type_ = in_tcgen05_mma_::of_tcgen05_mma_sp_; };
+#undef NVPTX_LAST_tcgen05
+#define NVPTX_LAST_tcgen05 in_tcgen05_mma_::of_tcgen05_mma_sp_
+} // namespace detail
+
+/// Starts `d` = `a` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale`) if `accumulate`. A is
+/// sparse, as the matrix at `metadata` describes. `idesc` must be valid for the opcode, and the addresses and
 /// descriptors must give the matrices that it implies, in allocated tensor memory and in shared memory. Ordinary
 /// writes to shared memory need a `fence.proxy.async` first. Until the product is done, its inputs must not be
 /// written nor `d` accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a `fill`
 /// that is still valid. All `tcgen05` instructions of a kernel must have the same `cta_group`. Each four bits of
 /// the metadata must be two different 2-bit indices, the smaller in the lower bits.
 /// The immediates follow the modifiers: `scale`.
-template <auto... M_, class Guard_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, D_, A_, B_desc_, Metadata_, Idesc_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_b_desc_metadata_idesc_accumulate_>::type_ tcgen05(Guard_ guard_, D_ d_, A_ a_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_b_desc_metadata_idesc_accumulate_>::call_(guard_, d_, a_, b_desc_, metadata_, idesc_, accumulate_);
+template <auto... M_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_sp_, in_tcgen05_mma_::of_tcgen05_mma_sp_::with_d_a_b_desc_metadata_idesc_accumulate_, Single_, List_<D_, A_, B_desc_, Metadata_, Idesc_, Accumulate_>, M_...>::Result_
+tcgen05(D_ d_, A_ a_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_sp_, Single_, M_...>(d_, a_, b_desc_, metadata_, idesc_, accumulate_);
 }
 
-/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
-/// sparse, as the matrix at `metadata` describes. The columns of B that `column_mask` describes count as zero. It
-/// does nothing unless `guard` is true. `idesc` must be valid for the opcode, and the addresses and descriptors
-/// must give the matrices that it implies, in allocated tensor memory and in shared memory. Ordinary writes to
-/// shared memory need a `fence.proxy.async` first. Until the product is done, its inputs must not be written nor
-/// `d` accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is
-/// still valid. All `tcgen05` instructions of a kernel must have the same `cta_group`. Each four bits of the
-/// metadata must be two different 2-bit indices, the smaller in the lower bits.
-template <auto... M_, class Guard_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_, class Column_mask_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, D_, A_, B_desc_, Metadata_, Idesc_, Accumulate_, Column_mask_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_b_desc_metadata_idesc_accumulate_column_mask_>::type_ tcgen05(Guard_ guard_, D_ d_, A_ a_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Accumulate_ accumulate_, Column_mask_ column_mask_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_b_desc_metadata_idesc_accumulate_column_mask_>::call_(guard_, d_, a_, b_desc_, metadata_, idesc_, accumulate_, column_mask_);
+/// Starts `d` = `a` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale`) if `accumulate`. A is
+/// sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are. `idesc` must be
+/// valid for the opcode, and the addresses and descriptors must give the matrices that it implies, in allocated
+/// tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the
+/// product is done, its inputs must not be written nor `d` accessed, but by instructions that the manual orders
+/// after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must
+/// have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the smaller in
+/// the lower bits.
+/// The immediates follow the modifiers: `scale`.
+template <auto... M_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Lane_mask_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_sp_, in_tcgen05_mma_::of_tcgen05_mma_sp_::with_d_a_b_desc_metadata_idesc_lane_mask_accumulate_, Single_, List_<D_, A_, B_desc_, Metadata_, Idesc_, Lane_mask_, Accumulate_>, M_...>::Result_
+tcgen05(D_ d_, A_ a_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, const Lane_mask_ &lane_mask_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_sp_, Single_, M_...>(d_, a_, b_desc_, metadata_, idesc_, lane_mask_, accumulate_);
+}
+
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale`) if `accumulate`. A is
+/// sparse, as the matrix at `metadata` describes. `idesc` must be valid for the opcode, and the addresses and
+/// descriptors must give the matrices that it implies, in allocated tensor memory and in shared memory. Ordinary
+/// writes to shared memory need a `fence.proxy.async` first. Until the product is done, its inputs must not be
+/// written nor `d` accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a `fill`
+/// that is still valid. All `tcgen05` instructions of a kernel must have the same `cta_group`. Each four bits of
+/// the metadata must be two different 2-bit indices, the smaller in the lower bits.
+/// The immediates follow the modifiers: `scale`.
+template <auto... M_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_sp_, in_tcgen05_mma_::of_tcgen05_mma_sp_::with_d_a_desc_b_desc_metadata_idesc_accumulate_, Single_, List_<D_, A_desc_, B_desc_, Metadata_, Idesc_, Accumulate_>, M_...>::Result_
+tcgen05(D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_sp_, Single_, M_...>(d_, a_desc_, b_desc_, metadata_, idesc_, accumulate_);
+}
+
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale`) if `accumulate`. A is
+/// sparse, as the matrix at `metadata` describes. The lanes set in `lane_mask` stay as they are. `idesc` must be
+/// valid for the opcode, and the addresses and descriptors must give the matrices that it implies, in allocated
+/// tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the
+/// product is done, its inputs must not be written nor `d` accessed, but by instructions that the manual orders
+/// after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must
+/// have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the smaller in
+/// the lower bits.
+/// The immediates follow the modifiers: `scale`.
+template <auto... M_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Lane_mask_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_sp_, in_tcgen05_mma_::of_tcgen05_mma_sp_::with_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_, Single_, List_<D_, A_desc_, B_desc_, Metadata_, Idesc_, Lane_mask_, Accumulate_>, M_...>::Result_
+tcgen05(D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, const Lane_mask_ &lane_mask_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_sp_, Single_, M_...>(d_, a_desc_, b_desc_, metadata_, idesc_, lane_mask_, accumulate_);
+}
+
+/// Starts `d` = `a` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale`) if `accumulate`. A is
+/// sparse, as the matrix at `metadata` describes. It does nothing unless `guard` is true. `idesc` must be valid for
+/// the opcode, and the addresses and descriptors must give the matrices that it implies, in allocated tensor memory
+/// and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the product is
+/// done, its inputs must not be written nor `d` accessed, but by instructions that the manual orders after it.
+/// `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must have the same
+/// `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the smaller in the lower bits.
+/// The immediates follow the modifiers: `scale`.
+template <auto... M_, class Guard_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_sp_, in_tcgen05_mma_::of_tcgen05_mma_sp_::with_guard_d_a_b_desc_metadata_idesc_accumulate_, Single_, List_<Guard_, D_, A_, B_desc_, Metadata_, Idesc_, Accumulate_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_ a_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_sp_, Single_, M_...>(guard_, d_, a_, b_desc_, metadata_, idesc_, accumulate_);
 }
 
 /// Starts `d` = `a` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale`) if `accumulate`. A is
@@ -1565,146 +1862,24 @@ NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_
 /// `tcgen05` instructions of a kernel must have the same `cta_group`. Each four bits of the metadata must be two
 /// different 2-bit indices, the smaller in the lower bits.
 /// The immediates follow the modifiers: `scale`.
-template <auto... M_, class Guard_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Lane_mask_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, D_, A_, B_desc_, Metadata_, Idesc_, Lane_mask_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_>::type_ tcgen05(Guard_ guard_, D_ d_, A_ a_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, const Lane_mask_ &lane_mask_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_>::call_(guard_, d_, a_, b_desc_, metadata_, idesc_, lane_mask_, accumulate_);
+template <auto... M_, class Guard_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Lane_mask_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_sp_, in_tcgen05_mma_::of_tcgen05_mma_sp_::with_guard_d_a_b_desc_metadata_idesc_lane_mask_accumulate_, Single_, List_<Guard_, D_, A_, B_desc_, Metadata_, Idesc_, Lane_mask_, Accumulate_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_ a_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, const Lane_mask_ &lane_mask_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_sp_, Single_, M_...>(guard_, d_, a_, b_desc_, metadata_, idesc_, lane_mask_, accumulate_);
 }
 
-/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
-/// factors at `scale_a` and `scale_b`. A is sparse, as the matrix at `metadata` describes. It does nothing unless
-/// `guard` is true. `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices
-/// that it implies, in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a
-/// `fence.proxy.async` first. Until the product is done, its inputs must not be written nor `d` accessed, but by
-/// instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All
-/// `tcgen05` instructions of a kernel must have the same `cta_group`. Each four bits of the metadata must be two
-/// different 2-bit indices, the smaller in the lower bits.
-template <auto... M_, class Guard_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, D_, A_, B_desc_, Metadata_, Idesc_, Scale_a_, Scale_b_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_>::type_ tcgen05(Guard_ guard_, D_ d_, A_ a_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Scale_a_ scale_a_, Scale_b_ scale_b_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_>::call_(guard_, d_, a_, b_desc_, metadata_, idesc_, scale_a_, scale_b_, accumulate_);
-}
-
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale` if `accumulate` | if
-/// `accumulate`, with B as weights that stay in place | if `accumulate`). It does nothing unless `guard` is true.
-/// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
-/// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
-/// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
-/// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
-/// kernel must have the same `cta_group`.
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale`) if `accumulate`. A is
+/// sparse, as the matrix at `metadata` describes. It does nothing unless `guard` is true. `idesc` must be valid for
+/// the opcode, and the addresses and descriptors must give the matrices that it implies, in allocated tensor memory
+/// and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the product is
+/// done, its inputs must not be written nor `d` accessed, but by instructions that the manual orders after it.
+/// `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must have the same
+/// `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the smaller in the lower bits.
 /// The immediates follow the modifiers: `scale`.
-template <auto... M_, class Guard_, class D_, class A_desc_, class B_desc_, class Idesc_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, D_, A_desc_, B_desc_, Idesc_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_desc_b_desc_idesc_accumulate_>::type_ tcgen05(Guard_ guard_, D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Idesc_ idesc_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_desc_b_desc_idesc_accumulate_>::call_(guard_, d_, a_desc_, b_desc_, idesc_, accumulate_);
-}
-
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. The
-/// columns of B that `column_mask` describes count as zero. It does nothing unless `guard` is true. `idesc` must be
-/// valid for the opcode, and the addresses and descriptors must give the matrices that it implies, in allocated
-/// tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the
-/// product is done, its inputs must not be written nor `d` accessed, but by instructions that the manual orders
-/// after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must
-/// have the same `cta_group`.
-template <auto... M_, class Guard_, class D_, class A_desc_, class B_desc_, class Idesc_, class Accumulate_, class Column_mask_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, D_, A_desc_, B_desc_, Idesc_, Accumulate_, Column_mask_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_desc_b_desc_idesc_accumulate_column_mask_>::type_ tcgen05(Guard_ guard_, D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Idesc_ idesc_, Accumulate_ accumulate_, Column_mask_ column_mask_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_desc_b_desc_idesc_accumulate_column_mask_>::call_(guard_, d_, a_desc_, b_desc_, idesc_, accumulate_, column_mask_);
-}
-
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale`) if `accumulate`. The
-/// lanes set in `lane_mask` stay as they are. It does nothing unless `guard` is true. `idesc` must be valid for the
-/// opcode, and the addresses and descriptors must give the matrices that it implies, in allocated tensor memory and
-/// in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the product is done,
-/// its inputs must not be written nor `d` accessed, but by instructions that the manual orders after it. `use` and
-/// `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must have the same
-/// `cta_group`.
-/// The immediates follow the modifiers: `scale`.
-template <auto... M_, class Guard_, class D_, class A_desc_, class B_desc_, class Idesc_, class Lane_mask_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, D_, A_desc_, B_desc_, Idesc_, Lane_mask_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_>::type_ tcgen05(Guard_ guard_, D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Idesc_ idesc_, const Lane_mask_ &lane_mask_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_desc_b_desc_idesc_lane_mask_accumulate_>::call_(guard_, d_, a_desc_, b_desc_, idesc_, lane_mask_, accumulate_);
-}
-
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
-/// factors at `scale_a` and `scale_b`. It does nothing unless `guard` is true. `idesc` must be valid for the
-/// opcode, and the addresses and descriptors must give the matrices that it implies, in allocated tensor memory and
-/// in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the product is done,
-/// its inputs must not be written nor `d` accessed, but by instructions that the manual orders after it. `use` and
-/// `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must have the same
-/// `cta_group`.
-template <auto... M_, class Guard_, class D_, class A_desc_, class B_desc_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, D_, A_desc_, B_desc_, Idesc_, Scale_a_, Scale_b_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_>::type_ tcgen05(Guard_ guard_, D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Idesc_ idesc_, Scale_a_ scale_a_, Scale_b_ scale_b_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_desc_b_desc_idesc_scale_a_scale_b_accumulate_>::call_(guard_, d_, a_desc_, b_desc_, idesc_, scale_a_, scale_b_, accumulate_);
-}
-
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. B holds 3-bit indices into the tables of
-/// `e4m3` values at `lookup`, an even column. It does nothing unless `guard` is true. `idesc` must be valid for the
-/// opcode, and the addresses and descriptors must give the matrices that it implies, in allocated tensor memory and
-/// in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the product is done,
-/// its inputs must not be written nor `d` accessed, but by instructions that the manual orders after it. `use` and
-/// `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must have the same
-/// `cta_group`.
-template <auto... M_, class Guard_, class D_, class A_desc_, class B_desc_, class Lookup_, class Idesc_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, D_, A_desc_, B_desc_, Lookup_, Idesc_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_desc_b_desc_lookup_idesc_accumulate_>::type_ tcgen05(Guard_ guard_, D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Lookup_ lookup_, Idesc_ idesc_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_desc_b_desc_lookup_idesc_accumulate_>::call_(guard_, d_, a_desc_, b_desc_, lookup_, idesc_, accumulate_);
-}
-
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`. B holds 3-bit indices into the tables of
-/// `e4m3` values at `lookup`, an even column. The lanes set in `lane_mask` stay as they are. It does nothing unless
-/// `guard` is true. `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices
-/// that it implies, in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a
-/// `fence.proxy.async` first. Until the product is done, its inputs must not be written nor `d` accessed, but by
-/// instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All
-/// `tcgen05` instructions of a kernel must have the same `cta_group`.
-template <auto... M_, class Guard_, class D_, class A_desc_, class B_desc_, class Lookup_, class Idesc_, class Lane_mask_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, D_, A_desc_, B_desc_, Lookup_, Idesc_, Lane_mask_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_>::type_ tcgen05(Guard_ guard_, D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Lookup_ lookup_, Idesc_ idesc_, const Lane_mask_ &lane_mask_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_desc_b_desc_lookup_idesc_lane_mask_accumulate_>::call_(guard_, d_, a_desc_, b_desc_, lookup_, idesc_, lane_mask_, accumulate_);
-}
-
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
-/// factors at `scale_a` and `scale_b`. B holds 3-bit indices into the tables of `e4m3` values at `lookup`, an even
-/// column. It does nothing unless `guard` is true. `idesc` must be valid for the opcode, and the addresses and
-/// descriptors must give the matrices that it implies, in allocated tensor memory and in shared memory. Ordinary
-/// writes to shared memory need a `fence.proxy.async` first. Until the product is done, its inputs must not be
-/// written nor `d` accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a `fill`
-/// that is still valid. All `tcgen05` instructions of a kernel must have the same `cta_group`.
-template <auto... M_, class Guard_, class D_, class A_desc_, class B_desc_, class Lookup_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, D_, A_desc_, B_desc_, Lookup_, Idesc_, Scale_a_, Scale_b_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_>::type_ tcgen05(Guard_ guard_, D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Lookup_ lookup_, Idesc_ idesc_, Scale_a_ scale_a_, Scale_b_ scale_b_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_desc_b_desc_lookup_idesc_scale_a_scale_b_accumulate_>::call_(guard_, d_, a_desc_, b_desc_, lookup_, idesc_, scale_a_, scale_b_, accumulate_);
-}
-
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale` if `accumulate` | if
-/// `accumulate`, with B as weights that stay in place | if `accumulate`). A is sparse, as the matrix at `metadata`
-/// describes. It does nothing unless `guard` is true. `idesc` must be valid for the opcode, and the addresses and
-/// descriptors must give the matrices that it implies, in allocated tensor memory and in shared memory. Ordinary
-/// writes to shared memory need a `fence.proxy.async` first. Until the product is done, its inputs must not be
-/// written nor `d` accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a `fill`
-/// that is still valid. All `tcgen05` instructions of a kernel must have the same `cta_group`. Each four bits of
-/// the metadata must be two different 2-bit indices, the smaller in the lower bits.
-/// The immediates follow the modifiers: `scale`.
-template <auto... M_, class Guard_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, D_, A_desc_, B_desc_, Metadata_, Idesc_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_desc_b_desc_metadata_idesc_accumulate_>::type_ tcgen05(Guard_ guard_, D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_desc_b_desc_metadata_idesc_accumulate_>::call_(guard_, d_, a_desc_, b_desc_, metadata_, idesc_, accumulate_);
-}
-
-/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
-/// sparse, as the matrix at `metadata` describes. The columns of B that `column_mask` describes count as zero. It
-/// does nothing unless `guard` is true. `idesc` must be valid for the opcode, and the addresses and descriptors
-/// must give the matrices that it implies, in allocated tensor memory and in shared memory. Ordinary writes to
-/// shared memory need a `fence.proxy.async` first. Until the product is done, its inputs must not be written nor
-/// `d` accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is
-/// still valid. All `tcgen05` instructions of a kernel must have the same `cta_group`. Each four bits of the
-/// metadata must be two different 2-bit indices, the smaller in the lower bits.
-template <auto... M_, class Guard_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_, class Column_mask_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, D_, A_desc_, B_desc_, Metadata_, Idesc_, Accumulate_, Column_mask_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_>::type_ tcgen05(Guard_ guard_, D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Accumulate_ accumulate_, Column_mask_ column_mask_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_>::call_(guard_, d_, a_desc_, b_desc_, metadata_, idesc_, accumulate_, column_mask_);
+template <auto... M_, class Guard_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_sp_, in_tcgen05_mma_::of_tcgen05_mma_sp_::with_guard_d_a_desc_b_desc_metadata_idesc_accumulate_, Single_, List_<Guard_, D_, A_desc_, B_desc_, Metadata_, Idesc_, Accumulate_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_sp_, Single_, M_...>(guard_, d_, a_desc_, b_desc_, metadata_, idesc_, accumulate_);
 }
 
 /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` (divided by 2 to the power of `scale`) if `accumulate`. A is
@@ -1716,10 +1891,138 @@ NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_
 /// `tcgen05` instructions of a kernel must have the same `cta_group`. Each four bits of the metadata must be two
 /// different 2-bit indices, the smaller in the lower bits.
 /// The immediates follow the modifiers: `scale`.
-template <auto... M_, class Guard_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Lane_mask_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, D_, A_desc_, B_desc_, Metadata_, Idesc_, Lane_mask_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_>::type_ tcgen05(Guard_ guard_, D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, const Lane_mask_ &lane_mask_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_>::call_(guard_, d_, a_desc_, b_desc_, metadata_, idesc_, lane_mask_, accumulate_);
+template <auto... M_, class Guard_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Lane_mask_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_sp_, in_tcgen05_mma_::of_tcgen05_mma_sp_::with_guard_d_a_desc_b_desc_metadata_idesc_lane_mask_accumulate_, Single_, List_<Guard_, D_, A_desc_, B_desc_, Metadata_, Idesc_, Lane_mask_, Accumulate_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, const Lane_mask_ &lane_mask_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_sp_, Single_, M_...>(guard_, d_, a_desc_, b_desc_, metadata_, idesc_, lane_mask_, accumulate_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_tcgen05_mma_of_tcgen05_mma_sp_block_scale_) && !defined(tcgen05)
+#define NVPTX_IN_tcgen05_mma_of_tcgen05_mma_sp_block_scale_
+namespace nvptx {
+#ifndef NVPTX_LAST_tcgen05
+#define NVPTX_LAST_tcgen05 tcgen05_mnemonic_
+NVPTX_MNEMONIC(tcgen05, tcgen05_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_tcgen05_mma_ {
+struct of_tcgen05_mma_sp_block_scale_ {
+  using Mnemonic_ = tcgen05_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("mma", "sp", "block_scale") };
+  enum {
+    with_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_,
+    with_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_,
+    with_guard_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_,
+    with_guard_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_,
+  };
+  using Room_ = Tables_<of_tcgen05_mma_sp_block_scale_, 30, 13, 10, 0, 3, 4>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(collector_a_discard_to_collector_a_use_or_none_,
+      {""}, {"collector::a::discard"}, {"collector::a::fill"},
+      {"collector::a::lastuse"}, {"collector::a::use"})
+    NVPTX_OPTIONAL(collector_b_discard_to_collector_b_use_or_none_,
+      {""}, {"collector::b::discard", SM107F_PTX94_}, {"collector::b::fill", SM107F_PTX94_},
+      {"collector::b::lastuse", SM107F_PTX94_}, {"collector::b::use", SM107F_PTX94_})
+    NVPTX_OPTIONAL(block32_scale_vec_1X_or_none_,
+      {"", PTX88_}, {"block32", PTX88_}, {"scale_vec::1X", SM100A_SM101A_SM103A_SM107A_SM110A_PTX86_})
+    NVPTX_OPTIONAL(block32_scale_vec_2X_or_none_,
+      {"", PTX88_}, {"block32", PTX88_}, {"scale_vec::2X", SM100A_SM101A_SM103A_SM107A_SM110A_PTX86_})
+    NVPTX_OPTIONAL(a_tmem_, {"a"}, {"tmem"})
+    NVPTX_REQUIRED(block16_to_scale_vec_4X_, "tcgen05.mma needs one of these modifiers: block16, block32, scale_vec::2X or scale_vec::4X",
+      {"block16", PTX88_}, {"block32", PTX88_}, {"scale_vec::2X", SM100A_SM101A_SM103A_SM107A_SM110A_PTX86_},
+      {"scale_vec::4X", SM100A_SM101A_SM103A_SM107A_SM110A_PTX86_})
+    NVPTX_REQUIRED(block_scale_, "tcgen05.mma needs the modifier block_scale", {"block_scale"})
+    NVPTX_REQUIRED(cta_group_1_cta_group_2_, "tcgen05.mma needs one of these modifiers: cta_group::1 or cta_group::2", {"cta_group::1"}, {"cta_group::2"})
+    NVPTX_REQUIRED(kind_mxf4_, "tcgen05.mma needs one of these modifiers: kind::mxf4 or kind::mxf8f6f4", {"kind::mxf4"})
+    NVPTX_REQUIRED(kind_mxf4nvf4_, "tcgen05.mma needs the modifier kind::mxf4nvf4", {"kind::mxf4nvf4"})
+    NVPTX_REQUIRED(kind_mxf8f6f4_, "tcgen05.mma needs one of these modifiers: kind::mxf4 or kind::mxf8f6f4", {"kind::mxf8f6f4"})
+    NVPTX_REQUIRED(mma_, "tcgen05 needs the modifier mma", {"mma"})
+    NVPTX_REQUIRED(sp_, "tcgen05.mma needs the modifier sp", {"sp"})
+    NVPTX_OPERAND(data_a_tmem_, "the operand a of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_OPERAND(data_a_desc_b64_, "the operand a_desc of tcgen05 must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(data_accumulate_pred_, "the operand accumulate of tcgen05 must be of pred; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_b_desc_b64_, "the operand b_desc of tcgen05 must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(data_d_tmem_, "the operand d of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of tcgen05 must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_idesc_b32_, "the operand idesc of tcgen05 must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_metadata_tmem_, "the operand metadata of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_OPERAND(data_scale_a_tmem_, "the operand scale_a of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_OPERAND(data_scale_b_tmem_, "the operand scale_b of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_PARAMETERS(with_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, "tcgen05 with these modifiers takes the operands (d, a, b_desc, metadata, idesc, scale_a, scale_b, accumulate)")
+    NVPTX_PARAMETERS(with_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, "tcgen05 with these modifiers takes the operands (d, a_desc, b_desc, metadata, idesc, scale_a, scale_b, accumulate)")
+    NVPTX_PARAMETERS(with_guard_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a, b_desc, metadata, idesc, scale_a, scale_b, accumulate)")
+    NVPTX_PARAMETERS(with_guard_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a_desc, b_desc, metadata, idesc, scale_a, scale_b, accumulate)")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "tcgen05 has several variants for this call; choose one with the modifiers a, tmem")
+
+    syntax_.line_({SM100A_SM101A_SM103A_SM107A_SM110A_PTX86_, {mma_, sp_, cta_group_1_cta_group_2_, kind_mxf4_, block_scale_, block32_scale_vec_2X_or_none_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.line_({SM100A_SM101A_SM103A_SM107A_SM110A_PTX87_, {mma_, sp_, cta_group_1_cta_group_2_, kind_mxf4nvf4_, block_scale_, block16_to_scale_vec_4X_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {mma_, sp_, cta_group_1_cta_group_2_, kind_mxf8f6f4_, block_scale_, block32_scale_vec_1X_or_none_, collector_a_discard_to_collector_a_use_or_none_, collector_b_discard_to_collector_b_use_or_none_}});
+    syntax_.head_ = "tcgen05";
+    syntax_.form_({with_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, asm_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, {data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_scale_a_tmem_, data_scale_b_tmem_, data_accumulate_pred_}, a_tmem_});
+    syntax_.form_({with_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, asm_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, {data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_scale_a_tmem_, data_scale_b_tmem_, data_accumulate_pred_}});
+    syntax_.form_({with_guard_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, asm_guard_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, {guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_scale_a_tmem_, data_scale_b_tmem_, data_accumulate_pred_}, a_tmem_});
+    syntax_.form_({with_guard_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, asm_guard_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, {guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_scale_a_tmem_, data_scale_b_tmem_, data_accumulate_pred_}});
+  }
+};
+} // namespace in_tcgen05_mma_
+template <> struct Next_<NVPTX_LAST_tcgen05> { using type_ = in_tcgen05_mma_::of_tcgen05_mma_sp_block_scale_; };
+#undef NVPTX_LAST_tcgen05
+#define NVPTX_LAST_tcgen05 in_tcgen05_mma_::of_tcgen05_mma_sp_block_scale_
+} // namespace detail
+
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
+/// factors at `scale_a` and `scale_b`. A is sparse, as the matrix at `metadata` describes. `idesc` must be valid
+/// for the opcode, and the addresses and descriptors must give the matrices that it implies, in allocated tensor
+/// memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the
+/// product is done, its inputs must not be written nor `d` accessed, but by instructions that the manual orders
+/// after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must
+/// have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the smaller in
+/// the lower bits.
+template <auto... M_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_sp_block_scale_, in_tcgen05_mma_::of_tcgen05_mma_sp_block_scale_::with_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, Single_, List_<D_, A_, B_desc_, Metadata_, Idesc_, Scale_a_, Scale_b_, Accumulate_>, M_...>::Result_
+tcgen05(D_ d_, A_ a_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Scale_a_ scale_a_, Scale_b_ scale_b_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_sp_block_scale_, Single_, M_...>(d_, a_, b_desc_, metadata_, idesc_, scale_a_, scale_b_, accumulate_);
+}
+
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
+/// factors at `scale_a` and `scale_b`. A is sparse, as the matrix at `metadata` describes. `idesc` must be valid
+/// for the opcode, and the addresses and descriptors must give the matrices that it implies, in allocated tensor
+/// memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the
+/// product is done, its inputs must not be written nor `d` accessed, but by instructions that the manual orders
+/// after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must
+/// have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the smaller in
+/// the lower bits.
+template <auto... M_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_sp_block_scale_, in_tcgen05_mma_::of_tcgen05_mma_sp_block_scale_::with_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, Single_, List_<D_, A_desc_, B_desc_, Metadata_, Idesc_, Scale_a_, Scale_b_, Accumulate_>, M_...>::Result_
+tcgen05(D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Scale_a_ scale_a_, Scale_b_ scale_b_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_sp_block_scale_, Single_, M_...>(d_, a_desc_, b_desc_, metadata_, idesc_, scale_a_, scale_b_, accumulate_);
+}
+
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
+/// factors at `scale_a` and `scale_b`. A is sparse, as the matrix at `metadata` describes. It does nothing unless
+/// `guard` is true. `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices
+/// that it implies, in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a
+/// `fence.proxy.async` first. Until the product is done, its inputs must not be written nor `d` accessed, but by
+/// instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All
+/// `tcgen05` instructions of a kernel must have the same `cta_group`. Each four bits of the metadata must be two
+/// different 2-bit indices, the smaller in the lower bits.
+template <auto... M_, class Guard_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_sp_block_scale_, in_tcgen05_mma_::of_tcgen05_mma_sp_block_scale_::with_guard_d_a_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, Single_, List_<Guard_, D_, A_, B_desc_, Metadata_, Idesc_, Scale_a_, Scale_b_, Accumulate_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_ a_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Scale_a_ scale_a_, Scale_b_ scale_b_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_sp_block_scale_, Single_, M_...>(guard_, d_, a_, b_desc_, metadata_, idesc_, scale_a_, scale_b_, accumulate_);
 }
 
 /// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with blocks of A and B scaled first by the
@@ -1730,10 +2033,209 @@ NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_
 /// instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All
 /// `tcgen05` instructions of a kernel must have the same `cta_group`. Each four bits of the metadata must be two
 /// different 2-bit indices, the smaller in the lower bits.
-template <auto... M_, class Guard_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_,
-          class Variant_ = Call_<tcgen05_mnemonic_, Modifiers_<M_...>, Guard_, D_, A_desc_, B_desc_, Metadata_, Idesc_, Scale_a_, Scale_b_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_>::type_ tcgen05(Guard_ guard_, D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Scale_a_ scale_a_, Scale_b_ scale_b_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, tcgen05_in_tcgen05_mma_::with_guard_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_>::call_(guard_, d_, a_desc_, b_desc_, metadata_, idesc_, scale_a_, scale_b_, accumulate_);
+template <auto... M_, class Guard_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Scale_a_, class Scale_b_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_sp_block_scale_, in_tcgen05_mma_::of_tcgen05_mma_sp_block_scale_::with_guard_d_a_desc_b_desc_metadata_idesc_scale_a_scale_b_accumulate_, Single_, List_<Guard_, D_, A_desc_, B_desc_, Metadata_, Idesc_, Scale_a_, Scale_b_, Accumulate_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Scale_a_ scale_a_, Scale_b_ scale_b_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_sp_block_scale_, Single_, M_...>(guard_, d_, a_desc_, b_desc_, metadata_, idesc_, scale_a_, scale_b_, accumulate_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_tcgen05_mma_of_tcgen05_mma_ws_sp_) && !defined(tcgen05)
+#define NVPTX_IN_tcgen05_mma_of_tcgen05_mma_ws_sp_
+namespace nvptx {
+#ifndef NVPTX_LAST_tcgen05
+#define NVPTX_LAST_tcgen05 tcgen05_mnemonic_
+NVPTX_MNEMONIC(tcgen05, tcgen05_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_tcgen05_mma_ {
+struct of_tcgen05_mma_ws_sp_ {
+  using Mnemonic_ = tcgen05_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("mma", "ws", "sp") };
+  enum {
+    with_d_a_b_desc_metadata_idesc_accumulate_,
+    with_d_a_b_desc_metadata_idesc_accumulate_column_mask_,
+    with_d_a_desc_b_desc_metadata_idesc_accumulate_,
+    with_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_,
+    with_guard_d_a_b_desc_metadata_idesc_accumulate_,
+    with_guard_d_a_b_desc_metadata_idesc_accumulate_column_mask_,
+    with_guard_d_a_desc_b_desc_metadata_idesc_accumulate_,
+    with_guard_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_,
+  };
+  using Room_ = Tables_<of_tcgen05_mma_ws_sp_, 32, 9, 9, 0, 1, 8>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(collector_b0_discard_to_collector_b3_use_or_none_,
+      {""}, {"collector::b0::discard"}, {"collector::b0::fill"},
+      {"collector::b0::lastuse"}, {"collector::b0::use"}, {"collector::b1::discard"},
+      {"collector::b1::fill"}, {"collector::b1::lastuse"}, {"collector::b1::use"},
+      {"collector::b2::discard"}, {"collector::b2::fill"}, {"collector::b2::lastuse"},
+      {"collector::b2::use"}, {"collector::b3::discard"}, {"collector::b3::fill"},
+      {"collector::b3::lastuse"}, {"collector::b3::use"})
+    NVPTX_OPTIONAL(a_tmem_, {"a"}, {"tmem"})
+    NVPTX_OPTIONAL(a_tmem_masked_,
+      {"a"}, {"tmem"}, {"masked"})
+    NVPTX_REQUIRED(cta_group_1_, "tcgen05.mma.ws needs the modifier cta_group::1", {"cta_group::1"})
+    NVPTX_REQUIRED(kind_f16_to_kind_ti16_, "tcgen05.mma.ws.cta_group::1 or tcgen05.mma.ws.sp needs one of these modifiers: kind::f16, kind::f8f6f4, kind::i8, kind::tf32 or kind::ti16",
+      {"kind::f16"}, {"kind::f8f6f4"}, {"kind::i8", SM100A_SM101A_SM110A_PTX86_},
+      {"kind::tf32"}, {"kind::ti16", SM107F_PTX94_})
+    NVPTX_OPTIONAL(masked_, {"masked"})
+    NVPTX_REQUIRED(mma_, "tcgen05 needs the modifier mma", {"mma"})
+    NVPTX_REQUIRED(sp_, "tcgen05.mma needs the modifier sp", {"sp"})
+    NVPTX_REQUIRED(ws_, "tcgen05.mma needs the modifier ws", {"ws"})
+    NVPTX_OPERAND(data_a_tmem_, "the operand a of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_OPERAND(data_a_desc_b64_, "the operand a_desc of tcgen05 must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(data_accumulate_pred_, "the operand accumulate of tcgen05 must be of pred; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_b_desc_b64_, "the operand b_desc of tcgen05 must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(data_column_mask_b64_, "the operand column_mask of tcgen05 must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(data_d_tmem_, "the operand d of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_OPERAND(guard_guard_pred_, "the operand guard of tcgen05 must be a bool",
+      guard_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_idesc_b32_, "the operand idesc of tcgen05 must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_metadata_tmem_, "the operand metadata of tcgen05 must be of tmem; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::tmem_, 1)
+    NVPTX_PARAMETERS(with_d_a_b_desc_metadata_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (d, a, b_desc, metadata, idesc, accumulate)")
+    NVPTX_PARAMETERS(with_d_a_b_desc_metadata_idesc_accumulate_column_mask_, "tcgen05 with these modifiers takes the operands (d, a, b_desc, metadata, idesc, accumulate, column_mask)")
+    NVPTX_PARAMETERS(with_d_a_desc_b_desc_metadata_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (d, a_desc, b_desc, metadata, idesc, accumulate)")
+    NVPTX_PARAMETERS(with_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_, "tcgen05 with these modifiers takes the operands (d, a_desc, b_desc, metadata, idesc, accumulate, column_mask)")
+    NVPTX_PARAMETERS(with_guard_d_a_b_desc_metadata_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a, b_desc, metadata, idesc, accumulate)")
+    NVPTX_PARAMETERS(with_guard_d_a_b_desc_metadata_idesc_accumulate_column_mask_, "tcgen05 with these modifiers takes the operands (guard, d, a, b_desc, metadata, idesc, accumulate, column_mask)")
+    NVPTX_PARAMETERS(with_guard_d_a_desc_b_desc_metadata_idesc_accumulate_, "tcgen05 with these modifiers takes the operands (guard, d, a_desc, b_desc, metadata, idesc, accumulate)")
+    NVPTX_PARAMETERS(with_guard_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_, "tcgen05 with these modifiers takes the operands (guard, d, a_desc, b_desc, metadata, idesc, accumulate, column_mask)")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "tcgen05 has several variants for this call; choose one with the modifiers a, tmem; or a, tmem, masked; or masked")
+
+    syntax_.line_({SM100F_SM101F_SM110F_PTX86_, {mma_, ws_, sp_, cta_group_1_, kind_f16_to_kind_ti16_, collector_b0_discard_to_collector_b3_use_or_none_}});
+    syntax_.head_ = "tcgen05";
+    syntax_.form_({with_d_a_b_desc_metadata_idesc_accumulate_, asm_d_a_b_desc_metadata_idesc_accumulate_, {data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_}, a_tmem_});
+    syntax_.form_({with_d_a_b_desc_metadata_idesc_accumulate_column_mask_, asm_d_a_b_desc_metadata_idesc_accumulate_column_mask_, {data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_, data_column_mask_b64_}, a_tmem_masked_});
+    syntax_.form_({with_d_a_desc_b_desc_metadata_idesc_accumulate_, asm_d_a_desc_b_desc_metadata_idesc_accumulate_, {data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_}});
+    syntax_.form_({with_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_, asm_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_, {data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_, data_column_mask_b64_}, masked_});
+    syntax_.form_({with_guard_d_a_b_desc_metadata_idesc_accumulate_, asm_guard_d_a_b_desc_metadata_idesc_accumulate_, {guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_}, a_tmem_});
+    syntax_.form_({with_guard_d_a_b_desc_metadata_idesc_accumulate_column_mask_, asm_guard_d_a_b_desc_metadata_idesc_accumulate_column_mask_, {guard_guard_pred_, data_d_tmem_, data_a_tmem_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_, data_column_mask_b64_}, a_tmem_masked_});
+    syntax_.form_({with_guard_d_a_desc_b_desc_metadata_idesc_accumulate_, asm_guard_d_a_desc_b_desc_metadata_idesc_accumulate_, {guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_}});
+    syntax_.form_({with_guard_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_, asm_guard_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_, {guard_guard_pred_, data_d_tmem_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_tmem_, data_idesc_b32_, data_accumulate_pred_, data_column_mask_b64_}, masked_});
+  }
+};
+} // namespace in_tcgen05_mma_
+template <> struct Next_<NVPTX_LAST_tcgen05> { using type_ = in_tcgen05_mma_::of_tcgen05_mma_ws_sp_; };
+#undef NVPTX_LAST_tcgen05
+#define NVPTX_LAST_tcgen05 in_tcgen05_mma_::of_tcgen05_mma_ws_sp_
+} // namespace detail
+
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
+/// sparse, as the matrix at `metadata` describes. `idesc` must be valid for the opcode, and the addresses and
+/// descriptors must give the matrices that it implies, in allocated tensor memory and in shared memory. Ordinary
+/// writes to shared memory need a `fence.proxy.async` first. Until the product is done, its inputs must not be
+/// written nor `d` accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a `fill`
+/// that is still valid. All `tcgen05` instructions of a kernel must have the same `cta_group`. Each four bits of
+/// the metadata must be two different 2-bit indices, the smaller in the lower bits.
+template <auto... M_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_ws_sp_, in_tcgen05_mma_::of_tcgen05_mma_ws_sp_::with_d_a_b_desc_metadata_idesc_accumulate_, Single_, List_<D_, A_, B_desc_, Metadata_, Idesc_, Accumulate_>, M_...>::Result_
+tcgen05(D_ d_, A_ a_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_ws_sp_, Single_, M_...>(d_, a_, b_desc_, metadata_, idesc_, accumulate_);
+}
+
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
+/// sparse, as the matrix at `metadata` describes. The columns of B that `column_mask` describes count as zero.
+/// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+/// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+/// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+/// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+/// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+/// smaller in the lower bits.
+template <auto... M_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_, class Column_mask_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_ws_sp_, in_tcgen05_mma_::of_tcgen05_mma_ws_sp_::with_d_a_b_desc_metadata_idesc_accumulate_column_mask_, Single_, List_<D_, A_, B_desc_, Metadata_, Idesc_, Accumulate_, Column_mask_>, M_...>::Result_
+tcgen05(D_ d_, A_ a_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Accumulate_ accumulate_, Column_mask_ column_mask_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_ws_sp_, Single_, M_...>(d_, a_, b_desc_, metadata_, idesc_, accumulate_, column_mask_);
+}
+
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
+/// sparse, as the matrix at `metadata` describes. `idesc` must be valid for the opcode, and the addresses and
+/// descriptors must give the matrices that it implies, in allocated tensor memory and in shared memory. Ordinary
+/// writes to shared memory need a `fence.proxy.async` first. Until the product is done, its inputs must not be
+/// written nor `d` accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a `fill`
+/// that is still valid. All `tcgen05` instructions of a kernel must have the same `cta_group`. Each four bits of
+/// the metadata must be two different 2-bit indices, the smaller in the lower bits.
+template <auto... M_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_ws_sp_, in_tcgen05_mma_::of_tcgen05_mma_ws_sp_::with_d_a_desc_b_desc_metadata_idesc_accumulate_, Single_, List_<D_, A_desc_, B_desc_, Metadata_, Idesc_, Accumulate_>, M_...>::Result_
+tcgen05(D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_ws_sp_, Single_, M_...>(d_, a_desc_, b_desc_, metadata_, idesc_, accumulate_);
+}
+
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
+/// sparse, as the matrix at `metadata` describes. The columns of B that `column_mask` describes count as zero.
+/// `idesc` must be valid for the opcode, and the addresses and descriptors must give the matrices that it implies,
+/// in allocated tensor memory and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async`
+/// first. Until the product is done, its inputs must not be written nor `d` accessed, but by instructions that the
+/// manual orders after it. `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a
+/// kernel must have the same `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the
+/// smaller in the lower bits.
+template <auto... M_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_, class Column_mask_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_ws_sp_, in_tcgen05_mma_::of_tcgen05_mma_ws_sp_::with_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_, Single_, List_<D_, A_desc_, B_desc_, Metadata_, Idesc_, Accumulate_, Column_mask_>, M_...>::Result_
+tcgen05(D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Accumulate_ accumulate_, Column_mask_ column_mask_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_ws_sp_, Single_, M_...>(d_, a_desc_, b_desc_, metadata_, idesc_, accumulate_, column_mask_);
+}
+
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
+/// sparse, as the matrix at `metadata` describes. It does nothing unless `guard` is true. `idesc` must be valid for
+/// the opcode, and the addresses and descriptors must give the matrices that it implies, in allocated tensor memory
+/// and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the product is
+/// done, its inputs must not be written nor `d` accessed, but by instructions that the manual orders after it.
+/// `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must have the same
+/// `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the smaller in the lower bits.
+template <auto... M_, class Guard_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_ws_sp_, in_tcgen05_mma_::of_tcgen05_mma_ws_sp_::with_guard_d_a_b_desc_metadata_idesc_accumulate_, Single_, List_<Guard_, D_, A_, B_desc_, Metadata_, Idesc_, Accumulate_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_ a_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_ws_sp_, Single_, M_...>(guard_, d_, a_, b_desc_, metadata_, idesc_, accumulate_);
+}
+
+/// Starts `d` = `a` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
+/// sparse, as the matrix at `metadata` describes. The columns of B that `column_mask` describes count as zero. It
+/// does nothing unless `guard` is true. `idesc` must be valid for the opcode, and the addresses and descriptors
+/// must give the matrices that it implies, in allocated tensor memory and in shared memory. Ordinary writes to
+/// shared memory need a `fence.proxy.async` first. Until the product is done, its inputs must not be written nor
+/// `d` accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is
+/// still valid. All `tcgen05` instructions of a kernel must have the same `cta_group`. Each four bits of the
+/// metadata must be two different 2-bit indices, the smaller in the lower bits.
+template <auto... M_, class Guard_, class D_, class A_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_, class Column_mask_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_ws_sp_, in_tcgen05_mma_::of_tcgen05_mma_ws_sp_::with_guard_d_a_b_desc_metadata_idesc_accumulate_column_mask_, Single_, List_<Guard_, D_, A_, B_desc_, Metadata_, Idesc_, Accumulate_, Column_mask_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_ a_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Accumulate_ accumulate_, Column_mask_ column_mask_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_ws_sp_, Single_, M_...>(guard_, d_, a_, b_desc_, metadata_, idesc_, accumulate_, column_mask_);
+}
+
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
+/// sparse, as the matrix at `metadata` describes. It does nothing unless `guard` is true. `idesc` must be valid for
+/// the opcode, and the addresses and descriptors must give the matrices that it implies, in allocated tensor memory
+/// and in shared memory. Ordinary writes to shared memory need a `fence.proxy.async` first. Until the product is
+/// done, its inputs must not be written nor `d` accessed, but by instructions that the manual orders after it.
+/// `use` and `lastuse` need a `fill` that is still valid. All `tcgen05` instructions of a kernel must have the same
+/// `cta_group`. Each four bits of the metadata must be two different 2-bit indices, the smaller in the lower bits.
+template <auto... M_, class Guard_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_ws_sp_, in_tcgen05_mma_::of_tcgen05_mma_ws_sp_::with_guard_d_a_desc_b_desc_metadata_idesc_accumulate_, Single_, List_<Guard_, D_, A_desc_, B_desc_, Metadata_, Idesc_, Accumulate_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Accumulate_ accumulate_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_ws_sp_, Single_, M_...>(guard_, d_, a_desc_, b_desc_, metadata_, idesc_, accumulate_);
+}
+
+/// Starts `d` = `a_desc` × `b_desc`, plus the old `d` if `accumulate`, with B as weights that stay in place. A is
+/// sparse, as the matrix at `metadata` describes. The columns of B that `column_mask` describes count as zero. It
+/// does nothing unless `guard` is true. `idesc` must be valid for the opcode, and the addresses and descriptors
+/// must give the matrices that it implies, in allocated tensor memory and in shared memory. Ordinary writes to
+/// shared memory need a `fence.proxy.async` first. Until the product is done, its inputs must not be written nor
+/// `d` accessed, but by instructions that the manual orders after it. `use` and `lastuse` need a `fill` that is
+/// still valid. All `tcgen05` instructions of a kernel must have the same `cta_group`. Each four bits of the
+/// metadata must be two different 2-bit indices, the smaller in the lower bits.
+template <auto... M_, class Guard_, class D_, class A_desc_, class B_desc_, class Metadata_, class Idesc_, class Accumulate_, class Column_mask_>
+NVPTX_FUNCTION typename Function_<in_tcgen05_mma_::of_tcgen05_mma_ws_sp_, in_tcgen05_mma_::of_tcgen05_mma_ws_sp_::with_guard_d_a_desc_b_desc_metadata_idesc_accumulate_column_mask_, Single_, List_<Guard_, D_, A_desc_, B_desc_, Metadata_, Idesc_, Accumulate_, Column_mask_>, M_...>::Result_
+tcgen05(Guard_ guard_, D_ d_, A_desc_ a_desc_, B_desc_ b_desc_, Metadata_ metadata_, Idesc_ idesc_, Accumulate_ accumulate_, Column_mask_ column_mask_) {
+  return call_<in_tcgen05_mma_::of_tcgen05_mma_ws_sp_, Single_, M_...>(guard_, d_, a_desc_, b_desc_, metadata_, idesc_, accumulate_, column_mask_);
 }
 } // namespace nvptx
 #endif

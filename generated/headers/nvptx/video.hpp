@@ -3,13 +3,535 @@
 // Integer arithmetic on words, and on the bytes or halves that are packed into them. The types are those of the
 // result, of `a` and of `b`; a comparison has only the last two. On recent GPUs most take several machine
 // instructions.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_VIDEO_HPP
 #define NVPTX_FAMILY_VIDEO_HPP
 #include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vabsdiff_in_video_) && !defined(vabsdiff)
-#define NVPTX_BLOCK_vabsdiff_in_video_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_video_ {
+#ifndef NVPTX_IN_video_
+#define NVPTX_IN_video_
+enum {
+  NVPTX_NEED(ANY),
+  NVPTX_NEED(SM30),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(ANY)
+  NVPTX_REFUSE_WITHOUT(SM30)
+}
+enum {
+  asm_result_a_b_,
+  asm_result_a_b_a_part_,
+  asm_result_a_b_a_part_no2_,
+  asm_result_a_b_a_part_b_part_,
+  asm_result_a_b_a_part_b_part_no2_,
+  asm_result_a_b_a_part_b_part_no3_,
+  asm_result_a_b_a_part_b_part_no4_,
+  asm_result_a_b_b_part_,
+  asm_result_a_b_b_part_no2_,
+  asm_result_a_b_c_,
+  asm_result_a_b_c_no2_,
+  asm_result_a_b_c_no3_,
+  asm_result_a_b_c_a_part_,
+  asm_result_a_b_c_a_part_no2_,
+  asm_result_a_b_c_a_part_no3_,
+  asm_result_a_b_c_a_part_no4_,
+  asm_result_a_b_c_a_part_no5_,
+  asm_result_a_b_c_a_part_no6_,
+  asm_result_a_b_c_a_part_b_part_,
+  asm_result_a_b_c_a_part_b_part_no2_,
+  asm_result_a_b_c_a_part_b_part_no3_,
+  asm_result_a_b_c_a_part_b_part_no4_,
+  asm_result_a_b_c_a_part_b_part_no5_,
+  asm_result_a_b_c_a_part_b_part_no6_,
+  asm_result_a_b_c_a_part_b_part_no7_,
+  asm_result_a_b_c_a_part_b_part_no8_,
+  asm_result_a_b_c_a_part_b_part_no9_,
+  asm_result_a_b_c_a_part_b_part_no10_,
+  asm_result_a_b_c_a_part_b_part_no11_,
+  asm_result_a_b_c_a_part_b_part_no12_,
+  asm_result_a_b_c_b_part_,
+  asm_result_a_b_c_b_part_no2_,
+  asm_result_a_b_c_b_part_no3_,
+  asm_result_a_b_c_b_part_no4_,
+  asm_result_a_b_c_b_part_no5_,
+  asm_result_a_b_c_b_part_no6_,
+  asm_result_a_b_c_mask_a1_a0_b1_b0_,
+  asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_,
+  asm_result_a_b_c_result_part_,
+  asm_result_a_b_c_result_part_no2_,
+  asm_result_a_b_c_result_part_a_part_,
+  asm_result_a_b_c_result_part_a_part_no2_,
+  asm_result_a_b_c_result_part_a_part_no3_,
+  asm_result_a_b_c_result_part_a_part_no4_,
+  asm_result_a_b_c_result_part_a_part_b_part_,
+  asm_result_a_b_c_result_part_a_part_b_part_no2_,
+  asm_result_a_b_c_result_part_a_part_b_part_no3_,
+  asm_result_a_b_c_result_part_a_part_b_part_no4_,
+  asm_result_a_b_c_result_part_a_part_b_part_no5_,
+  asm_result_a_b_c_result_part_a_part_b_part_no6_,
+  asm_result_a_b_c_result_part_a_part_b_part_no7_,
+  asm_result_a_b_c_result_part_a_part_b_part_no8_,
+  asm_result_a_b_c_result_part_b_part_,
+  asm_result_a_b_c_result_part_b_part_no2_,
+  asm_result_a_b_c_result_part_b_part_no3_,
+  asm_result_a_b_c_result_part_b_part_no4_,
+};
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_)
+#define NVPTX_IN_video_asm_result_a_b_
+template <class Call_, class Result_, class A_, class B_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Call_, Result_ &result_, A_ &a_, B_ &b_) {
+  asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_a_part_)
+#define NVPTX_IN_video_asm_result_a_b_a_part_
+template <class Call_, class Result_, class A_, class B_, long long A_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_>, Call_, Result_ &result_, A_ &a_, B_ &b_, Immediate_<A_part_>) {
+  asm(NVPTX_TEXT("", 4, " %0, %1.b%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_a_part_no2_)
+#define NVPTX_IN_video_asm_result_a_b_a_part_no2_
+template <class Call_, class Result_, class A_, class B_, long long A_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_no2_>, Call_, Result_ &result_, A_ &a_, B_ &b_, Immediate_<A_part_>) {
+  asm(NVPTX_TEXT("", 4, " %0, %1.h%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_a_part_b_part_)
+#define NVPTX_IN_video_asm_result_a_b_a_part_b_part_
+template <class Call_, class Result_, class A_, class B_, long long A_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_>, Call_, Result_ &result_, A_ &a_, B_ &b_, Immediate_<A_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_a_part_b_part_no2_)
+#define NVPTX_IN_video_asm_result_a_b_a_part_b_part_no2_
+template <class Call_, class Result_, class A_, class B_, long long A_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no2_>, Call_, Result_ &result_, A_ &a_, B_ &b_, Immediate_<A_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_a_part_b_part_no3_)
+#define NVPTX_IN_video_asm_result_a_b_a_part_b_part_no3_
+template <class Call_, class Result_, class A_, class B_, long long A_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no3_>, Call_, Result_ &result_, A_ &a_, B_ &b_, Immediate_<A_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_a_part_b_part_no4_)
+#define NVPTX_IN_video_asm_result_a_b_a_part_b_part_no4_
+template <class Call_, class Result_, class A_, class B_, long long A_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no4_>, Call_, Result_ &result_, A_ &a_, B_ &b_, Immediate_<A_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_b_part_)
+#define NVPTX_IN_video_asm_result_a_b_b_part_
+template <class Call_, class Result_, class A_, class B_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_>, Call_, Result_ &result_, A_ &a_, B_ &b_, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 4, " %0, %1, %2.b%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_b_part_no2_)
+#define NVPTX_IN_video_asm_result_a_b_b_part_no2_
+template <class Call_, class Result_, class A_, class B_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_no2_>, Call_, Result_ &result_, A_ &a_, B_ &b_, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 4, " %0, %1, %2.h%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_)
+#define NVPTX_IN_video_asm_result_a_b_c_
+template <class Call_, class Result_, class A_, class B_, class C_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+  asm(NVPTX_TEXT("", 4, " %0, -%1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_no2_)
+#define NVPTX_IN_video_asm_result_a_b_c_no2_
+template <class Call_, class Result_, class A_, class B_, class C_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_no2_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+  asm(NVPTX_TEXT("", 4, " %0, %1, %2, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_no3_)
+#define NVPTX_IN_video_asm_result_a_b_c_no3_
+template <class Call_, class Result_, class A_, class B_, class C_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_no3_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
+  asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_a_part_)
+#define NVPTX_IN_video_asm_result_a_b_c_a_part_
+template <class Call_, class Result_, class A_, class B_, class C_, long long A_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<A_part_>) {
+  asm(NVPTX_TEXT("", 5, " %0, -%1.b%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_a_part_no2_)
+#define NVPTX_IN_video_asm_result_a_b_c_a_part_no2_
+template <class Call_, class Result_, class A_, class B_, class C_, long long A_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no2_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<A_part_>) {
+  asm(NVPTX_TEXT("", 5, " %0, -%1.h%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_a_part_no3_)
+#define NVPTX_IN_video_asm_result_a_b_c_a_part_no3_
+template <class Call_, class Result_, class A_, class B_, class C_, long long A_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no3_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<A_part_>) {
+  asm(NVPTX_TEXT("", 5, " %0, %1.b%4, %2, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_a_part_no4_)
+#define NVPTX_IN_video_asm_result_a_b_c_a_part_no4_
+template <class Call_, class Result_, class A_, class B_, class C_, long long A_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no4_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<A_part_>) {
+  asm(NVPTX_TEXT("", 5, " %0, %1.b%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_a_part_no5_)
+#define NVPTX_IN_video_asm_result_a_b_c_a_part_no5_
+template <class Call_, class Result_, class A_, class B_, class C_, long long A_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no5_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<A_part_>) {
+  asm(NVPTX_TEXT("", 5, " %0, %1.h%4, %2, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_a_part_no6_)
+#define NVPTX_IN_video_asm_result_a_b_c_a_part_no6_
+template <class Call_, class Result_, class A_, class B_, class C_, long long A_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no6_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<A_part_>) {
+  asm(NVPTX_TEXT("", 5, " %0, %1.h%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_a_part_b_part_)
+#define NVPTX_IN_video_asm_result_a_b_c_a_part_b_part_
+template <class Call_, class Result_, class A_, class B_, class C_, long long A_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<A_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 6, " %0, -%1.b%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_a_part_b_part_no2_)
+#define NVPTX_IN_video_asm_result_a_b_c_a_part_b_part_no2_
+template <class Call_, class Result_, class A_, class B_, class C_, long long A_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no2_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<A_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 6, " %0, -%1.b%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_a_part_b_part_no3_)
+#define NVPTX_IN_video_asm_result_a_b_c_a_part_b_part_no3_
+template <class Call_, class Result_, class A_, class B_, class C_, long long A_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no3_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<A_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 6, " %0, -%1.h%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_a_part_b_part_no4_)
+#define NVPTX_IN_video_asm_result_a_b_c_a_part_b_part_no4_
+template <class Call_, class Result_, class A_, class B_, class C_, long long A_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no4_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<A_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 6, " %0, -%1.h%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_a_part_b_part_no5_)
+#define NVPTX_IN_video_asm_result_a_b_c_a_part_b_part_no5_
+template <class Call_, class Result_, class A_, class B_, class C_, long long A_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no5_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<A_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.b%5, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_a_part_b_part_no6_)
+#define NVPTX_IN_video_asm_result_a_b_c_a_part_b_part_no6_
+template <class Call_, class Result_, class A_, class B_, class C_, long long A_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no6_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<A_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_a_part_b_part_no7_)
+#define NVPTX_IN_video_asm_result_a_b_c_a_part_b_part_no7_
+template <class Call_, class Result_, class A_, class B_, class C_, long long A_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no7_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<A_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.h%5, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_a_part_b_part_no8_)
+#define NVPTX_IN_video_asm_result_a_b_c_a_part_b_part_no8_
+template <class Call_, class Result_, class A_, class B_, class C_, long long A_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no8_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<A_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_a_part_b_part_no9_)
+#define NVPTX_IN_video_asm_result_a_b_c_a_part_b_part_no9_
+template <class Call_, class Result_, class A_, class B_, class C_, long long A_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no9_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<A_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.b%5, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_a_part_b_part_no10_)
+#define NVPTX_IN_video_asm_result_a_b_c_a_part_b_part_no10_
+template <class Call_, class Result_, class A_, class B_, class C_, long long A_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no10_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<A_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_a_part_b_part_no11_)
+#define NVPTX_IN_video_asm_result_a_b_c_a_part_b_part_no11_
+template <class Call_, class Result_, class A_, class B_, class C_, long long A_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no11_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<A_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.h%5, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_a_part_b_part_no12_)
+#define NVPTX_IN_video_asm_result_a_b_c_a_part_b_part_no12_
+template <class Call_, class Result_, class A_, class B_, class C_, long long A_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no12_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<A_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_b_part_)
+#define NVPTX_IN_video_asm_result_a_b_c_b_part_
+template <class Call_, class Result_, class A_, class B_, class C_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 5, " %0, -%1, %2.b%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_b_part_no2_)
+#define NVPTX_IN_video_asm_result_a_b_c_b_part_no2_
+template <class Call_, class Result_, class A_, class B_, class C_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no2_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 5, " %0, -%1, %2.h%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_b_part_no3_)
+#define NVPTX_IN_video_asm_result_a_b_c_b_part_no3_
+template <class Call_, class Result_, class A_, class B_, class C_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no3_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 5, " %0, %1, %2.b%4, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_b_part_no4_)
+#define NVPTX_IN_video_asm_result_a_b_c_b_part_no4_
+template <class Call_, class Result_, class A_, class B_, class C_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no4_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 5, " %0, %1, %2.b%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_b_part_no5_)
+#define NVPTX_IN_video_asm_result_a_b_c_b_part_no5_
+template <class Call_, class Result_, class A_, class B_, class C_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no5_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 5, " %0, %1, %2.h%4, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_b_part_no6_)
+#define NVPTX_IN_video_asm_result_a_b_c_b_part_no6_
+template <class Call_, class Result_, class A_, class B_, class C_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no6_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 5, " %0, %1, %2.h%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM30)) && !defined(NVPTX_IN_video_asm_result_a_b_c_mask_a1_a0_b1_b0_)
+#define NVPTX_IN_video_asm_result_a_b_c_mask_a1_a0_b1_b0_
+template <class Call_, class Result_, class A_, class B_, class C_, long long Mask_, long long A1_, long long A0_, long long B1_, long long B0_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a1_a0_b1_b0_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<Mask_>, Immediate_<A1_>, Immediate_<A0_>, Immediate_<B1_>, Immediate_<B0_>) {
+  asm(NVPTX_TEXT("", 9, " %0.h%4, %1.h%5%6, %2.h%7%8, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_), "n"(A1_), "n"(A0_), "n"(B1_), "n"(B0_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM30)) && !defined(NVPTX_IN_video_asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_)
+#define NVPTX_IN_video_asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_
+template <class Call_, class Result_, class A_, class B_, class C_, long long Mask_, long long A3_, long long A2_, long long A1_, long long A0_, long long B3_, long long B2_, long long B1_, long long B0_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<Mask_>, Immediate_<A3_>, Immediate_<A2_>, Immediate_<A1_>, Immediate_<A0_>, Immediate_<B3_>, Immediate_<B2_>, Immediate_<B1_>, Immediate_<B0_>) {
+  asm(NVPTX_TEXT("", 13, " %0.b%4, %1.b%5%6%7%8, %2.b%9%10%11%12, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_), "n"(A3_), "n"(A2_), "n"(A1_), "n"(A0_), "n"(B3_), "n"(B2_), "n"(B1_), "n"(B0_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_result_part_)
+#define NVPTX_IN_video_asm_result_a_b_c_result_part_
+template <class Call_, class Result_, class A_, class B_, class C_, long long Result_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<Result_part_>) {
+  asm(NVPTX_TEXT("", 5, " %0.b%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_result_part_no2_)
+#define NVPTX_IN_video_asm_result_a_b_c_result_part_no2_
+template <class Call_, class Result_, class A_, class B_, class C_, long long Result_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_no2_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<Result_part_>) {
+  asm(NVPTX_TEXT("", 5, " %0.h%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_result_part_a_part_)
+#define NVPTX_IN_video_asm_result_a_b_c_result_part_a_part_
+template <class Call_, class Result_, class A_, class B_, class C_, long long Result_part_, long long A_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<Result_part_>, Immediate_<A_part_>) {
+  asm(NVPTX_TEXT("", 6, " %0.b%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_), "n"(A_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_result_part_a_part_no2_)
+#define NVPTX_IN_video_asm_result_a_b_c_result_part_a_part_no2_
+template <class Call_, class Result_, class A_, class B_, class C_, long long Result_part_, long long A_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no2_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<Result_part_>, Immediate_<A_part_>) {
+  asm(NVPTX_TEXT("", 6, " %0.b%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_), "n"(A_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_result_part_a_part_no3_)
+#define NVPTX_IN_video_asm_result_a_b_c_result_part_a_part_no3_
+template <class Call_, class Result_, class A_, class B_, class C_, long long Result_part_, long long A_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no3_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<Result_part_>, Immediate_<A_part_>) {
+  asm(NVPTX_TEXT("", 6, " %0.h%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_), "n"(A_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_result_part_a_part_no4_)
+#define NVPTX_IN_video_asm_result_a_b_c_result_part_a_part_no4_
+template <class Call_, class Result_, class A_, class B_, class C_, long long Result_part_, long long A_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no4_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<Result_part_>, Immediate_<A_part_>) {
+  asm(NVPTX_TEXT("", 6, " %0.h%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_), "n"(A_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_result_part_a_part_b_part_)
+#define NVPTX_IN_video_asm_result_a_b_c_result_part_a_part_b_part_
+template <class Call_, class Result_, class A_, class B_, class C_, long long Result_part_, long long A_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<Result_part_>, Immediate_<A_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_), "n"(A_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_result_part_a_part_b_part_no2_)
+#define NVPTX_IN_video_asm_result_a_b_c_result_part_a_part_b_part_no2_
+template <class Call_, class Result_, class A_, class B_, class C_, long long Result_part_, long long A_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no2_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<Result_part_>, Immediate_<A_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_), "n"(A_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_result_part_a_part_b_part_no3_)
+#define NVPTX_IN_video_asm_result_a_b_c_result_part_a_part_b_part_no3_
+template <class Call_, class Result_, class A_, class B_, class C_, long long Result_part_, long long A_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no3_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<Result_part_>, Immediate_<A_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_), "n"(A_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_result_part_a_part_b_part_no4_)
+#define NVPTX_IN_video_asm_result_a_b_c_result_part_a_part_b_part_no4_
+template <class Call_, class Result_, class A_, class B_, class C_, long long Result_part_, long long A_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no4_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<Result_part_>, Immediate_<A_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_), "n"(A_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_result_part_a_part_b_part_no5_)
+#define NVPTX_IN_video_asm_result_a_b_c_result_part_a_part_b_part_no5_
+template <class Call_, class Result_, class A_, class B_, class C_, long long Result_part_, long long A_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no5_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<Result_part_>, Immediate_<A_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_), "n"(A_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_result_part_a_part_b_part_no6_)
+#define NVPTX_IN_video_asm_result_a_b_c_result_part_a_part_b_part_no6_
+template <class Call_, class Result_, class A_, class B_, class C_, long long Result_part_, long long A_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no6_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<Result_part_>, Immediate_<A_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_), "n"(A_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_result_part_a_part_b_part_no7_)
+#define NVPTX_IN_video_asm_result_a_b_c_result_part_a_part_b_part_no7_
+template <class Call_, class Result_, class A_, class B_, class C_, long long Result_part_, long long A_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no7_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<Result_part_>, Immediate_<A_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_), "n"(A_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_result_part_a_part_b_part_no8_)
+#define NVPTX_IN_video_asm_result_a_b_c_result_part_a_part_b_part_no8_
+template <class Call_, class Result_, class A_, class B_, class C_, long long Result_part_, long long A_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no8_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<Result_part_>, Immediate_<A_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_), "n"(A_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_result_part_b_part_)
+#define NVPTX_IN_video_asm_result_a_b_c_result_part_b_part_
+template <class Call_, class Result_, class A_, class B_, class C_, long long Result_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<Result_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_result_part_b_part_no2_)
+#define NVPTX_IN_video_asm_result_a_b_c_result_part_b_part_no2_
+template <class Call_, class Result_, class A_, class B_, class C_, long long Result_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no2_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<Result_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_result_part_b_part_no3_)
+#define NVPTX_IN_video_asm_result_a_b_c_result_part_b_part_no3_
+template <class Call_, class Result_, class A_, class B_, class C_, long long Result_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no3_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<Result_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY)) && !defined(NVPTX_IN_video_asm_result_a_b_c_result_part_b_part_no4_)
+#define NVPTX_IN_video_asm_result_a_b_c_result_part_b_part_no4_
+template <class Call_, class Result_, class A_, class B_, class C_, long long Result_part_, long long B_part_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no4_>, Call_, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Immediate_<Result_part_>, Immediate_<B_part_>) {
+  asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_), "n"(B_part_), NVPTX_OPCODE);
+}
+#endif
+} // namespace nvptx::detail::in_video_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_video_of_vabsdiff_) && !defined(vabsdiff)
+#define NVPTX_IN_video_of_vabsdiff_
 namespace nvptx {
 #ifndef NVPTX_LAST_vabsdiff
 #define NVPTX_LAST_vabsdiff vabsdiff_mnemonic_
@@ -17,449 +539,147 @@ NVPTX_MNEMONIC(vabsdiff, vabsdiff_mnemonic_, false)
 #endif
 
 namespace detail {
-struct vabsdiff_in_video_ {
-  enum Function_ : int {
+namespace in_video_ {
+struct of_vabsdiff_ {
+  using Mnemonic_ = vabsdiff_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_,
-    asm_result_a_b_a_part_,
-    asm_result_a_b_a_part_no2_,
-    asm_result_a_b_a_part_b_part_,
-    asm_result_a_b_a_part_b_part_no2_,
-    asm_result_a_b_a_part_b_part_no3_,
-    asm_result_a_b_a_part_b_part_no4_,
-    asm_result_a_b_b_part_,
-    asm_result_a_b_b_part_no2_,
-    asm_result_a_b_c_,
-    asm_result_a_b_c_a_part_,
-    asm_result_a_b_c_a_part_no2_,
-    asm_result_a_b_c_a_part_b_part_,
-    asm_result_a_b_c_a_part_b_part_no2_,
-    asm_result_a_b_c_a_part_b_part_no3_,
-    asm_result_a_b_c_a_part_b_part_no4_,
-    asm_result_a_b_c_b_part_,
-    asm_result_a_b_c_b_part_no2_,
-    asm_result_a_b_c_result_part_,
-    asm_result_a_b_c_result_part_no2_,
-    asm_result_a_b_c_result_part_a_part_,
-    asm_result_a_b_c_result_part_a_part_no2_,
-    asm_result_a_b_c_result_part_a_part_no3_,
-    asm_result_a_b_c_result_part_a_part_no4_,
-    asm_result_a_b_c_result_part_a_part_b_part_,
-    asm_result_a_b_c_result_part_a_part_b_part_no2_,
-    asm_result_a_b_c_result_part_a_part_b_part_no3_,
-    asm_result_a_b_c_result_part_a_part_b_part_no4_,
-    asm_result_a_b_c_result_part_a_part_b_part_no5_,
-    asm_result_a_b_c_result_part_a_part_b_part_no6_,
-    asm_result_a_b_c_result_part_a_part_b_part_no7_,
-    asm_result_a_b_c_result_part_a_part_b_part_no8_,
-    asm_result_a_b_c_result_part_b_part_,
-    asm_result_a_b_c_result_part_b_part_no2_,
-    asm_result_a_b_c_result_part_b_part_no3_,
-    asm_result_a_b_c_result_part_b_part_no4_,
-  };
-
-  using Storage_ = Tables_<13, 9, 10, 2, 36, 294>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(abyte_, by_name_, {"abyte"})
-    NVPTX_SLOT(add_max_min_, by_name_,
+  using Room_ = Tables_<of_vabsdiff_, 61, 29, 10, 18, 2, 36>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_OPTIONAL(abyte_, {"abyte"})
+    NVPTX_OPTIONAL(abyte_bbyte_, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(abyte_bhalf_, {"abyte"}, {"bhalf"})
+    NVPTX_REQUIRED(add_max_min_, "vabsdiff needs one of these modifiers: add, max or min",
       {"add"}, {"max"}, {"min"})
-    NVPTX_SLOT(ahalf_, by_name_, {"ahalf"})
-    NVPTX_SLOT(bbyte_, by_name_, {"bbyte"})
-    NVPTX_SLOT(bhalf_, by_name_, {"bhalf"})
-    NVPTX_SLOT(dbyte_, by_name_, {"dbyte"})
-    NVPTX_SLOT(dhalf_, by_name_, {"dhalf"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_OPERAND(data_a_, data_, second_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_a_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_a_part_no2_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_b_, data_, third_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_b_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_b_part_no2_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_result_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_result_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPTIONAL(ahalf_, {"ahalf"})
+    NVPTX_OPTIONAL(ahalf_bbyte_, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(ahalf_bhalf_, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(bbyte_, {"bbyte"})
+    NVPTX_OPTIONAL(bhalf_, {"bhalf"})
+    NVPTX_OPTIONAL(dbyte_, {"dbyte"})
+    NVPTX_OPTIONAL(dbyte_abyte_, {"dbyte"}, {"abyte"})
+    NVPTX_OPTIONAL(dbyte_abyte_bbyte_,
+      {"dbyte"}, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(dbyte_abyte_bhalf_,
+      {"dbyte"}, {"abyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(dbyte_ahalf_, {"dbyte"}, {"ahalf"})
+    NVPTX_OPTIONAL(dbyte_ahalf_bbyte_,
+      {"dbyte"}, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(dbyte_ahalf_bhalf_,
+      {"dbyte"}, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(dbyte_bbyte_, {"dbyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(dbyte_bhalf_, {"dbyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(dhalf_, {"dhalf"})
+    NVPTX_OPTIONAL(dhalf_abyte_, {"dhalf"}, {"abyte"})
+    NVPTX_OPTIONAL(dhalf_abyte_bbyte_,
+      {"dhalf"}, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(dhalf_abyte_bhalf_,
+      {"dhalf"}, {"abyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(dhalf_ahalf_, {"dhalf"}, {"ahalf"})
+    NVPTX_OPTIONAL(dhalf_ahalf_bbyte_,
+      {"dhalf"}, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(dhalf_ahalf_bhalf_,
+      {"dhalf"}, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(dhalf_bbyte_, {"dhalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(dhalf_bhalf_, {"dhalf"}, {"bhalf"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(data_a_, "the operand a of vabsdiff must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, second_type_, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_, "the immediate a_part of vabsdiff must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_no2_, "the immediate a_part of vabsdiff must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of vabsdiff must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, third_type_, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_, "the immediate b_part of vabsdiff must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_no2_, "the immediate b_part of vabsdiff must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of vabsdiff must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of vabsdiff must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_IMMEDIATE(immediate_result_part_, "the immediate result_part of vabsdiff must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_result_part_no2_, "the immediate result_part of vabsdiff must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_PARAMETERS(with_a_b_, "vabsdiff with these modifiers takes the operands (a, b), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_a_b_c_, "vabsdiff with these modifiers takes the operands (a, b, c), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "vabsdiff has several variants for this call; choose one with the modifiers that nvgen show prints")
 
-    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, s32_u32_, sat_or_none_);
-    builder_.head_ = "vabsdiff";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-    builder_.suffix_(ahalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_);
-    builder_.suffix_(ahalf_, bhalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no4_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(ahalf_, bbyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no3_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(abyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_);
-    builder_.suffix_(abyte_, bhalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(abyte_, bbyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(bhalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_b_part_no2_, result_result_, data_a_, data_b_, immediate_b_part_);
-    builder_.suffix_(bbyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_b_part_, result_result_, data_a_, data_b_, immediate_b_part_no2_);
-    builder_.suffix_(dhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_);
-    builder_.suffix_(dhalf_, ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_);
-    builder_.suffix_(dhalf_, ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no8_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(dhalf_, ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no7_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(dhalf_, abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_);
-    builder_.suffix_(dhalf_, abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no6_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(dhalf_, abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no5_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(dhalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_);
-    builder_.suffix_(dhalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_no2_);
-    builder_.suffix_(dbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_);
-    builder_.suffix_(dbyte_, ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_);
-    builder_.suffix_(dbyte_, ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(dbyte_, ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(dbyte_, abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_);
-    builder_.suffix_(dbyte_, abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(dbyte_, abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(dbyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_);
-    builder_.suffix_(dbyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_no2_);
+    syntax_.line_({ANY_, {s32_u32_, s32_u32_, s32_u32_, sat_or_none_}});
+    syntax_.head_ = "vabsdiff";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_no2_, {result_result_, data_a_, data_b_, immediate_a_part_}, ahalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_no4_, {result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_}, ahalf_bhalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_no3_, {result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_no2_}, ahalf_bbyte_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_, {result_result_, data_a_, data_b_, immediate_a_part_no2_}, abyte_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_no2_, {result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_}, abyte_bhalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_, {result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_no2_}, abyte_bbyte_});
+    syntax_.form_({with_a_b_, asm_result_a_b_b_part_no2_, {result_result_, data_a_, data_b_, immediate_b_part_}, bhalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_b_part_, {result_result_, data_a_, data_b_, immediate_b_part_no2_}, bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_}, dhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_}, dhalf_ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no8_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_}, dhalf_ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no7_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_no2_}, dhalf_ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_no3_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_}, dhalf_abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_}, dhalf_abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no5_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_no2_}, dhalf_abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_}, dhalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_no3_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_no2_}, dhalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_}, dbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_}, dbyte_ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_}, dbyte_ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no3_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_no2_}, dbyte_ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_}, dbyte_abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_}, dbyte_abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_no2_}, dbyte_abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_}, dbyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_no2_}, dbyte_bbyte_});
 
-    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, s32_u32_, sat_or_none_, add_max_min_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
-    builder_.suffix_(ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_);
-    builder_.suffix_(ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_);
-    builder_.suffix_(abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_);
-    builder_.suffix_(bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_);
+    syntax_.line_({ANY_, {s32_u32_, s32_u32_, s32_u32_, sat_or_none_, add_max_min_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_, data_a_, data_b_, data_c_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_}, ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no12_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_}, ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no10_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_}, ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_}, abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no8_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_}, abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_}, abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_b_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_b_part_}, bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_b_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_}, bbyte_});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(add_max_min_, "vabsdiff needs one of these modifiers: add, max or min")
-    NVPTX_MESSAGE(data_a_, "the operand a of vabsdiff must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_a_part_, "the immediate a_part of vabsdiff must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_a_part_no2_, "the immediate a_part of vabsdiff must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_b_, "the operand b of vabsdiff must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_b_part_, "the immediate b_part of vabsdiff must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_b_part_no2_, "the immediate b_part of vabsdiff must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_c_, "the operand c of vabsdiff must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of vabsdiff must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_result_part_, "the immediate result_part of vabsdiff must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_result_part_no2_, "the immediate result_part of vabsdiff must be from 0 to 3, as a template argument")
-    NVPTX_PARAMETERS(with_a_b_, "vabsdiff with these modifiers takes the operands (a, b)")
-    NVPTX_PARAMETERS(with_a_b_c_, "vabsdiff with these modifiers takes the operands (a, b, c)")
-    NVPTX_MESSAGE(suffixes_, "vabsdiff has several variants for this call; choose one with the modifiers that nvgen show prints")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1.b%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1.h%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2.b%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2.h%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1, %2.b%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1, %2.h%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
-    asm(NVPTX_TEXT("", 5, " %0.b%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
-    asm(NVPTX_TEXT("", 5, " %0.h%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no5_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no6_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no7_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no8_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE vabsdiff_in_video_ *next_(NVPTX_LAST_vabsdiff *);
+} // namespace in_video_
+template <> struct Next_<NVPTX_LAST_vabsdiff> { using type_ = in_video_::of_vabsdiff_; };
 #undef NVPTX_LAST_vabsdiff
-#define NVPTX_LAST_vabsdiff vabsdiff_in_video_
+#define NVPTX_LAST_vabsdiff in_video_::of_vabsdiff_
 } // namespace detail
 
 /// Computes the absolute value of `a - (b`, clamped to the range of the result | b`).
 /// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<vabsdiff_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vabsdiff_in_video_::with_a_b_>::type_ vabsdiff(A_ a_, B_ b_) {
-  return Chosen_<Variant_, vabsdiff_in_video_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vabsdiff_, in_video_::of_vabsdiff_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+vabsdiff(A_ a_, B_ b_) {
+  return call_<in_video_::of_vabsdiff_, Single_, M_...>(a_, b_);
 }
 
 /// Computes the absolute value of `a - (b`, clamped to the range of the result | b`).
 /// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`; or `result_part`; or
 /// `result_part`, `a_part`; or `result_part`, `a_part`, `b_part`; or `result_part`, `b_part`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<vabsdiff_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vabsdiff_in_video_::with_a_b_c_>::type_ vabsdiff(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, vabsdiff_in_video_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vabsdiff_, in_video_::of_vabsdiff_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+vabsdiff(A_ a_, B_ b_, C_ c_) {
+  return call_<in_video_::of_vabsdiff_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vabsdiff2_in_video_) && !defined(vabsdiff2)
-#define NVPTX_BLOCK_vabsdiff2_in_video_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_video_of_vabsdiff2_) && !defined(vabsdiff2)
+#define NVPTX_IN_video_of_vabsdiff2_
 namespace nvptx {
 #ifndef NVPTX_LAST_vabsdiff2
 #define NVPTX_LAST_vabsdiff2 vabsdiff2_mnemonic_
@@ -467,100 +687,74 @@ NVPTX_MNEMONIC(vabsdiff2, vabsdiff2_mnemonic_, false)
 #endif
 
 namespace detail {
-struct vabsdiff2_in_video_ {
-  enum Function_ : int {
+namespace in_video_ {
+struct of_vabsdiff2_ {
+  using Mnemonic_ = vabsdiff2_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_c_,
-    asm_result_a_b_c_mask_a1_a0_b1_b0_,
-  };
+  using Room_ = Tables_<of_vabsdiff2_, 8, 5, 11, 15, 2, 4>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_REQUIRED(add_, "vabsdiff2 needs the modifier add", {"add"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(s32_u32_no2_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_OPTIONAL(select_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, "the operand a of vabsdiff2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, "the immediate a0 of vabsdiff2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, "the immediate a1 of vabsdiff2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_b32_, "the operand b of vabsdiff2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_IMMEDIATE(immediate_b0_, "the immediate b0 of vabsdiff2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, "the immediate b1 of vabsdiff2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_b32_, "the operand c of vabsdiff2 must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of vabsdiff2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_IMMEDIATE(immediate_mask_, "the immediate mask of vabsdiff2 must be 0, 1 or 10, as a template argument",
+      immediate_list_, 0, 1, 10)
+    NVPTX_OPERAND(result_result_b32_, "the operand result of vabsdiff2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, "the operand result of vabsdiff2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_PARAMETERS(with_a_b_c_, "vabsdiff2 with these modifiers takes the operands (a, b, c), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "vabsdiff2 has several variants for this call; choose one with the modifiers select")
 
-  using Storage_ = Tables_<8, 5, 11, 2, 4, 51>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(add_, by_name_, {"add"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
-    NVPTX_SLOT(select_, by_name_, {"select"})
-    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
-    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 3, 1)
-    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
-    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 3, 1)
-    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 10)
-    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    syntax_.line_({SM30_, {s32_u32_, s32_u32_no2_, s32_u32_no2_, add_}});
+    syntax_.head_ = "vabsdiff2";
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_, data_a_b32_, data_b_b32_, data_c_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, {result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_}, select_});
 
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_no2_, s32_u32_no2_, add_);
-    builder_.head_ = "vabsdiff2";
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
-
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
+    syntax_.line_({SM30_, {s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, {result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_}, select_});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(add_, "vabsdiff2 needs the modifier add")
-    NVPTX_MESSAGE(data_a_b32_, "the operand a of vabsdiff2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vabsdiff2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vabsdiff2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_b_b32_, "the operand b of vabsdiff2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vabsdiff2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vabsdiff2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_c_b32_, "the operand c of vabsdiff2 must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_, "the operand c of vabsdiff2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vabsdiff2 must be 0, 1 or 10, as a template argument")
-    NVPTX_MESSAGE(result_result_b32_, "the operand result of vabsdiff2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of vabsdiff2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_PARAMETERS(with_a_b_c_, "vabsdiff2 with these modifiers takes the operands (a, b, c)")
-    NVPTX_MESSAGE(suffixes_, "vabsdiff2 has several variants for this call; choose one with the modifiers select")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM30)
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A1_, class A0_, class B1_, class B0_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a1_a0_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A1_, A0_, B1_, B0_) {
-    asm(NVPTX_TEXT("", 9, " %0.h%4, %1.h%5%6, %2.h%7%8, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE vabsdiff2_in_video_ *next_(NVPTX_LAST_vabsdiff2 *);
+} // namespace in_video_
+template <> struct Next_<NVPTX_LAST_vabsdiff2> { using type_ = in_video_::of_vabsdiff2_; };
 #undef NVPTX_LAST_vabsdiff2
-#define NVPTX_LAST_vabsdiff2 vabsdiff2_in_video_
+#define NVPTX_LAST_vabsdiff2 in_video_::of_vabsdiff2_
 } // namespace detail
 
 /// For each of the two halves of `a` and `b`, computes the absolute value of `a - (b`, clamped to the range of the
 /// result | b`).
 /// The immediates follow the modifiers: `mask`, `a1`, `a0`, `b1`, `b0`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<vabsdiff2_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vabsdiff2_in_video_::with_a_b_c_>::type_ vabsdiff2(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, vabsdiff2_in_video_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vabsdiff2_, in_video_::of_vabsdiff2_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+vabsdiff2(A_ a_, B_ b_, C_ c_) {
+  return call_<in_video_::of_vabsdiff2_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vabsdiff4_in_video_) && !defined(vabsdiff4)
-#define NVPTX_BLOCK_vabsdiff4_in_video_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_video_of_vabsdiff4_) && !defined(vabsdiff4)
+#define NVPTX_IN_video_of_vabsdiff4_
 namespace nvptx {
 #ifndef NVPTX_LAST_vabsdiff4
 #define NVPTX_LAST_vabsdiff4 vabsdiff4_mnemonic_
@@ -568,108 +762,82 @@ NVPTX_MNEMONIC(vabsdiff4, vabsdiff4_mnemonic_, false)
 #endif
 
 namespace detail {
-struct vabsdiff4_in_video_ {
-  enum Function_ : int {
+namespace in_video_ {
+struct of_vabsdiff4_ {
+  using Mnemonic_ = vabsdiff4_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_c_,
-    asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_,
-  };
+  using Room_ = Tables_<of_vabsdiff4_, 8, 5, 15, 39, 2, 4>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_REQUIRED(add_, "vabsdiff4 needs the modifier add", {"add"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(s32_u32_no2_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_OPTIONAL(select_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, "the operand a of vabsdiff4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, "the immediate a0 of vabsdiff4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, "the immediate a1 of vabsdiff4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a2_, "the immediate a2 of vabsdiff4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a3_, "the immediate a3 of vabsdiff4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_b_b32_, "the operand b of vabsdiff4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_IMMEDIATE(immediate_b0_, "the immediate b0 of vabsdiff4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, "the immediate b1 of vabsdiff4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b2_, "the immediate b2 of vabsdiff4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b3_, "the immediate b3 of vabsdiff4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_c_b32_, "the operand c of vabsdiff4 must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of vabsdiff4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_IMMEDIATE(immediate_mask_, "the immediate mask of vabsdiff4 must be 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321 or 3210, as a template argument",
+      immediate_list_, 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321, 3210)
+    NVPTX_OPERAND(result_result_b32_, "the operand result of vabsdiff4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, "the operand result of vabsdiff4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_PARAMETERS(with_a_b_c_, "vabsdiff4 with these modifiers takes the operands (a, b, c), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "vabsdiff4 has several variants for this call; choose one with the modifiers select")
 
-  using Storage_ = Tables_<8, 5, 15, 2, 4, 83>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(add_, by_name_, {"add"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
-    NVPTX_SLOT(select_, by_name_, {"select"})
-    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
-    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_a2_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_a3_, immediate_range_, 0, 7, 1)
-    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
-    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_b2_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_b3_, immediate_range_, 0, 7, 1)
-    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321, 3210)
-    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    syntax_.line_({SM30_, {s32_u32_, s32_u32_no2_, s32_u32_no2_, add_}});
+    syntax_.head_ = "vabsdiff4";
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_, data_a_b32_, data_b_b32_, data_c_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, {result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_}, select_});
 
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_no2_, s32_u32_no2_, add_);
-    builder_.head_ = "vabsdiff4";
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
-
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
+    syntax_.line_({SM30_, {s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, {result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_}, select_});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(add_, "vabsdiff4 needs the modifier add")
-    NVPTX_MESSAGE(data_a_b32_, "the operand a of vabsdiff4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vabsdiff4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vabsdiff4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_a2_, "the immediate a2 of vabsdiff4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_a3_, "the immediate a3 of vabsdiff4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(data_b_b32_, "the operand b of vabsdiff4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vabsdiff4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vabsdiff4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_b2_, "the immediate b2 of vabsdiff4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_b3_, "the immediate b3 of vabsdiff4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(data_c_b32_, "the operand c of vabsdiff4 must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_, "the operand c of vabsdiff4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vabsdiff4 must be 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321 or 3210, as a template argument")
-    NVPTX_MESSAGE(result_result_b32_, "the operand result of vabsdiff4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of vabsdiff4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_PARAMETERS(with_a_b_c_, "vabsdiff4 with these modifiers takes the operands (a, b, c)")
-    NVPTX_MESSAGE(suffixes_, "vabsdiff4 has several variants for this call; choose one with the modifiers select")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM30)
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A3_, class A2_, class A1_, class A0_, class B3_, class B2_, class B1_, class B0_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A3_, A2_, A1_, A0_, B3_, B2_, B1_, B0_) {
-    asm(NVPTX_TEXT("", 13, " %0.b%4, %1.b%5%6%7%8, %2.b%9%10%11%12, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A3_::value_), "n"(A2_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B3_::value_), "n"(B2_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE vabsdiff4_in_video_ *next_(NVPTX_LAST_vabsdiff4 *);
+} // namespace in_video_
+template <> struct Next_<NVPTX_LAST_vabsdiff4> { using type_ = in_video_::of_vabsdiff4_; };
 #undef NVPTX_LAST_vabsdiff4
-#define NVPTX_LAST_vabsdiff4 vabsdiff4_in_video_
+#define NVPTX_LAST_vabsdiff4 in_video_::of_vabsdiff4_
 } // namespace detail
 
 /// For each of the four bytes of `a` and `b`, computes the absolute value of `a - (b`, clamped to the range of the
 /// result | b`).
 /// The immediates follow the modifiers: `mask`, `a3`, `a2`, `a1`, `a0`, `b3`, `b2`, `b1`, `b0`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<vabsdiff4_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vabsdiff4_in_video_::with_a_b_c_>::type_ vabsdiff4(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, vabsdiff4_in_video_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vabsdiff4_, in_video_::of_vabsdiff4_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+vabsdiff4(A_ a_, B_ b_, C_ c_) {
+  return call_<in_video_::of_vabsdiff4_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vadd_in_video_) && !defined(vadd)
-#define NVPTX_BLOCK_vadd_in_video_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_video_of_vadd_) && !defined(vadd)
+#define NVPTX_IN_video_of_vadd_
 namespace nvptx {
 #ifndef NVPTX_LAST_vadd
 #define NVPTX_LAST_vadd vadd_mnemonic_
@@ -677,449 +845,147 @@ NVPTX_MNEMONIC(vadd, vadd_mnemonic_, false)
 #endif
 
 namespace detail {
-struct vadd_in_video_ {
-  enum Function_ : int {
+namespace in_video_ {
+struct of_vadd_ {
+  using Mnemonic_ = vadd_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_,
-    asm_result_a_b_a_part_,
-    asm_result_a_b_a_part_no2_,
-    asm_result_a_b_a_part_b_part_,
-    asm_result_a_b_a_part_b_part_no2_,
-    asm_result_a_b_a_part_b_part_no3_,
-    asm_result_a_b_a_part_b_part_no4_,
-    asm_result_a_b_b_part_,
-    asm_result_a_b_b_part_no2_,
-    asm_result_a_b_c_,
-    asm_result_a_b_c_a_part_,
-    asm_result_a_b_c_a_part_no2_,
-    asm_result_a_b_c_a_part_b_part_,
-    asm_result_a_b_c_a_part_b_part_no2_,
-    asm_result_a_b_c_a_part_b_part_no3_,
-    asm_result_a_b_c_a_part_b_part_no4_,
-    asm_result_a_b_c_b_part_,
-    asm_result_a_b_c_b_part_no2_,
-    asm_result_a_b_c_result_part_,
-    asm_result_a_b_c_result_part_no2_,
-    asm_result_a_b_c_result_part_a_part_,
-    asm_result_a_b_c_result_part_a_part_no2_,
-    asm_result_a_b_c_result_part_a_part_no3_,
-    asm_result_a_b_c_result_part_a_part_no4_,
-    asm_result_a_b_c_result_part_a_part_b_part_,
-    asm_result_a_b_c_result_part_a_part_b_part_no2_,
-    asm_result_a_b_c_result_part_a_part_b_part_no3_,
-    asm_result_a_b_c_result_part_a_part_b_part_no4_,
-    asm_result_a_b_c_result_part_a_part_b_part_no5_,
-    asm_result_a_b_c_result_part_a_part_b_part_no6_,
-    asm_result_a_b_c_result_part_a_part_b_part_no7_,
-    asm_result_a_b_c_result_part_a_part_b_part_no8_,
-    asm_result_a_b_c_result_part_b_part_,
-    asm_result_a_b_c_result_part_b_part_no2_,
-    asm_result_a_b_c_result_part_b_part_no3_,
-    asm_result_a_b_c_result_part_b_part_no4_,
-  };
-
-  using Storage_ = Tables_<13, 9, 10, 2, 36, 294>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(abyte_, by_name_, {"abyte"})
-    NVPTX_SLOT(add_max_min_, by_name_,
+  using Room_ = Tables_<of_vadd_, 61, 29, 10, 18, 2, 36>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_OPTIONAL(abyte_, {"abyte"})
+    NVPTX_OPTIONAL(abyte_bbyte_, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(abyte_bhalf_, {"abyte"}, {"bhalf"})
+    NVPTX_REQUIRED(add_max_min_, "vadd needs one of these modifiers: add, max or min",
       {"add"}, {"max"}, {"min"})
-    NVPTX_SLOT(ahalf_, by_name_, {"ahalf"})
-    NVPTX_SLOT(bbyte_, by_name_, {"bbyte"})
-    NVPTX_SLOT(bhalf_, by_name_, {"bhalf"})
-    NVPTX_SLOT(dbyte_, by_name_, {"dbyte"})
-    NVPTX_SLOT(dhalf_, by_name_, {"dhalf"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_OPERAND(data_a_, data_, second_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_a_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_a_part_no2_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_b_, data_, third_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_b_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_b_part_no2_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_result_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_result_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPTIONAL(ahalf_, {"ahalf"})
+    NVPTX_OPTIONAL(ahalf_bbyte_, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(ahalf_bhalf_, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(bbyte_, {"bbyte"})
+    NVPTX_OPTIONAL(bhalf_, {"bhalf"})
+    NVPTX_OPTIONAL(dbyte_, {"dbyte"})
+    NVPTX_OPTIONAL(dbyte_abyte_, {"dbyte"}, {"abyte"})
+    NVPTX_OPTIONAL(dbyte_abyte_bbyte_,
+      {"dbyte"}, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(dbyte_abyte_bhalf_,
+      {"dbyte"}, {"abyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(dbyte_ahalf_, {"dbyte"}, {"ahalf"})
+    NVPTX_OPTIONAL(dbyte_ahalf_bbyte_,
+      {"dbyte"}, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(dbyte_ahalf_bhalf_,
+      {"dbyte"}, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(dbyte_bbyte_, {"dbyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(dbyte_bhalf_, {"dbyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(dhalf_, {"dhalf"})
+    NVPTX_OPTIONAL(dhalf_abyte_, {"dhalf"}, {"abyte"})
+    NVPTX_OPTIONAL(dhalf_abyte_bbyte_,
+      {"dhalf"}, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(dhalf_abyte_bhalf_,
+      {"dhalf"}, {"abyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(dhalf_ahalf_, {"dhalf"}, {"ahalf"})
+    NVPTX_OPTIONAL(dhalf_ahalf_bbyte_,
+      {"dhalf"}, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(dhalf_ahalf_bhalf_,
+      {"dhalf"}, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(dhalf_bbyte_, {"dhalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(dhalf_bhalf_, {"dhalf"}, {"bhalf"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(data_a_, "the operand a of vadd must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, second_type_, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_, "the immediate a_part of vadd must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_no2_, "the immediate a_part of vadd must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of vadd must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, third_type_, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_, "the immediate b_part of vadd must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_no2_, "the immediate b_part of vadd must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of vadd must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of vadd must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_IMMEDIATE(immediate_result_part_, "the immediate result_part of vadd must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_result_part_no2_, "the immediate result_part of vadd must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_PARAMETERS(with_a_b_, "vadd with these modifiers takes the operands (a, b), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_a_b_c_, "vadd with these modifiers takes the operands (a, b, c), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "vadd has several variants for this call; choose one with the modifiers that nvgen show prints")
 
-    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, s32_u32_, sat_or_none_);
-    builder_.head_ = "vadd";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-    builder_.suffix_(ahalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_);
-    builder_.suffix_(ahalf_, bhalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no4_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(ahalf_, bbyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no3_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(abyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_);
-    builder_.suffix_(abyte_, bhalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(abyte_, bbyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(bhalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_b_part_no2_, result_result_, data_a_, data_b_, immediate_b_part_);
-    builder_.suffix_(bbyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_b_part_, result_result_, data_a_, data_b_, immediate_b_part_no2_);
-    builder_.suffix_(dhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_);
-    builder_.suffix_(dhalf_, ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_);
-    builder_.suffix_(dhalf_, ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no8_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(dhalf_, ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no7_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(dhalf_, abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_);
-    builder_.suffix_(dhalf_, abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no6_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(dhalf_, abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no5_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(dhalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_);
-    builder_.suffix_(dhalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_no2_);
-    builder_.suffix_(dbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_);
-    builder_.suffix_(dbyte_, ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_);
-    builder_.suffix_(dbyte_, ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(dbyte_, ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(dbyte_, abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_);
-    builder_.suffix_(dbyte_, abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(dbyte_, abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(dbyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_);
-    builder_.suffix_(dbyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_no2_);
+    syntax_.line_({ANY_, {s32_u32_, s32_u32_, s32_u32_, sat_or_none_}});
+    syntax_.head_ = "vadd";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_no2_, {result_result_, data_a_, data_b_, immediate_a_part_}, ahalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_no4_, {result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_}, ahalf_bhalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_no3_, {result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_no2_}, ahalf_bbyte_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_, {result_result_, data_a_, data_b_, immediate_a_part_no2_}, abyte_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_no2_, {result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_}, abyte_bhalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_, {result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_no2_}, abyte_bbyte_});
+    syntax_.form_({with_a_b_, asm_result_a_b_b_part_no2_, {result_result_, data_a_, data_b_, immediate_b_part_}, bhalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_b_part_, {result_result_, data_a_, data_b_, immediate_b_part_no2_}, bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_}, dhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_}, dhalf_ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no8_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_}, dhalf_ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no7_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_no2_}, dhalf_ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_no3_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_}, dhalf_abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_}, dhalf_abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no5_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_no2_}, dhalf_abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_}, dhalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_no3_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_no2_}, dhalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_}, dbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_}, dbyte_ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_}, dbyte_ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no3_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_no2_}, dbyte_ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_}, dbyte_abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_}, dbyte_abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_no2_}, dbyte_abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_}, dbyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_no2_}, dbyte_bbyte_});
 
-    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, s32_u32_, sat_or_none_, add_max_min_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
-    builder_.suffix_(ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_);
-    builder_.suffix_(ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_);
-    builder_.suffix_(abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_);
-    builder_.suffix_(bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_);
+    syntax_.line_({ANY_, {s32_u32_, s32_u32_, s32_u32_, sat_or_none_, add_max_min_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_, data_a_, data_b_, data_c_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_}, ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no12_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_}, ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no10_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_}, ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_}, abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no8_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_}, abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_}, abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_b_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_b_part_}, bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_b_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_}, bbyte_});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(add_max_min_, "vadd needs one of these modifiers: add, max or min")
-    NVPTX_MESSAGE(data_a_, "the operand a of vadd must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_a_part_, "the immediate a_part of vadd must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_a_part_no2_, "the immediate a_part of vadd must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_b_, "the operand b of vadd must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_b_part_, "the immediate b_part of vadd must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_b_part_no2_, "the immediate b_part of vadd must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_c_, "the operand c of vadd must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of vadd must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_result_part_, "the immediate result_part of vadd must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_result_part_no2_, "the immediate result_part of vadd must be from 0 to 3, as a template argument")
-    NVPTX_PARAMETERS(with_a_b_, "vadd with these modifiers takes the operands (a, b)")
-    NVPTX_PARAMETERS(with_a_b_c_, "vadd with these modifiers takes the operands (a, b, c)")
-    NVPTX_MESSAGE(suffixes_, "vadd has several variants for this call; choose one with the modifiers that nvgen show prints")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1.b%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1.h%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2.b%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2.h%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1, %2.b%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1, %2.h%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
-    asm(NVPTX_TEXT("", 5, " %0.b%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
-    asm(NVPTX_TEXT("", 5, " %0.h%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no5_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no6_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no7_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no8_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE vadd_in_video_ *next_(NVPTX_LAST_vadd *);
+} // namespace in_video_
+template <> struct Next_<NVPTX_LAST_vadd> { using type_ = in_video_::of_vadd_; };
 #undef NVPTX_LAST_vadd
-#define NVPTX_LAST_vadd vadd_in_video_
+#define NVPTX_LAST_vadd in_video_::of_vadd_
 } // namespace detail
 
 /// Computes `a + (b`, clamped to the range of the result | b`).
 /// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<vadd_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vadd_in_video_::with_a_b_>::type_ vadd(A_ a_, B_ b_) {
-  return Chosen_<Variant_, vadd_in_video_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vadd_, in_video_::of_vadd_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+vadd(A_ a_, B_ b_) {
+  return call_<in_video_::of_vadd_, Single_, M_...>(a_, b_);
 }
 
 /// Computes `a + (b`, clamped to the range of the result | b`).
 /// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`; or `result_part`; or
 /// `result_part`, `a_part`; or `result_part`, `a_part`, `b_part`; or `result_part`, `b_part`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<vadd_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vadd_in_video_::with_a_b_c_>::type_ vadd(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, vadd_in_video_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vadd_, in_video_::of_vadd_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+vadd(A_ a_, B_ b_, C_ c_) {
+  return call_<in_video_::of_vadd_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vadd2_in_video_) && !defined(vadd2)
-#define NVPTX_BLOCK_vadd2_in_video_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_video_of_vadd2_) && !defined(vadd2)
+#define NVPTX_IN_video_of_vadd2_
 namespace nvptx {
 #ifndef NVPTX_LAST_vadd2
 #define NVPTX_LAST_vadd2 vadd2_mnemonic_
@@ -1127,99 +993,73 @@ NVPTX_MNEMONIC(vadd2, vadd2_mnemonic_, false)
 #endif
 
 namespace detail {
-struct vadd2_in_video_ {
-  enum Function_ : int {
+namespace in_video_ {
+struct of_vadd2_ {
+  using Mnemonic_ = vadd2_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_c_,
-    asm_result_a_b_c_mask_a1_a0_b1_b0_,
-  };
+  using Room_ = Tables_<of_vadd2_, 8, 5, 11, 15, 2, 4>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_REQUIRED(add_, "vadd2 needs the modifier add", {"add"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(s32_u32_no2_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_OPTIONAL(select_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, "the operand a of vadd2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, "the immediate a0 of vadd2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, "the immediate a1 of vadd2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_b32_, "the operand b of vadd2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_IMMEDIATE(immediate_b0_, "the immediate b0 of vadd2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, "the immediate b1 of vadd2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_b32_, "the operand c of vadd2 must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of vadd2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_IMMEDIATE(immediate_mask_, "the immediate mask of vadd2 must be 0, 1 or 10, as a template argument",
+      immediate_list_, 0, 1, 10)
+    NVPTX_OPERAND(result_result_b32_, "the operand result of vadd2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, "the operand result of vadd2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_PARAMETERS(with_a_b_c_, "vadd2 with these modifiers takes the operands (a, b, c), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "vadd2 has several variants for this call; choose one with the modifiers select")
 
-  using Storage_ = Tables_<8, 5, 11, 2, 4, 51>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(add_, by_name_, {"add"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
-    NVPTX_SLOT(select_, by_name_, {"select"})
-    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
-    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 3, 1)
-    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
-    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 3, 1)
-    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 10)
-    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    syntax_.line_({SM30_, {s32_u32_, s32_u32_no2_, s32_u32_no2_, add_}});
+    syntax_.head_ = "vadd2";
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_, data_a_b32_, data_b_b32_, data_c_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, {result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_}, select_});
 
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_no2_, s32_u32_no2_, add_);
-    builder_.head_ = "vadd2";
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
-
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
+    syntax_.line_({SM30_, {s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, {result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_}, select_});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(add_, "vadd2 needs the modifier add")
-    NVPTX_MESSAGE(data_a_b32_, "the operand a of vadd2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vadd2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vadd2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_b_b32_, "the operand b of vadd2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vadd2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vadd2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_c_b32_, "the operand c of vadd2 must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_, "the operand c of vadd2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vadd2 must be 0, 1 or 10, as a template argument")
-    NVPTX_MESSAGE(result_result_b32_, "the operand result of vadd2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of vadd2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_PARAMETERS(with_a_b_c_, "vadd2 with these modifiers takes the operands (a, b, c)")
-    NVPTX_MESSAGE(suffixes_, "vadd2 has several variants for this call; choose one with the modifiers select")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM30)
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A1_, class A0_, class B1_, class B0_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a1_a0_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A1_, A0_, B1_, B0_) {
-    asm(NVPTX_TEXT("", 9, " %0.h%4, %1.h%5%6, %2.h%7%8, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE vadd2_in_video_ *next_(NVPTX_LAST_vadd2 *);
+} // namespace in_video_
+template <> struct Next_<NVPTX_LAST_vadd2> { using type_ = in_video_::of_vadd2_; };
 #undef NVPTX_LAST_vadd2
-#define NVPTX_LAST_vadd2 vadd2_in_video_
+#define NVPTX_LAST_vadd2 in_video_::of_vadd2_
 } // namespace detail
 
 /// For each of the two halves of `a` and `b`, computes `a + (b`, clamped to the range of the result | b`).
 /// The immediates follow the modifiers: `mask`, `a1`, `a0`, `b1`, `b0`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<vadd2_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vadd2_in_video_::with_a_b_c_>::type_ vadd2(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, vadd2_in_video_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vadd2_, in_video_::of_vadd2_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+vadd2(A_ a_, B_ b_, C_ c_) {
+  return call_<in_video_::of_vadd2_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vadd4_in_video_) && !defined(vadd4)
-#define NVPTX_BLOCK_vadd4_in_video_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_video_of_vadd4_) && !defined(vadd4)
+#define NVPTX_IN_video_of_vadd4_
 namespace nvptx {
 #ifndef NVPTX_LAST_vadd4
 #define NVPTX_LAST_vadd4 vadd4_mnemonic_
@@ -1227,107 +1067,81 @@ NVPTX_MNEMONIC(vadd4, vadd4_mnemonic_, false)
 #endif
 
 namespace detail {
-struct vadd4_in_video_ {
-  enum Function_ : int {
+namespace in_video_ {
+struct of_vadd4_ {
+  using Mnemonic_ = vadd4_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_c_,
-    asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_,
-  };
+  using Room_ = Tables_<of_vadd4_, 8, 5, 15, 39, 2, 4>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_REQUIRED(add_, "vadd4 needs the modifier add", {"add"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(s32_u32_no2_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_OPTIONAL(select_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, "the operand a of vadd4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, "the immediate a0 of vadd4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, "the immediate a1 of vadd4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a2_, "the immediate a2 of vadd4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a3_, "the immediate a3 of vadd4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_b_b32_, "the operand b of vadd4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_IMMEDIATE(immediate_b0_, "the immediate b0 of vadd4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, "the immediate b1 of vadd4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b2_, "the immediate b2 of vadd4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b3_, "the immediate b3 of vadd4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_c_b32_, "the operand c of vadd4 must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of vadd4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_IMMEDIATE(immediate_mask_, "the immediate mask of vadd4 must be 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321 or 3210, as a template argument",
+      immediate_list_, 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321, 3210)
+    NVPTX_OPERAND(result_result_b32_, "the operand result of vadd4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, "the operand result of vadd4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_PARAMETERS(with_a_b_c_, "vadd4 with these modifiers takes the operands (a, b, c), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "vadd4 has several variants for this call; choose one with the modifiers select")
 
-  using Storage_ = Tables_<8, 5, 15, 2, 4, 83>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(add_, by_name_, {"add"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
-    NVPTX_SLOT(select_, by_name_, {"select"})
-    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
-    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_a2_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_a3_, immediate_range_, 0, 7, 1)
-    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
-    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_b2_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_b3_, immediate_range_, 0, 7, 1)
-    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321, 3210)
-    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    syntax_.line_({SM30_, {s32_u32_, s32_u32_no2_, s32_u32_no2_, add_}});
+    syntax_.head_ = "vadd4";
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_, data_a_b32_, data_b_b32_, data_c_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, {result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_}, select_});
 
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_no2_, s32_u32_no2_, add_);
-    builder_.head_ = "vadd4";
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
-
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
+    syntax_.line_({SM30_, {s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, {result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_}, select_});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(add_, "vadd4 needs the modifier add")
-    NVPTX_MESSAGE(data_a_b32_, "the operand a of vadd4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vadd4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vadd4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_a2_, "the immediate a2 of vadd4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_a3_, "the immediate a3 of vadd4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(data_b_b32_, "the operand b of vadd4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vadd4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vadd4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_b2_, "the immediate b2 of vadd4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_b3_, "the immediate b3 of vadd4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(data_c_b32_, "the operand c of vadd4 must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_, "the operand c of vadd4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vadd4 must be 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321 or 3210, as a template argument")
-    NVPTX_MESSAGE(result_result_b32_, "the operand result of vadd4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of vadd4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_PARAMETERS(with_a_b_c_, "vadd4 with these modifiers takes the operands (a, b, c)")
-    NVPTX_MESSAGE(suffixes_, "vadd4 has several variants for this call; choose one with the modifiers select")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM30)
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A3_, class A2_, class A1_, class A0_, class B3_, class B2_, class B1_, class B0_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A3_, A2_, A1_, A0_, B3_, B2_, B1_, B0_) {
-    asm(NVPTX_TEXT("", 13, " %0.b%4, %1.b%5%6%7%8, %2.b%9%10%11%12, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A3_::value_), "n"(A2_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B3_::value_), "n"(B2_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE vadd4_in_video_ *next_(NVPTX_LAST_vadd4 *);
+} // namespace in_video_
+template <> struct Next_<NVPTX_LAST_vadd4> { using type_ = in_video_::of_vadd4_; };
 #undef NVPTX_LAST_vadd4
-#define NVPTX_LAST_vadd4 vadd4_in_video_
+#define NVPTX_LAST_vadd4 in_video_::of_vadd4_
 } // namespace detail
 
 /// For each of the four bytes of `a` and `b`, computes `a + (b`, clamped to the range of the result | b`).
 /// The immediates follow the modifiers: `mask`, `a3`, `a2`, `a1`, `a0`, `b3`, `b2`, `b1`, `b0`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<vadd4_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vadd4_in_video_::with_a_b_c_>::type_ vadd4(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, vadd4_in_video_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vadd4_, in_video_::of_vadd4_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+vadd4(A_ a_, B_ b_, C_ c_) {
+  return call_<in_video_::of_vadd4_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vavrg2_in_video_) && !defined(vavrg2)
-#define NVPTX_BLOCK_vavrg2_in_video_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_video_of_vavrg2_) && !defined(vavrg2)
+#define NVPTX_IN_video_of_vavrg2_
 namespace nvptx {
 #ifndef NVPTX_LAST_vavrg2
 #define NVPTX_LAST_vavrg2 vavrg2_mnemonic_
@@ -1335,100 +1149,74 @@ NVPTX_MNEMONIC(vavrg2, vavrg2_mnemonic_, false)
 #endif
 
 namespace detail {
-struct vavrg2_in_video_ {
-  enum Function_ : int {
+namespace in_video_ {
+struct of_vavrg2_ {
+  using Mnemonic_ = vavrg2_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_c_,
-    asm_result_a_b_c_mask_a1_a0_b1_b0_,
-  };
+  using Room_ = Tables_<of_vavrg2_, 8, 5, 11, 15, 2, 4>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_REQUIRED(add_, "vavrg2 needs the modifier add", {"add"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(s32_u32_no2_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_OPTIONAL(select_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, "the operand a of vavrg2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, "the immediate a0 of vavrg2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, "the immediate a1 of vavrg2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_b32_, "the operand b of vavrg2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_IMMEDIATE(immediate_b0_, "the immediate b0 of vavrg2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, "the immediate b1 of vavrg2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_b32_, "the operand c of vavrg2 must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of vavrg2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_IMMEDIATE(immediate_mask_, "the immediate mask of vavrg2 must be 0, 1 or 10, as a template argument",
+      immediate_list_, 0, 1, 10)
+    NVPTX_OPERAND(result_result_b32_, "the operand result of vavrg2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, "the operand result of vavrg2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_PARAMETERS(with_a_b_c_, "vavrg2 with these modifiers takes the operands (a, b, c), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "vavrg2 has several variants for this call; choose one with the modifiers select")
 
-  using Storage_ = Tables_<8, 5, 11, 2, 4, 51>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(add_, by_name_, {"add"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
-    NVPTX_SLOT(select_, by_name_, {"select"})
-    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
-    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 3, 1)
-    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
-    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 3, 1)
-    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 10)
-    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    syntax_.line_({SM30_, {s32_u32_, s32_u32_no2_, s32_u32_no2_, add_}});
+    syntax_.head_ = "vavrg2";
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_, data_a_b32_, data_b_b32_, data_c_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, {result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_}, select_});
 
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_no2_, s32_u32_no2_, add_);
-    builder_.head_ = "vavrg2";
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
-
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
+    syntax_.line_({SM30_, {s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, {result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_}, select_});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(add_, "vavrg2 needs the modifier add")
-    NVPTX_MESSAGE(data_a_b32_, "the operand a of vavrg2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vavrg2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vavrg2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_b_b32_, "the operand b of vavrg2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vavrg2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vavrg2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_c_b32_, "the operand c of vavrg2 must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_, "the operand c of vavrg2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vavrg2 must be 0, 1 or 10, as a template argument")
-    NVPTX_MESSAGE(result_result_b32_, "the operand result of vavrg2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of vavrg2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_PARAMETERS(with_a_b_c_, "vavrg2 with these modifiers takes the operands (a, b, c)")
-    NVPTX_MESSAGE(suffixes_, "vavrg2 has several variants for this call; choose one with the modifiers select")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM30)
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A1_, class A0_, class B1_, class B0_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a1_a0_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A1_, A0_, B1_, B0_) {
-    asm(NVPTX_TEXT("", 9, " %0.h%4, %1.h%5%6, %2.h%7%8, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE vavrg2_in_video_ *next_(NVPTX_LAST_vavrg2 *);
+} // namespace in_video_
+template <> struct Next_<NVPTX_LAST_vavrg2> { using type_ = in_video_::of_vavrg2_; };
 #undef NVPTX_LAST_vavrg2
-#define NVPTX_LAST_vavrg2 vavrg2_in_video_
+#define NVPTX_LAST_vavrg2 in_video_::of_vavrg2_
 } // namespace detail
 
 /// For each of the two halves of `a` and `b`, computes the mean of `a` and `b`, rounded away from (zero, clamped to
 /// the range of the result | zero).
 /// The immediates follow the modifiers: `mask`, `a1`, `a0`, `b1`, `b0`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<vavrg2_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vavrg2_in_video_::with_a_b_c_>::type_ vavrg2(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, vavrg2_in_video_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vavrg2_, in_video_::of_vavrg2_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+vavrg2(A_ a_, B_ b_, C_ c_) {
+  return call_<in_video_::of_vavrg2_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vavrg4_in_video_) && !defined(vavrg4)
-#define NVPTX_BLOCK_vavrg4_in_video_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_video_of_vavrg4_) && !defined(vavrg4)
+#define NVPTX_IN_video_of_vavrg4_
 namespace nvptx {
 #ifndef NVPTX_LAST_vavrg4
 #define NVPTX_LAST_vavrg4 vavrg4_mnemonic_
@@ -1436,108 +1224,82 @@ NVPTX_MNEMONIC(vavrg4, vavrg4_mnemonic_, false)
 #endif
 
 namespace detail {
-struct vavrg4_in_video_ {
-  enum Function_ : int {
+namespace in_video_ {
+struct of_vavrg4_ {
+  using Mnemonic_ = vavrg4_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_c_,
-    asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_,
-  };
+  using Room_ = Tables_<of_vavrg4_, 8, 5, 15, 39, 2, 4>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_REQUIRED(add_, "vavrg4 needs the modifier add", {"add"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(s32_u32_no2_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_OPTIONAL(select_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, "the operand a of vavrg4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, "the immediate a0 of vavrg4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, "the immediate a1 of vavrg4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a2_, "the immediate a2 of vavrg4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a3_, "the immediate a3 of vavrg4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_b_b32_, "the operand b of vavrg4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_IMMEDIATE(immediate_b0_, "the immediate b0 of vavrg4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, "the immediate b1 of vavrg4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b2_, "the immediate b2 of vavrg4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b3_, "the immediate b3 of vavrg4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_c_b32_, "the operand c of vavrg4 must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of vavrg4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_IMMEDIATE(immediate_mask_, "the immediate mask of vavrg4 must be 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321 or 3210, as a template argument",
+      immediate_list_, 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321, 3210)
+    NVPTX_OPERAND(result_result_b32_, "the operand result of vavrg4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, "the operand result of vavrg4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_PARAMETERS(with_a_b_c_, "vavrg4 with these modifiers takes the operands (a, b, c), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "vavrg4 has several variants for this call; choose one with the modifiers select")
 
-  using Storage_ = Tables_<8, 5, 15, 2, 4, 83>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(add_, by_name_, {"add"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
-    NVPTX_SLOT(select_, by_name_, {"select"})
-    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
-    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_a2_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_a3_, immediate_range_, 0, 7, 1)
-    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
-    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_b2_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_b3_, immediate_range_, 0, 7, 1)
-    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321, 3210)
-    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    syntax_.line_({SM30_, {s32_u32_, s32_u32_no2_, s32_u32_no2_, add_}});
+    syntax_.head_ = "vavrg4";
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_, data_a_b32_, data_b_b32_, data_c_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, {result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_}, select_});
 
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_no2_, s32_u32_no2_, add_);
-    builder_.head_ = "vavrg4";
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
-
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
+    syntax_.line_({SM30_, {s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, {result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_}, select_});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(add_, "vavrg4 needs the modifier add")
-    NVPTX_MESSAGE(data_a_b32_, "the operand a of vavrg4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vavrg4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vavrg4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_a2_, "the immediate a2 of vavrg4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_a3_, "the immediate a3 of vavrg4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(data_b_b32_, "the operand b of vavrg4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vavrg4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vavrg4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_b2_, "the immediate b2 of vavrg4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_b3_, "the immediate b3 of vavrg4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(data_c_b32_, "the operand c of vavrg4 must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_, "the operand c of vavrg4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vavrg4 must be 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321 or 3210, as a template argument")
-    NVPTX_MESSAGE(result_result_b32_, "the operand result of vavrg4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of vavrg4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_PARAMETERS(with_a_b_c_, "vavrg4 with these modifiers takes the operands (a, b, c)")
-    NVPTX_MESSAGE(suffixes_, "vavrg4 has several variants for this call; choose one with the modifiers select")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM30)
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A3_, class A2_, class A1_, class A0_, class B3_, class B2_, class B1_, class B0_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A3_, A2_, A1_, A0_, B3_, B2_, B1_, B0_) {
-    asm(NVPTX_TEXT("", 13, " %0.b%4, %1.b%5%6%7%8, %2.b%9%10%11%12, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A3_::value_), "n"(A2_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B3_::value_), "n"(B2_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE vavrg4_in_video_ *next_(NVPTX_LAST_vavrg4 *);
+} // namespace in_video_
+template <> struct Next_<NVPTX_LAST_vavrg4> { using type_ = in_video_::of_vavrg4_; };
 #undef NVPTX_LAST_vavrg4
-#define NVPTX_LAST_vavrg4 vavrg4_in_video_
+#define NVPTX_LAST_vavrg4 in_video_::of_vavrg4_
 } // namespace detail
 
 /// For each of the four bytes of `a` and `b`, computes the mean of `a` and `b`, rounded away from (zero, clamped to
 /// the range of the result | zero).
 /// The immediates follow the modifiers: `mask`, `a3`, `a2`, `a1`, `a0`, `b3`, `b2`, `b1`, `b0`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<vavrg4_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vavrg4_in_video_::with_a_b_c_>::type_ vavrg4(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, vavrg4_in_video_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vavrg4_, in_video_::of_vavrg4_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+vavrg4(A_ a_, B_ b_, C_ c_) {
+  return call_<in_video_::of_vavrg4_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vmad_in_video_) && !defined(vmad)
-#define NVPTX_BLOCK_vmad_in_video_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_video_of_vmad_) && !defined(vmad)
+#define NVPTX_IN_video_of_vmad_
 namespace nvptx {
 #ifndef NVPTX_LAST_vmad
 #define NVPTX_LAST_vmad vmad_mnemonic_
@@ -1545,347 +1307,126 @@ NVPTX_MNEMONIC(vmad, vmad_mnemonic_, false)
 #endif
 
 namespace detail {
-struct vmad_in_video_ {
-  enum Function_ : int {
+namespace in_video_ {
+struct of_vmad_ {
+  using Mnemonic_ = vmad_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_c_,
-    asm_result_a_b_c_no2_,
-    asm_result_a_b_c_no3_,
-    asm_result_a_b_c_a_part_,
-    asm_result_a_b_c_a_part_no2_,
-    asm_result_a_b_c_a_part_no3_,
-    asm_result_a_b_c_a_part_no4_,
-    asm_result_a_b_c_a_part_no5_,
-    asm_result_a_b_c_a_part_no6_,
-    asm_result_a_b_c_a_part_b_part_,
-    asm_result_a_b_c_a_part_b_part_no2_,
-    asm_result_a_b_c_a_part_b_part_no3_,
-    asm_result_a_b_c_a_part_b_part_no4_,
-    asm_result_a_b_c_a_part_b_part_no5_,
-    asm_result_a_b_c_a_part_b_part_no6_,
-    asm_result_a_b_c_a_part_b_part_no7_,
-    asm_result_a_b_c_a_part_b_part_no8_,
-    asm_result_a_b_c_a_part_b_part_no9_,
-    asm_result_a_b_c_a_part_b_part_no10_,
-    asm_result_a_b_c_a_part_b_part_no11_,
-    asm_result_a_b_c_a_part_b_part_no12_,
-    asm_result_a_b_c_b_part_,
-    asm_result_a_b_c_b_part_no2_,
-    asm_result_a_b_c_b_part_no3_,
-    asm_result_a_b_c_b_part_no4_,
-    asm_result_a_b_c_b_part_no5_,
-    asm_result_a_b_c_b_part_no6_,
-  };
-
-  using Storage_ = Tables_<15, 10, 8, 2, 27, 221>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(po_or_none_, by_name_, {""}, {"po"})
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(shr15_shr7_or_none_, by_name_,
+  using Room_ = Tables_<of_vmad_, 63, 30, 8, 12, 2, 27>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(po_or_none_, {""}, {"po"})
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_OPTIONAL(shr15_shr7_or_none_,
       {""}, {"shr15"}, {"shr7"})
-    NVPTX_SLOT(abyte_, by_name_, {"abyte"})
-    NVPTX_SLOT(ahalf_, by_name_, {"ahalf"})
-    NVPTX_SLOT(bbyte_, by_name_, {"bbyte"})
-    NVPTX_SLOT(bhalf_, by_name_, {"bhalf"})
-    NVPTX_SLOT(nega_, by_name_, {"nega"})
-    NVPTX_SLOT(negc_, by_name_, {"negc"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_OPERAND(data_a_, data_, second_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_a_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_a_part_no2_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_b_, data_, third_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_b_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_b_part_no2_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    NVPTX_OPTIONAL(abyte_, {"abyte"})
+    NVPTX_OPTIONAL(abyte_bbyte_, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(abyte_bhalf_, {"abyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(ahalf_, {"ahalf"})
+    NVPTX_OPTIONAL(ahalf_bbyte_, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(ahalf_bhalf_, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(bbyte_, {"bbyte"})
+    NVPTX_OPTIONAL(bhalf_, {"bhalf"})
+    NVPTX_OPTIONAL(nega_, {"nega"})
+    NVPTX_OPTIONAL(nega_abyte_, {"nega"}, {"abyte"})
+    NVPTX_OPTIONAL(nega_abyte_bbyte_,
+      {"nega"}, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(nega_abyte_bhalf_,
+      {"nega"}, {"abyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(nega_ahalf_, {"nega"}, {"ahalf"})
+    NVPTX_OPTIONAL(nega_ahalf_bbyte_,
+      {"nega"}, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(nega_ahalf_bhalf_,
+      {"nega"}, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(nega_bbyte_, {"nega"}, {"bbyte"})
+    NVPTX_OPTIONAL(nega_bhalf_, {"nega"}, {"bhalf"})
+    NVPTX_OPTIONAL(negc_, {"negc"})
+    NVPTX_OPTIONAL(negc_abyte_, {"negc"}, {"abyte"})
+    NVPTX_OPTIONAL(negc_abyte_bbyte_,
+      {"negc"}, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(negc_abyte_bhalf_,
+      {"negc"}, {"abyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(negc_ahalf_, {"negc"}, {"ahalf"})
+    NVPTX_OPTIONAL(negc_ahalf_bbyte_,
+      {"negc"}, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(negc_ahalf_bhalf_,
+      {"negc"}, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(negc_bbyte_, {"negc"}, {"bbyte"})
+    NVPTX_OPTIONAL(negc_bhalf_, {"negc"}, {"bhalf"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(data_a_, "the operand a of vmad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, second_type_, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_, "the immediate a_part of vmad must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_no2_, "the immediate a_part of vmad must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of vmad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, third_type_, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_, "the immediate b_part of vmad must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_no2_, "the immediate b_part of vmad must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of vmad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of vmad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_PARAMETERS(with_a_b_c_, "vmad with these modifiers takes the operands (a, b, c), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "vmad has several variants for this call; choose one with the modifiers that nvgen show prints")
 
-    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, s32_u32_, po_or_none_, sat_or_none_, shr15_shr7_or_none_);
-    builder_.head_ = "vmad";
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_no3_, result_result_, data_a_, data_b_, data_c_);
-    builder_.suffix_(ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no6_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_);
-    builder_.suffix_(ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no12_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no10_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_);
-    builder_.suffix_(abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no8_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no6_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no6_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_);
-    builder_.suffix_(bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_);
+    syntax_.line_({ANY_, {s32_u32_, s32_u32_, s32_u32_, po_or_none_, sat_or_none_, shr15_shr7_or_none_}});
+    syntax_.head_ = "vmad";
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_, data_a_, data_b_, data_c_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_}, ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no12_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_}, ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no10_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_}, ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_}, abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no8_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_}, abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_}, abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_b_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_b_part_}, bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_b_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_}, bbyte_});
 
-    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, s32_u32_, sat_or_none_, shr15_shr7_or_none_);
-    builder_.suffix_(nega_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
-    builder_.suffix_(negc_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_no2_, result_result_, data_a_, data_b_, data_c_);
-    builder_.suffix_(nega_, ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_);
-    builder_.suffix_(negc_, ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no5_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_);
-    builder_.suffix_(nega_, ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(negc_, ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no11_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(nega_, ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(negc_, ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no9_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(nega_, abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_);
-    builder_.suffix_(negc_, abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_);
-    builder_.suffix_(nega_, abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(negc_, abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no7_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(nega_, abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(negc_, abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no5_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(nega_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_);
-    builder_.suffix_(negc_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no5_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_);
-    builder_.suffix_(nega_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_);
-    builder_.suffix_(negc_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_);
+    syntax_.line_({ANY_, {s32_u32_, s32_u32_, s32_u32_, sat_or_none_, shr15_shr7_or_none_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_, {result_result_, data_a_, data_b_, data_c_}, nega_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no2_, {result_result_, data_a_, data_b_, data_c_}, negc_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_}, nega_ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_no5_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_}, negc_ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_}, nega_ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no11_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_}, negc_ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no3_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_}, nega_ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no9_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_}, negc_ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_}, nega_abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_no3_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_}, negc_abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_}, nega_abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no7_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_}, negc_abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_}, nega_abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no5_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_}, negc_abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_b_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_b_part_}, nega_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_b_part_no5_, {result_result_, data_a_, data_b_, data_c_, immediate_b_part_}, negc_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_b_part_, {result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_}, nega_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_b_part_no3_, {result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_}, negc_bbyte_});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(data_a_, "the operand a of vmad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_a_part_, "the immediate a_part of vmad must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_a_part_no2_, "the immediate a_part of vmad must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_b_, "the operand b of vmad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_b_part_, "the immediate b_part of vmad must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_b_part_no2_, "the immediate b_part of vmad must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_c_, "the operand c of vmad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of vmad must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_PARAMETERS(with_a_b_c_, "vmad with these modifiers takes the operands (a, b, c)")
-    NVPTX_MESSAGE(suffixes_, "vmad has several variants for this call; choose one with the modifiers that nvgen show prints")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, -%1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, -%1.b%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, -%1.h%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%4, %2, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no5_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%4, %2, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no6_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, -%1.b%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, -%1.b%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, -%1.h%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, -%1.h%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no5_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.b%5, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no6_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no7_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.h%5, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no8_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no9_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.b%5, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no10_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no11_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.h%5, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no12_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, -%1, %2.b%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, -%1, %2.h%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1, %2.b%4, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1, %2.b%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no5_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1, %2.h%4, -%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no6_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1, %2.h%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE vmad_in_video_ *next_(NVPTX_LAST_vmad *);
+} // namespace in_video_
+template <> struct Next_<NVPTX_LAST_vmad> { using type_ = in_video_::of_vmad_; };
 #undef NVPTX_LAST_vmad
-#define NVPTX_LAST_vmad vmad_in_video_
+#define NVPTX_LAST_vmad in_video_::of_vmad_
 } // namespace detail
 
 /// Returns (`-a * b + c`, clamped to the range of the result | `-a * b + c`, shifted right by 15 | `-a * b + c`,
 /// shifted right by 7 | `-a * b + c` | `a * b + c + 1`, clamped to the range of the result | `a * b + c + 1`,
 /// shifted right by 15 | ...). That is unsigned only if `a` and `b` are, and nothing is negated.
 /// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<vmad_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vmad_in_video_::with_a_b_c_>::type_ vmad(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, vmad_in_video_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vmad_, in_video_::of_vmad_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+vmad(A_ a_, B_ b_, C_ c_) {
+  return call_<in_video_::of_vmad_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vmax_in_video_) && !defined(vmax)
-#define NVPTX_BLOCK_vmax_in_video_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_video_of_vmax_) && !defined(vmax)
+#define NVPTX_IN_video_of_vmax_
 namespace nvptx {
 #ifndef NVPTX_LAST_vmax
 #define NVPTX_LAST_vmax vmax_mnemonic_
@@ -1893,449 +1434,147 @@ NVPTX_MNEMONIC(vmax, vmax_mnemonic_, false)
 #endif
 
 namespace detail {
-struct vmax_in_video_ {
-  enum Function_ : int {
+namespace in_video_ {
+struct of_vmax_ {
+  using Mnemonic_ = vmax_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_,
-    asm_result_a_b_a_part_,
-    asm_result_a_b_a_part_no2_,
-    asm_result_a_b_a_part_b_part_,
-    asm_result_a_b_a_part_b_part_no2_,
-    asm_result_a_b_a_part_b_part_no3_,
-    asm_result_a_b_a_part_b_part_no4_,
-    asm_result_a_b_b_part_,
-    asm_result_a_b_b_part_no2_,
-    asm_result_a_b_c_,
-    asm_result_a_b_c_a_part_,
-    asm_result_a_b_c_a_part_no2_,
-    asm_result_a_b_c_a_part_b_part_,
-    asm_result_a_b_c_a_part_b_part_no2_,
-    asm_result_a_b_c_a_part_b_part_no3_,
-    asm_result_a_b_c_a_part_b_part_no4_,
-    asm_result_a_b_c_b_part_,
-    asm_result_a_b_c_b_part_no2_,
-    asm_result_a_b_c_result_part_,
-    asm_result_a_b_c_result_part_no2_,
-    asm_result_a_b_c_result_part_a_part_,
-    asm_result_a_b_c_result_part_a_part_no2_,
-    asm_result_a_b_c_result_part_a_part_no3_,
-    asm_result_a_b_c_result_part_a_part_no4_,
-    asm_result_a_b_c_result_part_a_part_b_part_,
-    asm_result_a_b_c_result_part_a_part_b_part_no2_,
-    asm_result_a_b_c_result_part_a_part_b_part_no3_,
-    asm_result_a_b_c_result_part_a_part_b_part_no4_,
-    asm_result_a_b_c_result_part_a_part_b_part_no5_,
-    asm_result_a_b_c_result_part_a_part_b_part_no6_,
-    asm_result_a_b_c_result_part_a_part_b_part_no7_,
-    asm_result_a_b_c_result_part_a_part_b_part_no8_,
-    asm_result_a_b_c_result_part_b_part_,
-    asm_result_a_b_c_result_part_b_part_no2_,
-    asm_result_a_b_c_result_part_b_part_no3_,
-    asm_result_a_b_c_result_part_b_part_no4_,
-  };
-
-  using Storage_ = Tables_<13, 9, 10, 2, 36, 294>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(abyte_, by_name_, {"abyte"})
-    NVPTX_SLOT(add_max_min_, by_name_,
+  using Room_ = Tables_<of_vmax_, 61, 29, 10, 18, 2, 36>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_OPTIONAL(abyte_, {"abyte"})
+    NVPTX_OPTIONAL(abyte_bbyte_, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(abyte_bhalf_, {"abyte"}, {"bhalf"})
+    NVPTX_REQUIRED(add_max_min_, "vmax needs one of these modifiers: add, max or min",
       {"add"}, {"max"}, {"min"})
-    NVPTX_SLOT(ahalf_, by_name_, {"ahalf"})
-    NVPTX_SLOT(bbyte_, by_name_, {"bbyte"})
-    NVPTX_SLOT(bhalf_, by_name_, {"bhalf"})
-    NVPTX_SLOT(dbyte_, by_name_, {"dbyte"})
-    NVPTX_SLOT(dhalf_, by_name_, {"dhalf"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_OPERAND(data_a_, data_, second_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_a_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_a_part_no2_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_b_, data_, third_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_b_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_b_part_no2_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_result_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_result_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPTIONAL(ahalf_, {"ahalf"})
+    NVPTX_OPTIONAL(ahalf_bbyte_, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(ahalf_bhalf_, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(bbyte_, {"bbyte"})
+    NVPTX_OPTIONAL(bhalf_, {"bhalf"})
+    NVPTX_OPTIONAL(dbyte_, {"dbyte"})
+    NVPTX_OPTIONAL(dbyte_abyte_, {"dbyte"}, {"abyte"})
+    NVPTX_OPTIONAL(dbyte_abyte_bbyte_,
+      {"dbyte"}, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(dbyte_abyte_bhalf_,
+      {"dbyte"}, {"abyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(dbyte_ahalf_, {"dbyte"}, {"ahalf"})
+    NVPTX_OPTIONAL(dbyte_ahalf_bbyte_,
+      {"dbyte"}, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(dbyte_ahalf_bhalf_,
+      {"dbyte"}, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(dbyte_bbyte_, {"dbyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(dbyte_bhalf_, {"dbyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(dhalf_, {"dhalf"})
+    NVPTX_OPTIONAL(dhalf_abyte_, {"dhalf"}, {"abyte"})
+    NVPTX_OPTIONAL(dhalf_abyte_bbyte_,
+      {"dhalf"}, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(dhalf_abyte_bhalf_,
+      {"dhalf"}, {"abyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(dhalf_ahalf_, {"dhalf"}, {"ahalf"})
+    NVPTX_OPTIONAL(dhalf_ahalf_bbyte_,
+      {"dhalf"}, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(dhalf_ahalf_bhalf_,
+      {"dhalf"}, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(dhalf_bbyte_, {"dhalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(dhalf_bhalf_, {"dhalf"}, {"bhalf"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(data_a_, "the operand a of vmax must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, second_type_, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_, "the immediate a_part of vmax must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_no2_, "the immediate a_part of vmax must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of vmax must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, third_type_, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_, "the immediate b_part of vmax must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_no2_, "the immediate b_part of vmax must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of vmax must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of vmax must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_IMMEDIATE(immediate_result_part_, "the immediate result_part of vmax must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_result_part_no2_, "the immediate result_part of vmax must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_PARAMETERS(with_a_b_, "vmax with these modifiers takes the operands (a, b), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_a_b_c_, "vmax with these modifiers takes the operands (a, b, c), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "vmax has several variants for this call; choose one with the modifiers that nvgen show prints")
 
-    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, s32_u32_, sat_or_none_);
-    builder_.head_ = "vmax";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-    builder_.suffix_(ahalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_);
-    builder_.suffix_(ahalf_, bhalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no4_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(ahalf_, bbyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no3_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(abyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_);
-    builder_.suffix_(abyte_, bhalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(abyte_, bbyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(bhalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_b_part_no2_, result_result_, data_a_, data_b_, immediate_b_part_);
-    builder_.suffix_(bbyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_b_part_, result_result_, data_a_, data_b_, immediate_b_part_no2_);
-    builder_.suffix_(dhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_);
-    builder_.suffix_(dhalf_, ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_);
-    builder_.suffix_(dhalf_, ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no8_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(dhalf_, ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no7_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(dhalf_, abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_);
-    builder_.suffix_(dhalf_, abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no6_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(dhalf_, abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no5_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(dhalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_);
-    builder_.suffix_(dhalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_no2_);
-    builder_.suffix_(dbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_);
-    builder_.suffix_(dbyte_, ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_);
-    builder_.suffix_(dbyte_, ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(dbyte_, ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(dbyte_, abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_);
-    builder_.suffix_(dbyte_, abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(dbyte_, abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(dbyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_);
-    builder_.suffix_(dbyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_no2_);
+    syntax_.line_({ANY_, {s32_u32_, s32_u32_, s32_u32_, sat_or_none_}});
+    syntax_.head_ = "vmax";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_no2_, {result_result_, data_a_, data_b_, immediate_a_part_}, ahalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_no4_, {result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_}, ahalf_bhalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_no3_, {result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_no2_}, ahalf_bbyte_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_, {result_result_, data_a_, data_b_, immediate_a_part_no2_}, abyte_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_no2_, {result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_}, abyte_bhalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_, {result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_no2_}, abyte_bbyte_});
+    syntax_.form_({with_a_b_, asm_result_a_b_b_part_no2_, {result_result_, data_a_, data_b_, immediate_b_part_}, bhalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_b_part_, {result_result_, data_a_, data_b_, immediate_b_part_no2_}, bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_}, dhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_}, dhalf_ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no8_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_}, dhalf_ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no7_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_no2_}, dhalf_ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_no3_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_}, dhalf_abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_}, dhalf_abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no5_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_no2_}, dhalf_abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_}, dhalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_no3_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_no2_}, dhalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_}, dbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_}, dbyte_ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_}, dbyte_ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no3_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_no2_}, dbyte_ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_}, dbyte_abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_}, dbyte_abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_no2_}, dbyte_abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_}, dbyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_no2_}, dbyte_bbyte_});
 
-    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, s32_u32_, sat_or_none_, add_max_min_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
-    builder_.suffix_(ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_);
-    builder_.suffix_(ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_);
-    builder_.suffix_(abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_);
-    builder_.suffix_(bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_);
+    syntax_.line_({ANY_, {s32_u32_, s32_u32_, s32_u32_, sat_or_none_, add_max_min_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_, data_a_, data_b_, data_c_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_}, ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no12_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_}, ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no10_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_}, ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_}, abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no8_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_}, abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_}, abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_b_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_b_part_}, bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_b_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_}, bbyte_});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(add_max_min_, "vmax needs one of these modifiers: add, max or min")
-    NVPTX_MESSAGE(data_a_, "the operand a of vmax must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_a_part_, "the immediate a_part of vmax must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_a_part_no2_, "the immediate a_part of vmax must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_b_, "the operand b of vmax must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_b_part_, "the immediate b_part of vmax must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_b_part_no2_, "the immediate b_part of vmax must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_c_, "the operand c of vmax must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of vmax must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_result_part_, "the immediate result_part of vmax must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_result_part_no2_, "the immediate result_part of vmax must be from 0 to 3, as a template argument")
-    NVPTX_PARAMETERS(with_a_b_, "vmax with these modifiers takes the operands (a, b)")
-    NVPTX_PARAMETERS(with_a_b_c_, "vmax with these modifiers takes the operands (a, b, c)")
-    NVPTX_MESSAGE(suffixes_, "vmax has several variants for this call; choose one with the modifiers that nvgen show prints")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1.b%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1.h%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2.b%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2.h%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1, %2.b%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1, %2.h%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
-    asm(NVPTX_TEXT("", 5, " %0.b%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
-    asm(NVPTX_TEXT("", 5, " %0.h%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no5_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no6_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no7_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no8_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE vmax_in_video_ *next_(NVPTX_LAST_vmax *);
+} // namespace in_video_
+template <> struct Next_<NVPTX_LAST_vmax> { using type_ = in_video_::of_vmax_; };
 #undef NVPTX_LAST_vmax
-#define NVPTX_LAST_vmax vmax_in_video_
+#define NVPTX_LAST_vmax in_video_::of_vmax_
 } // namespace detail
 
 /// Computes the maximum of `a` and (`b`, clamped to the range of the result | `b`).
 /// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<vmax_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vmax_in_video_::with_a_b_>::type_ vmax(A_ a_, B_ b_) {
-  return Chosen_<Variant_, vmax_in_video_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vmax_, in_video_::of_vmax_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+vmax(A_ a_, B_ b_) {
+  return call_<in_video_::of_vmax_, Single_, M_...>(a_, b_);
 }
 
 /// Computes the maximum of `a` and (`b`, clamped to the range of the result | `b`).
 /// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`; or `result_part`; or
 /// `result_part`, `a_part`; or `result_part`, `a_part`, `b_part`; or `result_part`, `b_part`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<vmax_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vmax_in_video_::with_a_b_c_>::type_ vmax(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, vmax_in_video_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vmax_, in_video_::of_vmax_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+vmax(A_ a_, B_ b_, C_ c_) {
+  return call_<in_video_::of_vmax_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vmax2_in_video_) && !defined(vmax2)
-#define NVPTX_BLOCK_vmax2_in_video_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_video_of_vmax2_) && !defined(vmax2)
+#define NVPTX_IN_video_of_vmax2_
 namespace nvptx {
 #ifndef NVPTX_LAST_vmax2
 #define NVPTX_LAST_vmax2 vmax2_mnemonic_
@@ -2343,100 +1582,74 @@ NVPTX_MNEMONIC(vmax2, vmax2_mnemonic_, false)
 #endif
 
 namespace detail {
-struct vmax2_in_video_ {
-  enum Function_ : int {
+namespace in_video_ {
+struct of_vmax2_ {
+  using Mnemonic_ = vmax2_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_c_,
-    asm_result_a_b_c_mask_a1_a0_b1_b0_,
-  };
+  using Room_ = Tables_<of_vmax2_, 8, 5, 11, 15, 2, 4>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_REQUIRED(add_, "vmax2 needs the modifier add", {"add"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(s32_u32_no2_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_OPTIONAL(select_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, "the operand a of vmax2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, "the immediate a0 of vmax2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, "the immediate a1 of vmax2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_b32_, "the operand b of vmax2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_IMMEDIATE(immediate_b0_, "the immediate b0 of vmax2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, "the immediate b1 of vmax2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_b32_, "the operand c of vmax2 must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of vmax2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_IMMEDIATE(immediate_mask_, "the immediate mask of vmax2 must be 0, 1 or 10, as a template argument",
+      immediate_list_, 0, 1, 10)
+    NVPTX_OPERAND(result_result_b32_, "the operand result of vmax2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, "the operand result of vmax2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_PARAMETERS(with_a_b_c_, "vmax2 with these modifiers takes the operands (a, b, c), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "vmax2 has several variants for this call; choose one with the modifiers select")
 
-  using Storage_ = Tables_<8, 5, 11, 2, 4, 51>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(add_, by_name_, {"add"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
-    NVPTX_SLOT(select_, by_name_, {"select"})
-    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
-    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 3, 1)
-    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
-    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 3, 1)
-    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 10)
-    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    syntax_.line_({SM30_, {s32_u32_, s32_u32_no2_, s32_u32_no2_, add_}});
+    syntax_.head_ = "vmax2";
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_, data_a_b32_, data_b_b32_, data_c_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, {result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_}, select_});
 
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_no2_, s32_u32_no2_, add_);
-    builder_.head_ = "vmax2";
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
-
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
+    syntax_.line_({SM30_, {s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, {result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_}, select_});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(add_, "vmax2 needs the modifier add")
-    NVPTX_MESSAGE(data_a_b32_, "the operand a of vmax2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vmax2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vmax2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_b_b32_, "the operand b of vmax2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vmax2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vmax2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_c_b32_, "the operand c of vmax2 must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_, "the operand c of vmax2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vmax2 must be 0, 1 or 10, as a template argument")
-    NVPTX_MESSAGE(result_result_b32_, "the operand result of vmax2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of vmax2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_PARAMETERS(with_a_b_c_, "vmax2 with these modifiers takes the operands (a, b, c)")
-    NVPTX_MESSAGE(suffixes_, "vmax2 has several variants for this call; choose one with the modifiers select")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM30)
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A1_, class A0_, class B1_, class B0_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a1_a0_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A1_, A0_, B1_, B0_) {
-    asm(NVPTX_TEXT("", 9, " %0.h%4, %1.h%5%6, %2.h%7%8, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE vmax2_in_video_ *next_(NVPTX_LAST_vmax2 *);
+} // namespace in_video_
+template <> struct Next_<NVPTX_LAST_vmax2> { using type_ = in_video_::of_vmax2_; };
 #undef NVPTX_LAST_vmax2
-#define NVPTX_LAST_vmax2 vmax2_in_video_
+#define NVPTX_LAST_vmax2 in_video_::of_vmax2_
 } // namespace detail
 
 /// For each of the two halves of `a` and `b`, computes the maximum of `a` and (`b`, clamped to the range of the
 /// result | `b`).
 /// The immediates follow the modifiers: `mask`, `a1`, `a0`, `b1`, `b0`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<vmax2_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vmax2_in_video_::with_a_b_c_>::type_ vmax2(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, vmax2_in_video_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vmax2_, in_video_::of_vmax2_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+vmax2(A_ a_, B_ b_, C_ c_) {
+  return call_<in_video_::of_vmax2_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vmax4_in_video_) && !defined(vmax4)
-#define NVPTX_BLOCK_vmax4_in_video_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_video_of_vmax4_) && !defined(vmax4)
+#define NVPTX_IN_video_of_vmax4_
 namespace nvptx {
 #ifndef NVPTX_LAST_vmax4
 #define NVPTX_LAST_vmax4 vmax4_mnemonic_
@@ -2444,108 +1657,82 @@ NVPTX_MNEMONIC(vmax4, vmax4_mnemonic_, false)
 #endif
 
 namespace detail {
-struct vmax4_in_video_ {
-  enum Function_ : int {
+namespace in_video_ {
+struct of_vmax4_ {
+  using Mnemonic_ = vmax4_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_c_,
-    asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_,
-  };
+  using Room_ = Tables_<of_vmax4_, 8, 5, 15, 39, 2, 4>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_REQUIRED(add_, "vmax4 needs the modifier add", {"add"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(s32_u32_no2_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_OPTIONAL(select_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, "the operand a of vmax4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, "the immediate a0 of vmax4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, "the immediate a1 of vmax4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a2_, "the immediate a2 of vmax4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a3_, "the immediate a3 of vmax4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_b_b32_, "the operand b of vmax4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_IMMEDIATE(immediate_b0_, "the immediate b0 of vmax4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, "the immediate b1 of vmax4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b2_, "the immediate b2 of vmax4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b3_, "the immediate b3 of vmax4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_c_b32_, "the operand c of vmax4 must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of vmax4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_IMMEDIATE(immediate_mask_, "the immediate mask of vmax4 must be 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321 or 3210, as a template argument",
+      immediate_list_, 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321, 3210)
+    NVPTX_OPERAND(result_result_b32_, "the operand result of vmax4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, "the operand result of vmax4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_PARAMETERS(with_a_b_c_, "vmax4 with these modifiers takes the operands (a, b, c), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "vmax4 has several variants for this call; choose one with the modifiers select")
 
-  using Storage_ = Tables_<8, 5, 15, 2, 4, 83>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(add_, by_name_, {"add"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
-    NVPTX_SLOT(select_, by_name_, {"select"})
-    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
-    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_a2_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_a3_, immediate_range_, 0, 7, 1)
-    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
-    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_b2_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_b3_, immediate_range_, 0, 7, 1)
-    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321, 3210)
-    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    syntax_.line_({SM30_, {s32_u32_, s32_u32_no2_, s32_u32_no2_, add_}});
+    syntax_.head_ = "vmax4";
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_, data_a_b32_, data_b_b32_, data_c_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, {result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_}, select_});
 
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_no2_, s32_u32_no2_, add_);
-    builder_.head_ = "vmax4";
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
-
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
+    syntax_.line_({SM30_, {s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, {result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_}, select_});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(add_, "vmax4 needs the modifier add")
-    NVPTX_MESSAGE(data_a_b32_, "the operand a of vmax4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vmax4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vmax4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_a2_, "the immediate a2 of vmax4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_a3_, "the immediate a3 of vmax4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(data_b_b32_, "the operand b of vmax4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vmax4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vmax4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_b2_, "the immediate b2 of vmax4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_b3_, "the immediate b3 of vmax4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(data_c_b32_, "the operand c of vmax4 must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_, "the operand c of vmax4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vmax4 must be 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321 or 3210, as a template argument")
-    NVPTX_MESSAGE(result_result_b32_, "the operand result of vmax4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of vmax4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_PARAMETERS(with_a_b_c_, "vmax4 with these modifiers takes the operands (a, b, c)")
-    NVPTX_MESSAGE(suffixes_, "vmax4 has several variants for this call; choose one with the modifiers select")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM30)
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A3_, class A2_, class A1_, class A0_, class B3_, class B2_, class B1_, class B0_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A3_, A2_, A1_, A0_, B3_, B2_, B1_, B0_) {
-    asm(NVPTX_TEXT("", 13, " %0.b%4, %1.b%5%6%7%8, %2.b%9%10%11%12, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A3_::value_), "n"(A2_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B3_::value_), "n"(B2_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE vmax4_in_video_ *next_(NVPTX_LAST_vmax4 *);
+} // namespace in_video_
+template <> struct Next_<NVPTX_LAST_vmax4> { using type_ = in_video_::of_vmax4_; };
 #undef NVPTX_LAST_vmax4
-#define NVPTX_LAST_vmax4 vmax4_in_video_
+#define NVPTX_LAST_vmax4 in_video_::of_vmax4_
 } // namespace detail
 
 /// For each of the four bytes of `a` and `b`, computes the maximum of `a` and (`b`, clamped to the range of the
 /// result | `b`).
 /// The immediates follow the modifiers: `mask`, `a3`, `a2`, `a1`, `a0`, `b3`, `b2`, `b1`, `b0`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<vmax4_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vmax4_in_video_::with_a_b_c_>::type_ vmax4(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, vmax4_in_video_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vmax4_, in_video_::of_vmax4_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+vmax4(A_ a_, B_ b_, C_ c_) {
+  return call_<in_video_::of_vmax4_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vmin_in_video_) && !defined(vmin)
-#define NVPTX_BLOCK_vmin_in_video_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_video_of_vmin_) && !defined(vmin)
+#define NVPTX_IN_video_of_vmin_
 namespace nvptx {
 #ifndef NVPTX_LAST_vmin
 #define NVPTX_LAST_vmin vmin_mnemonic_
@@ -2553,449 +1740,147 @@ NVPTX_MNEMONIC(vmin, vmin_mnemonic_, false)
 #endif
 
 namespace detail {
-struct vmin_in_video_ {
-  enum Function_ : int {
+namespace in_video_ {
+struct of_vmin_ {
+  using Mnemonic_ = vmin_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_,
-    asm_result_a_b_a_part_,
-    asm_result_a_b_a_part_no2_,
-    asm_result_a_b_a_part_b_part_,
-    asm_result_a_b_a_part_b_part_no2_,
-    asm_result_a_b_a_part_b_part_no3_,
-    asm_result_a_b_a_part_b_part_no4_,
-    asm_result_a_b_b_part_,
-    asm_result_a_b_b_part_no2_,
-    asm_result_a_b_c_,
-    asm_result_a_b_c_a_part_,
-    asm_result_a_b_c_a_part_no2_,
-    asm_result_a_b_c_a_part_b_part_,
-    asm_result_a_b_c_a_part_b_part_no2_,
-    asm_result_a_b_c_a_part_b_part_no3_,
-    asm_result_a_b_c_a_part_b_part_no4_,
-    asm_result_a_b_c_b_part_,
-    asm_result_a_b_c_b_part_no2_,
-    asm_result_a_b_c_result_part_,
-    asm_result_a_b_c_result_part_no2_,
-    asm_result_a_b_c_result_part_a_part_,
-    asm_result_a_b_c_result_part_a_part_no2_,
-    asm_result_a_b_c_result_part_a_part_no3_,
-    asm_result_a_b_c_result_part_a_part_no4_,
-    asm_result_a_b_c_result_part_a_part_b_part_,
-    asm_result_a_b_c_result_part_a_part_b_part_no2_,
-    asm_result_a_b_c_result_part_a_part_b_part_no3_,
-    asm_result_a_b_c_result_part_a_part_b_part_no4_,
-    asm_result_a_b_c_result_part_a_part_b_part_no5_,
-    asm_result_a_b_c_result_part_a_part_b_part_no6_,
-    asm_result_a_b_c_result_part_a_part_b_part_no7_,
-    asm_result_a_b_c_result_part_a_part_b_part_no8_,
-    asm_result_a_b_c_result_part_b_part_,
-    asm_result_a_b_c_result_part_b_part_no2_,
-    asm_result_a_b_c_result_part_b_part_no3_,
-    asm_result_a_b_c_result_part_b_part_no4_,
-  };
-
-  using Storage_ = Tables_<13, 9, 10, 2, 36, 294>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(abyte_, by_name_, {"abyte"})
-    NVPTX_SLOT(add_max_min_, by_name_,
+  using Room_ = Tables_<of_vmin_, 61, 29, 10, 18, 2, 36>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_OPTIONAL(abyte_, {"abyte"})
+    NVPTX_OPTIONAL(abyte_bbyte_, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(abyte_bhalf_, {"abyte"}, {"bhalf"})
+    NVPTX_REQUIRED(add_max_min_, "vmin needs one of these modifiers: add, max or min",
       {"add"}, {"max"}, {"min"})
-    NVPTX_SLOT(ahalf_, by_name_, {"ahalf"})
-    NVPTX_SLOT(bbyte_, by_name_, {"bbyte"})
-    NVPTX_SLOT(bhalf_, by_name_, {"bhalf"})
-    NVPTX_SLOT(dbyte_, by_name_, {"dbyte"})
-    NVPTX_SLOT(dhalf_, by_name_, {"dhalf"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_OPERAND(data_a_, data_, second_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_a_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_a_part_no2_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_b_, data_, third_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_b_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_b_part_no2_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_result_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_result_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPTIONAL(ahalf_, {"ahalf"})
+    NVPTX_OPTIONAL(ahalf_bbyte_, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(ahalf_bhalf_, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(bbyte_, {"bbyte"})
+    NVPTX_OPTIONAL(bhalf_, {"bhalf"})
+    NVPTX_OPTIONAL(dbyte_, {"dbyte"})
+    NVPTX_OPTIONAL(dbyte_abyte_, {"dbyte"}, {"abyte"})
+    NVPTX_OPTIONAL(dbyte_abyte_bbyte_,
+      {"dbyte"}, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(dbyte_abyte_bhalf_,
+      {"dbyte"}, {"abyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(dbyte_ahalf_, {"dbyte"}, {"ahalf"})
+    NVPTX_OPTIONAL(dbyte_ahalf_bbyte_,
+      {"dbyte"}, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(dbyte_ahalf_bhalf_,
+      {"dbyte"}, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(dbyte_bbyte_, {"dbyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(dbyte_bhalf_, {"dbyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(dhalf_, {"dhalf"})
+    NVPTX_OPTIONAL(dhalf_abyte_, {"dhalf"}, {"abyte"})
+    NVPTX_OPTIONAL(dhalf_abyte_bbyte_,
+      {"dhalf"}, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(dhalf_abyte_bhalf_,
+      {"dhalf"}, {"abyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(dhalf_ahalf_, {"dhalf"}, {"ahalf"})
+    NVPTX_OPTIONAL(dhalf_ahalf_bbyte_,
+      {"dhalf"}, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(dhalf_ahalf_bhalf_,
+      {"dhalf"}, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(dhalf_bbyte_, {"dhalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(dhalf_bhalf_, {"dhalf"}, {"bhalf"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(data_a_, "the operand a of vmin must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, second_type_, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_, "the immediate a_part of vmin must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_no2_, "the immediate a_part of vmin must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of vmin must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, third_type_, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_, "the immediate b_part of vmin must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_no2_, "the immediate b_part of vmin must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of vmin must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of vmin must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_IMMEDIATE(immediate_result_part_, "the immediate result_part of vmin must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_result_part_no2_, "the immediate result_part of vmin must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_PARAMETERS(with_a_b_, "vmin with these modifiers takes the operands (a, b), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_a_b_c_, "vmin with these modifiers takes the operands (a, b, c), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "vmin has several variants for this call; choose one with the modifiers that nvgen show prints")
 
-    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, s32_u32_, sat_or_none_);
-    builder_.head_ = "vmin";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-    builder_.suffix_(ahalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_);
-    builder_.suffix_(ahalf_, bhalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no4_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(ahalf_, bbyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no3_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(abyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_);
-    builder_.suffix_(abyte_, bhalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(abyte_, bbyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(bhalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_b_part_no2_, result_result_, data_a_, data_b_, immediate_b_part_);
-    builder_.suffix_(bbyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_b_part_, result_result_, data_a_, data_b_, immediate_b_part_no2_);
-    builder_.suffix_(dhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_);
-    builder_.suffix_(dhalf_, ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_);
-    builder_.suffix_(dhalf_, ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no8_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(dhalf_, ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no7_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(dhalf_, abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_);
-    builder_.suffix_(dhalf_, abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no6_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(dhalf_, abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no5_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(dhalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_);
-    builder_.suffix_(dhalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_no2_);
-    builder_.suffix_(dbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_);
-    builder_.suffix_(dbyte_, ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_);
-    builder_.suffix_(dbyte_, ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(dbyte_, ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(dbyte_, abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_);
-    builder_.suffix_(dbyte_, abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(dbyte_, abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(dbyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_);
-    builder_.suffix_(dbyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_no2_);
+    syntax_.line_({ANY_, {s32_u32_, s32_u32_, s32_u32_, sat_or_none_}});
+    syntax_.head_ = "vmin";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_no2_, {result_result_, data_a_, data_b_, immediate_a_part_}, ahalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_no4_, {result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_}, ahalf_bhalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_no3_, {result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_no2_}, ahalf_bbyte_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_, {result_result_, data_a_, data_b_, immediate_a_part_no2_}, abyte_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_no2_, {result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_}, abyte_bhalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_, {result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_no2_}, abyte_bbyte_});
+    syntax_.form_({with_a_b_, asm_result_a_b_b_part_no2_, {result_result_, data_a_, data_b_, immediate_b_part_}, bhalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_b_part_, {result_result_, data_a_, data_b_, immediate_b_part_no2_}, bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_}, dhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_}, dhalf_ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no8_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_}, dhalf_ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no7_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_no2_}, dhalf_ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_no3_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_}, dhalf_abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_}, dhalf_abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no5_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_no2_}, dhalf_abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_}, dhalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_no3_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_no2_}, dhalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_}, dbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_}, dbyte_ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_}, dbyte_ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no3_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_no2_}, dbyte_ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_}, dbyte_abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_}, dbyte_abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_no2_}, dbyte_abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_}, dbyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_no2_}, dbyte_bbyte_});
 
-    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, s32_u32_, sat_or_none_, add_max_min_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
-    builder_.suffix_(ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_);
-    builder_.suffix_(ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_);
-    builder_.suffix_(abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_);
-    builder_.suffix_(bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_);
+    syntax_.line_({ANY_, {s32_u32_, s32_u32_, s32_u32_, sat_or_none_, add_max_min_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_, data_a_, data_b_, data_c_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_}, ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no12_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_}, ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no10_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_}, ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_}, abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no8_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_}, abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_}, abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_b_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_b_part_}, bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_b_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_}, bbyte_});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(add_max_min_, "vmin needs one of these modifiers: add, max or min")
-    NVPTX_MESSAGE(data_a_, "the operand a of vmin must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_a_part_, "the immediate a_part of vmin must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_a_part_no2_, "the immediate a_part of vmin must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_b_, "the operand b of vmin must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_b_part_, "the immediate b_part of vmin must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_b_part_no2_, "the immediate b_part of vmin must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_c_, "the operand c of vmin must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of vmin must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_result_part_, "the immediate result_part of vmin must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_result_part_no2_, "the immediate result_part of vmin must be from 0 to 3, as a template argument")
-    NVPTX_PARAMETERS(with_a_b_, "vmin with these modifiers takes the operands (a, b)")
-    NVPTX_PARAMETERS(with_a_b_c_, "vmin with these modifiers takes the operands (a, b, c)")
-    NVPTX_MESSAGE(suffixes_, "vmin has several variants for this call; choose one with the modifiers that nvgen show prints")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1.b%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1.h%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2.b%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2.h%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1, %2.b%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1, %2.h%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
-    asm(NVPTX_TEXT("", 5, " %0.b%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
-    asm(NVPTX_TEXT("", 5, " %0.h%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no5_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no6_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no7_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no8_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE vmin_in_video_ *next_(NVPTX_LAST_vmin *);
+} // namespace in_video_
+template <> struct Next_<NVPTX_LAST_vmin> { using type_ = in_video_::of_vmin_; };
 #undef NVPTX_LAST_vmin
-#define NVPTX_LAST_vmin vmin_in_video_
+#define NVPTX_LAST_vmin in_video_::of_vmin_
 } // namespace detail
 
 /// Computes the minimum of `a` and (`b`, clamped to the range of the result | `b`).
 /// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<vmin_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vmin_in_video_::with_a_b_>::type_ vmin(A_ a_, B_ b_) {
-  return Chosen_<Variant_, vmin_in_video_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vmin_, in_video_::of_vmin_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+vmin(A_ a_, B_ b_) {
+  return call_<in_video_::of_vmin_, Single_, M_...>(a_, b_);
 }
 
 /// Computes the minimum of `a` and (`b`, clamped to the range of the result | `b`).
 /// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`; or `result_part`; or
 /// `result_part`, `a_part`; or `result_part`, `a_part`, `b_part`; or `result_part`, `b_part`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<vmin_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vmin_in_video_::with_a_b_c_>::type_ vmin(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, vmin_in_video_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vmin_, in_video_::of_vmin_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+vmin(A_ a_, B_ b_, C_ c_) {
+  return call_<in_video_::of_vmin_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vmin2_in_video_) && !defined(vmin2)
-#define NVPTX_BLOCK_vmin2_in_video_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_video_of_vmin2_) && !defined(vmin2)
+#define NVPTX_IN_video_of_vmin2_
 namespace nvptx {
 #ifndef NVPTX_LAST_vmin2
 #define NVPTX_LAST_vmin2 vmin2_mnemonic_
@@ -3003,100 +1888,74 @@ NVPTX_MNEMONIC(vmin2, vmin2_mnemonic_, false)
 #endif
 
 namespace detail {
-struct vmin2_in_video_ {
-  enum Function_ : int {
+namespace in_video_ {
+struct of_vmin2_ {
+  using Mnemonic_ = vmin2_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_c_,
-    asm_result_a_b_c_mask_a1_a0_b1_b0_,
-  };
+  using Room_ = Tables_<of_vmin2_, 8, 5, 11, 15, 2, 4>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_REQUIRED(add_, "vmin2 needs the modifier add", {"add"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(s32_u32_no2_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_OPTIONAL(select_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, "the operand a of vmin2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, "the immediate a0 of vmin2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, "the immediate a1 of vmin2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_b32_, "the operand b of vmin2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_IMMEDIATE(immediate_b0_, "the immediate b0 of vmin2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, "the immediate b1 of vmin2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_b32_, "the operand c of vmin2 must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of vmin2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_IMMEDIATE(immediate_mask_, "the immediate mask of vmin2 must be 0, 1 or 10, as a template argument",
+      immediate_list_, 0, 1, 10)
+    NVPTX_OPERAND(result_result_b32_, "the operand result of vmin2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, "the operand result of vmin2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_PARAMETERS(with_a_b_c_, "vmin2 with these modifiers takes the operands (a, b, c), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "vmin2 has several variants for this call; choose one with the modifiers select")
 
-  using Storage_ = Tables_<8, 5, 11, 2, 4, 51>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(add_, by_name_, {"add"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
-    NVPTX_SLOT(select_, by_name_, {"select"})
-    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
-    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 3, 1)
-    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
-    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 3, 1)
-    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 10)
-    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    syntax_.line_({SM30_, {s32_u32_, s32_u32_no2_, s32_u32_no2_, add_}});
+    syntax_.head_ = "vmin2";
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_, data_a_b32_, data_b_b32_, data_c_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, {result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_}, select_});
 
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_no2_, s32_u32_no2_, add_);
-    builder_.head_ = "vmin2";
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
-
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
+    syntax_.line_({SM30_, {s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, {result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_}, select_});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(add_, "vmin2 needs the modifier add")
-    NVPTX_MESSAGE(data_a_b32_, "the operand a of vmin2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vmin2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vmin2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_b_b32_, "the operand b of vmin2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vmin2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vmin2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_c_b32_, "the operand c of vmin2 must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_, "the operand c of vmin2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vmin2 must be 0, 1 or 10, as a template argument")
-    NVPTX_MESSAGE(result_result_b32_, "the operand result of vmin2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of vmin2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_PARAMETERS(with_a_b_c_, "vmin2 with these modifiers takes the operands (a, b, c)")
-    NVPTX_MESSAGE(suffixes_, "vmin2 has several variants for this call; choose one with the modifiers select")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM30)
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A1_, class A0_, class B1_, class B0_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a1_a0_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A1_, A0_, B1_, B0_) {
-    asm(NVPTX_TEXT("", 9, " %0.h%4, %1.h%5%6, %2.h%7%8, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE vmin2_in_video_ *next_(NVPTX_LAST_vmin2 *);
+} // namespace in_video_
+template <> struct Next_<NVPTX_LAST_vmin2> { using type_ = in_video_::of_vmin2_; };
 #undef NVPTX_LAST_vmin2
-#define NVPTX_LAST_vmin2 vmin2_in_video_
+#define NVPTX_LAST_vmin2 in_video_::of_vmin2_
 } // namespace detail
 
 /// For each of the two halves of `a` and `b`, computes the minimum of `a` and (`b`, clamped to the range of the
 /// result | `b`).
 /// The immediates follow the modifiers: `mask`, `a1`, `a0`, `b1`, `b0`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<vmin2_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vmin2_in_video_::with_a_b_c_>::type_ vmin2(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, vmin2_in_video_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vmin2_, in_video_::of_vmin2_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+vmin2(A_ a_, B_ b_, C_ c_) {
+  return call_<in_video_::of_vmin2_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vmin4_in_video_) && !defined(vmin4)
-#define NVPTX_BLOCK_vmin4_in_video_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_video_of_vmin4_) && !defined(vmin4)
+#define NVPTX_IN_video_of_vmin4_
 namespace nvptx {
 #ifndef NVPTX_LAST_vmin4
 #define NVPTX_LAST_vmin4 vmin4_mnemonic_
@@ -3104,108 +1963,82 @@ NVPTX_MNEMONIC(vmin4, vmin4_mnemonic_, false)
 #endif
 
 namespace detail {
-struct vmin4_in_video_ {
-  enum Function_ : int {
+namespace in_video_ {
+struct of_vmin4_ {
+  using Mnemonic_ = vmin4_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_c_,
-    asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_,
-  };
+  using Room_ = Tables_<of_vmin4_, 8, 5, 15, 39, 2, 4>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_REQUIRED(add_, "vmin4 needs the modifier add", {"add"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(s32_u32_no2_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_OPTIONAL(select_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, "the operand a of vmin4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, "the immediate a0 of vmin4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, "the immediate a1 of vmin4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a2_, "the immediate a2 of vmin4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a3_, "the immediate a3 of vmin4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_b_b32_, "the operand b of vmin4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_IMMEDIATE(immediate_b0_, "the immediate b0 of vmin4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, "the immediate b1 of vmin4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b2_, "the immediate b2 of vmin4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b3_, "the immediate b3 of vmin4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_c_b32_, "the operand c of vmin4 must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of vmin4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_IMMEDIATE(immediate_mask_, "the immediate mask of vmin4 must be 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321 or 3210, as a template argument",
+      immediate_list_, 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321, 3210)
+    NVPTX_OPERAND(result_result_b32_, "the operand result of vmin4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, "the operand result of vmin4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_PARAMETERS(with_a_b_c_, "vmin4 with these modifiers takes the operands (a, b, c), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "vmin4 has several variants for this call; choose one with the modifiers select")
 
-  using Storage_ = Tables_<8, 5, 15, 2, 4, 83>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(add_, by_name_, {"add"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
-    NVPTX_SLOT(select_, by_name_, {"select"})
-    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
-    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_a2_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_a3_, immediate_range_, 0, 7, 1)
-    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
-    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_b2_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_b3_, immediate_range_, 0, 7, 1)
-    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321, 3210)
-    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    syntax_.line_({SM30_, {s32_u32_, s32_u32_no2_, s32_u32_no2_, add_}});
+    syntax_.head_ = "vmin4";
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_, data_a_b32_, data_b_b32_, data_c_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, {result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_}, select_});
 
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_no2_, s32_u32_no2_, add_);
-    builder_.head_ = "vmin4";
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
-
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
+    syntax_.line_({SM30_, {s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, {result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_}, select_});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(add_, "vmin4 needs the modifier add")
-    NVPTX_MESSAGE(data_a_b32_, "the operand a of vmin4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vmin4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vmin4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_a2_, "the immediate a2 of vmin4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_a3_, "the immediate a3 of vmin4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(data_b_b32_, "the operand b of vmin4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vmin4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vmin4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_b2_, "the immediate b2 of vmin4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_b3_, "the immediate b3 of vmin4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(data_c_b32_, "the operand c of vmin4 must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_, "the operand c of vmin4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vmin4 must be 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321 or 3210, as a template argument")
-    NVPTX_MESSAGE(result_result_b32_, "the operand result of vmin4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of vmin4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_PARAMETERS(with_a_b_c_, "vmin4 with these modifiers takes the operands (a, b, c)")
-    NVPTX_MESSAGE(suffixes_, "vmin4 has several variants for this call; choose one with the modifiers select")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM30)
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A3_, class A2_, class A1_, class A0_, class B3_, class B2_, class B1_, class B0_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A3_, A2_, A1_, A0_, B3_, B2_, B1_, B0_) {
-    asm(NVPTX_TEXT("", 13, " %0.b%4, %1.b%5%6%7%8, %2.b%9%10%11%12, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A3_::value_), "n"(A2_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B3_::value_), "n"(B2_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE vmin4_in_video_ *next_(NVPTX_LAST_vmin4 *);
+} // namespace in_video_
+template <> struct Next_<NVPTX_LAST_vmin4> { using type_ = in_video_::of_vmin4_; };
 #undef NVPTX_LAST_vmin4
-#define NVPTX_LAST_vmin4 vmin4_in_video_
+#define NVPTX_LAST_vmin4 in_video_::of_vmin4_
 } // namespace detail
 
 /// For each of the four bytes of `a` and `b`, computes the minimum of `a` and (`b`, clamped to the range of the
 /// result | `b`).
 /// The immediates follow the modifiers: `mask`, `a3`, `a2`, `a1`, `a0`, `b3`, `b2`, `b1`, `b0`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<vmin4_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vmin4_in_video_::with_a_b_c_>::type_ vmin4(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, vmin4_in_video_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vmin4_, in_video_::of_vmin4_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+vmin4(A_ a_, B_ b_, C_ c_) {
+  return call_<in_video_::of_vmin4_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vset_in_video_) && !defined(vset)
-#define NVPTX_BLOCK_vset_in_video_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_video_of_vset_) && !defined(vset)
+#define NVPTX_IN_video_of_vset_
 namespace nvptx {
 #ifndef NVPTX_LAST_vset
 #define NVPTX_LAST_vset vset_mnemonic_
@@ -3213,452 +2046,149 @@ NVPTX_MNEMONIC(vset, vset_mnemonic_, false)
 #endif
 
 namespace detail {
-struct vset_in_video_ {
-  enum Function_ : int {
+namespace in_video_ {
+struct of_vset_ {
+  using Mnemonic_ = vset_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_,
-    asm_result_a_b_a_part_,
-    asm_result_a_b_a_part_no2_,
-    asm_result_a_b_a_part_b_part_,
-    asm_result_a_b_a_part_b_part_no2_,
-    asm_result_a_b_a_part_b_part_no3_,
-    asm_result_a_b_a_part_b_part_no4_,
-    asm_result_a_b_b_part_,
-    asm_result_a_b_b_part_no2_,
-    asm_result_a_b_c_,
-    asm_result_a_b_c_a_part_,
-    asm_result_a_b_c_a_part_no2_,
-    asm_result_a_b_c_a_part_b_part_,
-    asm_result_a_b_c_a_part_b_part_no2_,
-    asm_result_a_b_c_a_part_b_part_no3_,
-    asm_result_a_b_c_a_part_b_part_no4_,
-    asm_result_a_b_c_b_part_,
-    asm_result_a_b_c_b_part_no2_,
-    asm_result_a_b_c_result_part_,
-    asm_result_a_b_c_result_part_no2_,
-    asm_result_a_b_c_result_part_a_part_,
-    asm_result_a_b_c_result_part_a_part_no2_,
-    asm_result_a_b_c_result_part_a_part_no3_,
-    asm_result_a_b_c_result_part_a_part_no4_,
-    asm_result_a_b_c_result_part_a_part_b_part_,
-    asm_result_a_b_c_result_part_a_part_b_part_no2_,
-    asm_result_a_b_c_result_part_a_part_b_part_no3_,
-    asm_result_a_b_c_result_part_a_part_b_part_no4_,
-    asm_result_a_b_c_result_part_a_part_b_part_no5_,
-    asm_result_a_b_c_result_part_a_part_b_part_no6_,
-    asm_result_a_b_c_result_part_a_part_b_part_no7_,
-    asm_result_a_b_c_result_part_a_part_b_part_no8_,
-    asm_result_a_b_c_result_part_b_part_,
-    asm_result_a_b_c_result_part_b_part_no2_,
-    asm_result_a_b_c_result_part_b_part_no3_,
-    asm_result_a_b_c_result_part_b_part_no4_,
-  };
-
-  using Storage_ = Tables_<17, 9, 10, 2, 36, 292>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(abyte_, by_name_, {"abyte"})
-    NVPTX_SLOT(add_max_min_, by_name_,
+  using Room_ = Tables_<of_vset_, 65, 29, 10, 18, 2, 36>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(abyte_, {"abyte"})
+    NVPTX_OPTIONAL(abyte_bbyte_, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(abyte_bhalf_, {"abyte"}, {"bhalf"})
+    NVPTX_REQUIRED(add_max_min_, "vset needs one of these modifiers: add, max or min",
       {"add"}, {"max"}, {"min"})
-    NVPTX_SLOT(ahalf_, by_name_, {"ahalf"})
-    NVPTX_SLOT(bbyte_, by_name_, {"bbyte"})
-    NVPTX_SLOT(bhalf_, by_name_, {"bhalf"})
-    NVPTX_SLOT(dbyte_, by_name_, {"dbyte"})
-    NVPTX_SLOT(dhalf_, by_name_, {"dhalf"})
-    NVPTX_SLOT(eq_to_ne_, by_name_,
+    NVPTX_OPTIONAL(ahalf_, {"ahalf"})
+    NVPTX_OPTIONAL(ahalf_bbyte_, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(ahalf_bhalf_, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(bbyte_, {"bbyte"})
+    NVPTX_OPTIONAL(bhalf_, {"bhalf"})
+    NVPTX_OPTIONAL(dbyte_, {"dbyte"})
+    NVPTX_OPTIONAL(dbyte_abyte_, {"dbyte"}, {"abyte"})
+    NVPTX_OPTIONAL(dbyte_abyte_bbyte_,
+      {"dbyte"}, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(dbyte_abyte_bhalf_,
+      {"dbyte"}, {"abyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(dbyte_ahalf_, {"dbyte"}, {"ahalf"})
+    NVPTX_OPTIONAL(dbyte_ahalf_bbyte_,
+      {"dbyte"}, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(dbyte_ahalf_bhalf_,
+      {"dbyte"}, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(dbyte_bbyte_, {"dbyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(dbyte_bhalf_, {"dbyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(dhalf_, {"dhalf"})
+    NVPTX_OPTIONAL(dhalf_abyte_, {"dhalf"}, {"abyte"})
+    NVPTX_OPTIONAL(dhalf_abyte_bbyte_,
+      {"dhalf"}, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(dhalf_abyte_bhalf_,
+      {"dhalf"}, {"abyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(dhalf_ahalf_, {"dhalf"}, {"ahalf"})
+    NVPTX_OPTIONAL(dhalf_ahalf_bbyte_,
+      {"dhalf"}, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(dhalf_ahalf_bhalf_,
+      {"dhalf"}, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(dhalf_bbyte_, {"dhalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(dhalf_bhalf_, {"dhalf"}, {"bhalf"})
+    NVPTX_REQUIRED(eq_to_ne_, "vset needs one of these modifiers: eq, ge, gt, le, lt or ne",
       {"eq"}, {"ge"}, {"gt"},
       {"le"}, {"lt"}, {"ne"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_OPERAND(data_a_, data_, first_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_a_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_a_part_no2_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_b_, data_, second_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_b_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_b_part_no2_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_c_u32_, data_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(result_result_u32_, result_, Type_::u32_, 1, {})
-    NVPTX_IMMEDIATE(immediate_result_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_result_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(data_a_, "the operand a of vset must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_, "the immediate a_part of vset must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_no2_, "the immediate a_part of vset must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of vset must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, second_type_, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_, "the immediate b_part of vset must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_no2_, "the immediate b_part of vset must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_u32_, "the operand c of vset must be of u32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::u32_, 1)
+    NVPTX_OPERAND(result_result_u32_, "the operand result of vset must be of u32; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::u32_, 1)
+    NVPTX_IMMEDIATE(immediate_result_part_, "the immediate result_part of vset must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_result_part_no2_, "the immediate result_part of vset must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_PARAMETERS(with_a_b_, "vset with these modifiers takes the operands (a, b), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_a_b_c_, "vset with these modifiers takes the operands (a, b, c), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "vset has several variants for this call; choose one with the modifiers that nvgen show prints")
 
-    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, eq_to_ne_);
-    builder_.head_ = "vset";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_u32_, data_a_, data_b_);
-    builder_.suffix_(ahalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_no2_, result_result_u32_, data_a_, data_b_, immediate_a_part_);
-    builder_.suffix_(ahalf_, bhalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no4_, result_result_u32_, data_a_, data_b_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(ahalf_, bbyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no3_, result_result_u32_, data_a_, data_b_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(abyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_, result_result_u32_, data_a_, data_b_, immediate_a_part_no2_);
-    builder_.suffix_(abyte_, bhalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no2_, result_result_u32_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(abyte_, bbyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_, result_result_u32_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(bhalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_b_part_no2_, result_result_u32_, data_a_, data_b_, immediate_b_part_);
-    builder_.suffix_(bbyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_b_part_, result_result_u32_, data_a_, data_b_, immediate_b_part_no2_);
-    builder_.suffix_(dhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_no2_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_);
-    builder_.suffix_(dhalf_, ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no4_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_, immediate_a_part_);
-    builder_.suffix_(dhalf_, ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no8_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(dhalf_, ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no7_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(dhalf_, abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no3_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_, immediate_a_part_no2_);
-    builder_.suffix_(dhalf_, abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no6_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(dhalf_, abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no5_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(dhalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no4_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_, immediate_b_part_);
-    builder_.suffix_(dhalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no3_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_, immediate_b_part_no2_);
-    builder_.suffix_(dbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_);
-    builder_.suffix_(dbyte_, ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no2_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_, immediate_a_part_);
-    builder_.suffix_(dbyte_, ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no4_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(dbyte_, ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no3_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(dbyte_, abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_, immediate_a_part_no2_);
-    builder_.suffix_(dbyte_, abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no2_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(dbyte_, abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(dbyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no2_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_, immediate_b_part_);
-    builder_.suffix_(dbyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_, immediate_b_part_no2_);
+    syntax_.line_({ANY_, {s32_u32_, s32_u32_, eq_to_ne_}});
+    syntax_.head_ = "vset";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_u32_, data_a_, data_b_}});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_no2_, {result_result_u32_, data_a_, data_b_, immediate_a_part_}, ahalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_no4_, {result_result_u32_, data_a_, data_b_, immediate_a_part_, immediate_b_part_}, ahalf_bhalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_no3_, {result_result_u32_, data_a_, data_b_, immediate_a_part_, immediate_b_part_no2_}, ahalf_bbyte_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_, {result_result_u32_, data_a_, data_b_, immediate_a_part_no2_}, abyte_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_no2_, {result_result_u32_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_}, abyte_bhalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_, {result_result_u32_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_no2_}, abyte_bbyte_});
+    syntax_.form_({with_a_b_, asm_result_a_b_b_part_no2_, {result_result_u32_, data_a_, data_b_, immediate_b_part_}, bhalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_b_part_, {result_result_u32_, data_a_, data_b_, immediate_b_part_no2_}, bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_no2_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_}, dhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_no4_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_, immediate_a_part_}, dhalf_ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no8_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_, immediate_a_part_, immediate_b_part_}, dhalf_ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no7_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_, immediate_a_part_, immediate_b_part_no2_}, dhalf_ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_no3_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_, immediate_a_part_no2_}, dhalf_abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no6_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_}, dhalf_abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no5_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_no2_}, dhalf_abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_no4_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_, immediate_b_part_}, dhalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_no3_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_, immediate_b_part_no2_}, dhalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_}, dbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_no2_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_, immediate_a_part_}, dbyte_ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no4_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_}, dbyte_ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no3_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_no2_}, dbyte_ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_, immediate_a_part_no2_}, dbyte_abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no2_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_}, dbyte_abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_no2_}, dbyte_abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_no2_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_, immediate_b_part_}, dbyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_result_part_no2_, immediate_b_part_no2_}, dbyte_bbyte_});
 
-    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, eq_to_ne_, add_max_min_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_u32_, data_a_, data_b_, data_c_u32_);
-    builder_.suffix_(ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no2_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_a_part_);
-    builder_.suffix_(ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no4_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no3_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_a_part_no2_);
-    builder_.suffix_(abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no2_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no2_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_b_part_);
-    builder_.suffix_(bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_, result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_b_part_no2_);
+    syntax_.line_({ANY_, {s32_u32_, s32_u32_, eq_to_ne_, add_max_min_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_u32_, data_a_, data_b_, data_c_u32_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_no6_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_a_part_}, ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no12_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_a_part_, immediate_b_part_}, ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no10_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_a_part_, immediate_b_part_no2_}, ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_no4_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_a_part_no2_}, abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no8_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_a_part_no2_, immediate_b_part_}, abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no6_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_a_part_no2_, immediate_b_part_no2_}, abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_b_part_no6_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_b_part_}, bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_b_part_no4_, {result_result_u32_, data_a_, data_b_, data_c_u32_, immediate_b_part_no2_}, bbyte_});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(add_max_min_, "vset needs one of these modifiers: add, max or min")
-    NVPTX_MESSAGE(eq_to_ne_, "vset needs one of these modifiers: eq, ge, gt, le, lt or ne")
-    NVPTX_MESSAGE(data_a_, "the operand a of vset must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_a_part_, "the immediate a_part of vset must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_a_part_no2_, "the immediate a_part of vset must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_b_, "the operand b of vset must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_b_part_, "the immediate b_part of vset must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_b_part_no2_, "the immediate b_part of vset must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_c_u32_, "the operand c of vset must be of u32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_u32_, "the operand result of vset must be of u32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_result_part_, "the immediate result_part of vset must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_result_part_no2_, "the immediate result_part of vset must be from 0 to 3, as a template argument")
-    NVPTX_PARAMETERS(with_a_b_, "vset with these modifiers takes the operands (a, b)")
-    NVPTX_PARAMETERS(with_a_b_c_, "vset with these modifiers takes the operands (a, b, c)")
-    NVPTX_MESSAGE(suffixes_, "vset has several variants for this call; choose one with the modifiers that nvgen show prints")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1.b%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1.h%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2.b%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2.h%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1, %2.b%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1, %2.h%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
-    asm(NVPTX_TEXT("", 5, " %0.b%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
-    asm(NVPTX_TEXT("", 5, " %0.h%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no5_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no6_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no7_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no8_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE vset_in_video_ *next_(NVPTX_LAST_vset *);
+} // namespace in_video_
+template <> struct Next_<NVPTX_LAST_vset> { using type_ = in_video_::of_vset_; };
 #undef NVPTX_LAST_vset
-#define NVPTX_LAST_vset vset_in_video_
+#define NVPTX_LAST_vset in_video_::of_vset_
 } // namespace detail
 
 /// Computes 1 if `a (!= | < | <= | == | > | >=) b`, or else 0.
 /// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<vset_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vset_in_video_::with_a_b_>::type_ vset(A_ a_, B_ b_) {
-  return Chosen_<Variant_, vset_in_video_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vset_, in_video_::of_vset_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+vset(A_ a_, B_ b_) {
+  return call_<in_video_::of_vset_, Single_, M_...>(a_, b_);
 }
 
 /// Computes 1 if `a (!= | < | <= | == | > | >=) b`, or else 0.
 /// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`; or `result_part`; or
 /// `result_part`, `a_part`; or `result_part`, `a_part`, `b_part`; or `result_part`, `b_part`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<vset_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vset_in_video_::with_a_b_c_>::type_ vset(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, vset_in_video_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vset_, in_video_::of_vset_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+vset(A_ a_, B_ b_, C_ c_) {
+  return call_<in_video_::of_vset_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vset2_in_video_) && !defined(vset2)
-#define NVPTX_BLOCK_vset2_in_video_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_video_of_vset2_) && !defined(vset2)
+#define NVPTX_IN_video_of_vset2_
 namespace nvptx {
 #ifndef NVPTX_LAST_vset2
 #define NVPTX_LAST_vset2 vset2_mnemonic_
@@ -3666,91 +2196,66 @@ NVPTX_MNEMONIC(vset2, vset2_mnemonic_, false)
 #endif
 
 namespace detail {
-struct vset2_in_video_ {
-  enum Function_ : int {
+namespace in_video_ {
+struct of_vset2_ {
+  using Mnemonic_ = vset2_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_c_,
-    asm_result_a_b_c_mask_a1_a0_b1_b0_,
-  };
-
-  using Storage_ = Tables_<11, 4, 9, 1, 2, 33>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(add_or_none_, by_name_, {"", {}, Type_::b32_}, {"add", {}, Type_::u32_})
-    NVPTX_SLOT(eq_to_ne_, by_name_,
+  using Room_ = Tables_<of_vset2_, 11, 4, 9, 15, 1, 2>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(add_or_none_, {"", {}, Type_::b32_}, {"add", {}, Type_::u32_})
+    NVPTX_REQUIRED(eq_to_ne_, "vset2 needs one of these modifiers: eq, ge, gt, le, lt or ne",
       {"eq"}, {"ge"}, {"gt"},
       {"le"}, {"lt"}, {"ne"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
-    NVPTX_SLOT(select_, by_name_, {"select"})
-    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
-    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 3, 1)
-    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 3, 1)
-    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_c_, data_, third_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 10)
-    NVPTX_OPERAND(result_result_, result_, third_type_, 1, {})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_OPTIONAL(select_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, "the operand a of vset2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, "the immediate a0 of vset2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, "the immediate a1 of vset2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_b32_, "the operand b of vset2 must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_IMMEDIATE(immediate_b0_, "the immediate b0 of vset2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, "the immediate b1 of vset2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of vset2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, third_type_, 1)
+    NVPTX_IMMEDIATE(immediate_mask_, "the immediate mask of vset2 must be 0, 1 or 10, as a template argument",
+      immediate_list_, 0, 1, 10)
+    NVPTX_OPERAND(result_result_, "the operand result of vset2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, third_type_, 1)
+    NVPTX_PARAMETERS(with_a_b_c_, "vset2 with these modifiers takes the operands (a, b, c), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "vset2 has several variants for this call; choose one with the modifiers select")
 
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_, eq_to_ne_, add_or_none_);
-    builder_.head_ = "vset2";
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
+    syntax_.line_({SM30_, {s32_u32_, s32_u32_, eq_to_ne_, add_or_none_}});
+    syntax_.head_ = "vset2";
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_, data_a_b32_, data_b_b32_, data_c_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, {result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_}, select_});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(eq_to_ne_, "vset2 needs one of these modifiers: eq, ge, gt, le, lt or ne")
-    NVPTX_MESSAGE(data_a_b32_, "the operand a of vset2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vset2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vset2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_b_b32_, "the operand b of vset2 must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vset2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vset2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_c_, "the operand c of vset2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vset2 must be 0, 1 or 10, as a template argument")
-    NVPTX_MESSAGE(result_result_, "the operand result of vset2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_PARAMETERS(with_a_b_c_, "vset2 with these modifiers takes the operands (a, b, c)")
-    NVPTX_MESSAGE(suffixes_, "vset2 has several variants for this call; choose one with the modifiers select")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM30)
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A1_, class A0_, class B1_, class B0_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a1_a0_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A1_, A0_, B1_, B0_) {
-    asm(NVPTX_TEXT("", 9, " %0.h%4, %1.h%5%6, %2.h%7%8, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE vset2_in_video_ *next_(NVPTX_LAST_vset2 *);
+} // namespace in_video_
+template <> struct Next_<NVPTX_LAST_vset2> { using type_ = in_video_::of_vset2_; };
 #undef NVPTX_LAST_vset2
-#define NVPTX_LAST_vset2 vset2_in_video_
+#define NVPTX_LAST_vset2 in_video_::of_vset2_
 } // namespace detail
 
 /// For each of the two halves of `a` and `b`, computes 1 if `a (!= | < | <= | == | > | >=) b`, or else 0.
 /// The immediates follow the modifiers: `mask`, `a1`, `a0`, `b1`, `b0`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<vset2_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vset2_in_video_::with_a_b_c_>::type_ vset2(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, vset2_in_video_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vset2_, in_video_::of_vset2_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+vset2(A_ a_, B_ b_, C_ c_) {
+  return call_<in_video_::of_vset2_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vset4_in_video_) && !defined(vset4)
-#define NVPTX_BLOCK_vset4_in_video_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_video_of_vset4_) && !defined(vset4)
+#define NVPTX_IN_video_of_vset4_
 namespace nvptx {
 #ifndef NVPTX_LAST_vset4
 #define NVPTX_LAST_vset4 vset4_mnemonic_
@@ -3758,99 +2263,74 @@ NVPTX_MNEMONIC(vset4, vset4_mnemonic_, false)
 #endif
 
 namespace detail {
-struct vset4_in_video_ {
-  enum Function_ : int {
+namespace in_video_ {
+struct of_vset4_ {
+  using Mnemonic_ = vset4_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_c_,
-    asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_,
-  };
-
-  using Storage_ = Tables_<11, 4, 13, 1, 2, 61>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(add_or_none_, by_name_, {"", {}, Type_::b32_}, {"add", {}, Type_::u32_})
-    NVPTX_SLOT(eq_to_ne_, by_name_,
+  using Room_ = Tables_<of_vset4_, 11, 4, 13, 39, 1, 2>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(add_or_none_, {"", {}, Type_::b32_}, {"add", {}, Type_::u32_})
+    NVPTX_REQUIRED(eq_to_ne_, "vset4 needs one of these modifiers: eq, ge, gt, le, lt or ne",
       {"eq"}, {"ge"}, {"gt"},
       {"le"}, {"lt"}, {"ne"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
-    NVPTX_SLOT(select_, by_name_, {"select"})
-    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
-    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_a2_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_a3_, immediate_range_, 0, 7, 1)
-    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_b2_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_b3_, immediate_range_, 0, 7, 1)
-    NVPTX_OPERAND(data_c_, data_, third_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321, 3210)
-    NVPTX_OPERAND(result_result_, result_, third_type_, 1, {})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_OPTIONAL(select_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, "the operand a of vset4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, "the immediate a0 of vset4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, "the immediate a1 of vset4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a2_, "the immediate a2 of vset4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a3_, "the immediate a3 of vset4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_b_b32_, "the operand b of vset4 must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_IMMEDIATE(immediate_b0_, "the immediate b0 of vset4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, "the immediate b1 of vset4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b2_, "the immediate b2 of vset4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b3_, "the immediate b3 of vset4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of vset4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, third_type_, 1)
+    NVPTX_IMMEDIATE(immediate_mask_, "the immediate mask of vset4 must be 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321 or 3210, as a template argument",
+      immediate_list_, 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321, 3210)
+    NVPTX_OPERAND(result_result_, "the operand result of vset4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, third_type_, 1)
+    NVPTX_PARAMETERS(with_a_b_c_, "vset4 with these modifiers takes the operands (a, b, c), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "vset4 has several variants for this call; choose one with the modifiers select")
 
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_, eq_to_ne_, add_or_none_);
-    builder_.head_ = "vset4";
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
+    syntax_.line_({SM30_, {s32_u32_, s32_u32_, eq_to_ne_, add_or_none_}});
+    syntax_.head_ = "vset4";
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_, data_a_b32_, data_b_b32_, data_c_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, {result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_}, select_});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(eq_to_ne_, "vset4 needs one of these modifiers: eq, ge, gt, le, lt or ne")
-    NVPTX_MESSAGE(data_a_b32_, "the operand a of vset4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vset4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vset4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_a2_, "the immediate a2 of vset4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_a3_, "the immediate a3 of vset4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(data_b_b32_, "the operand b of vset4 must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vset4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vset4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_b2_, "the immediate b2 of vset4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_b3_, "the immediate b3 of vset4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(data_c_, "the operand c of vset4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vset4 must be 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321 or 3210, as a template argument")
-    NVPTX_MESSAGE(result_result_, "the operand result of vset4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_PARAMETERS(with_a_b_c_, "vset4 with these modifiers takes the operands (a, b, c)")
-    NVPTX_MESSAGE(suffixes_, "vset4 has several variants for this call; choose one with the modifiers select")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM30)
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A3_, class A2_, class A1_, class A0_, class B3_, class B2_, class B1_, class B0_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A3_, A2_, A1_, A0_, B3_, B2_, B1_, B0_) {
-    asm(NVPTX_TEXT("", 13, " %0.b%4, %1.b%5%6%7%8, %2.b%9%10%11%12, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A3_::value_), "n"(A2_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B3_::value_), "n"(B2_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE vset4_in_video_ *next_(NVPTX_LAST_vset4 *);
+} // namespace in_video_
+template <> struct Next_<NVPTX_LAST_vset4> { using type_ = in_video_::of_vset4_; };
 #undef NVPTX_LAST_vset4
-#define NVPTX_LAST_vset4 vset4_in_video_
+#define NVPTX_LAST_vset4 in_video_::of_vset4_
 } // namespace detail
 
 /// For each of the four bytes of `a` and `b`, computes 1 if `a (!= | < | <= | == | > | >=) b`, or else 0.
 /// The immediates follow the modifiers: `mask`, `a3`, `a2`, `a1`, `a0`, `b3`, `b2`, `b1`, `b0`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<vset4_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vset4_in_video_::with_a_b_c_>::type_ vset4(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, vset4_in_video_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vset4_, in_video_::of_vset4_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+vset4(A_ a_, B_ b_, C_ c_) {
+  return call_<in_video_::of_vset4_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vshl_in_video_) && !defined(vshl)
-#define NVPTX_BLOCK_vshl_in_video_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_video_of_vshl_) && !defined(vshl)
+#define NVPTX_IN_video_of_vshl_
 namespace nvptx {
 #ifndef NVPTX_LAST_vshl
 #define NVPTX_LAST_vshl vshl_mnemonic_
@@ -3858,452 +2338,149 @@ NVPTX_MNEMONIC(vshl, vshl_mnemonic_, false)
 #endif
 
 namespace detail {
-struct vshl_in_video_ {
-  enum Function_ : int {
+namespace in_video_ {
+struct of_vshl_ {
+  using Mnemonic_ = vshl_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_,
-    asm_result_a_b_a_part_,
-    asm_result_a_b_a_part_no2_,
-    asm_result_a_b_a_part_b_part_,
-    asm_result_a_b_a_part_b_part_no2_,
-    asm_result_a_b_a_part_b_part_no3_,
-    asm_result_a_b_a_part_b_part_no4_,
-    asm_result_a_b_b_part_,
-    asm_result_a_b_b_part_no2_,
-    asm_result_a_b_c_,
-    asm_result_a_b_c_a_part_,
-    asm_result_a_b_c_a_part_no2_,
-    asm_result_a_b_c_a_part_b_part_,
-    asm_result_a_b_c_a_part_b_part_no2_,
-    asm_result_a_b_c_a_part_b_part_no3_,
-    asm_result_a_b_c_a_part_b_part_no4_,
-    asm_result_a_b_c_b_part_,
-    asm_result_a_b_c_b_part_no2_,
-    asm_result_a_b_c_result_part_,
-    asm_result_a_b_c_result_part_no2_,
-    asm_result_a_b_c_result_part_a_part_,
-    asm_result_a_b_c_result_part_a_part_no2_,
-    asm_result_a_b_c_result_part_a_part_no3_,
-    asm_result_a_b_c_result_part_a_part_no4_,
-    asm_result_a_b_c_result_part_a_part_b_part_,
-    asm_result_a_b_c_result_part_a_part_b_part_no2_,
-    asm_result_a_b_c_result_part_a_part_b_part_no3_,
-    asm_result_a_b_c_result_part_a_part_b_part_no4_,
-    asm_result_a_b_c_result_part_a_part_b_part_no5_,
-    asm_result_a_b_c_result_part_a_part_b_part_no6_,
-    asm_result_a_b_c_result_part_a_part_b_part_no7_,
-    asm_result_a_b_c_result_part_a_part_b_part_no8_,
-    asm_result_a_b_c_result_part_b_part_,
-    asm_result_a_b_c_result_part_b_part_no2_,
-    asm_result_a_b_c_result_part_b_part_no3_,
-    asm_result_a_b_c_result_part_b_part_no4_,
-  };
-
-  using Storage_ = Tables_<16, 11, 10, 2, 36, 296>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(abyte_, by_name_, {"abyte"})
-    NVPTX_SLOT(add_max_min_, by_name_,
+  using Room_ = Tables_<of_vshl_, 64, 31, 10, 18, 2, 36>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_OPTIONAL(abyte_, {"abyte"})
+    NVPTX_OPTIONAL(abyte_bbyte_, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(abyte_bhalf_, {"abyte"}, {"bhalf"})
+    NVPTX_REQUIRED(add_max_min_, "vshl.clamp or vshl.wrap needs one of these modifiers: add, max or min",
       {"add"}, {"max"}, {"min"})
-    NVPTX_SLOT(ahalf_, by_name_, {"ahalf"})
-    NVPTX_SLOT(bbyte_, by_name_, {"bbyte"})
-    NVPTX_SLOT(bhalf_, by_name_, {"bhalf"})
-    NVPTX_SLOT(clamp_wrap_, by_name_, {"clamp"}, {"wrap"})
-    NVPTX_SLOT(dbyte_, by_name_, {"dbyte"})
-    NVPTX_SLOT(dhalf_, by_name_, {"dhalf"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
-    NVPTX_OPERAND(data_a_, data_, second_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_a_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_a_part_no2_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_b_, data_, third_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_b_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_b_part_no2_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_result_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_result_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPTIONAL(ahalf_, {"ahalf"})
+    NVPTX_OPTIONAL(ahalf_bbyte_, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(ahalf_bhalf_, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(bbyte_, {"bbyte"})
+    NVPTX_OPTIONAL(bhalf_, {"bhalf"})
+    NVPTX_REQUIRED(clamp_wrap_, "vshl needs one of these modifiers: clamp or wrap", {"clamp"}, {"wrap"})
+    NVPTX_OPTIONAL(dbyte_, {"dbyte"})
+    NVPTX_OPTIONAL(dbyte_abyte_, {"dbyte"}, {"abyte"})
+    NVPTX_OPTIONAL(dbyte_abyte_bbyte_,
+      {"dbyte"}, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(dbyte_abyte_bhalf_,
+      {"dbyte"}, {"abyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(dbyte_ahalf_, {"dbyte"}, {"ahalf"})
+    NVPTX_OPTIONAL(dbyte_ahalf_bbyte_,
+      {"dbyte"}, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(dbyte_ahalf_bhalf_,
+      {"dbyte"}, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(dbyte_bbyte_, {"dbyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(dbyte_bhalf_, {"dbyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(dhalf_, {"dhalf"})
+    NVPTX_OPTIONAL(dhalf_abyte_, {"dhalf"}, {"abyte"})
+    NVPTX_OPTIONAL(dhalf_abyte_bbyte_,
+      {"dhalf"}, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(dhalf_abyte_bhalf_,
+      {"dhalf"}, {"abyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(dhalf_ahalf_, {"dhalf"}, {"ahalf"})
+    NVPTX_OPTIONAL(dhalf_ahalf_bbyte_,
+      {"dhalf"}, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(dhalf_ahalf_bhalf_,
+      {"dhalf"}, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(dhalf_bbyte_, {"dhalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(dhalf_bhalf_, {"dhalf"}, {"bhalf"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(u32_, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(data_a_, "the operand a of vshl must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, second_type_, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_, "the immediate a_part of vshl must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_no2_, "the immediate a_part of vshl must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of vshl must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, third_type_, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_, "the immediate b_part of vshl must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_no2_, "the immediate b_part of vshl must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of vshl must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of vshl must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_IMMEDIATE(immediate_result_part_, "the immediate result_part of vshl must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_result_part_no2_, "the immediate result_part of vshl must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_PARAMETERS(with_a_b_, "vshl with these modifiers takes the operands (a, b), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_a_b_c_, "vshl with these modifiers takes the operands (a, b, c), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "vshl has several variants for this call; choose one with the modifiers that nvgen show prints")
 
-    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, u32_, sat_or_none_, clamp_wrap_);
-    builder_.head_ = "vshl";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-    builder_.suffix_(ahalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_);
-    builder_.suffix_(ahalf_, bhalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no4_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(ahalf_, bbyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no3_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(abyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_);
-    builder_.suffix_(abyte_, bhalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(abyte_, bbyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(bhalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_b_part_no2_, result_result_, data_a_, data_b_, immediate_b_part_);
-    builder_.suffix_(bbyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_b_part_, result_result_, data_a_, data_b_, immediate_b_part_no2_);
-    builder_.suffix_(dhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_);
-    builder_.suffix_(dhalf_, ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_);
-    builder_.suffix_(dhalf_, ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no8_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(dhalf_, ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no7_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(dhalf_, abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_);
-    builder_.suffix_(dhalf_, abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no6_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(dhalf_, abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no5_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(dhalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_);
-    builder_.suffix_(dhalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_no2_);
-    builder_.suffix_(dbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_);
-    builder_.suffix_(dbyte_, ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_);
-    builder_.suffix_(dbyte_, ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(dbyte_, ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(dbyte_, abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_);
-    builder_.suffix_(dbyte_, abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(dbyte_, abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(dbyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_);
-    builder_.suffix_(dbyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_no2_);
+    syntax_.line_({ANY_, {s32_u32_, s32_u32_, u32_, sat_or_none_, clamp_wrap_}});
+    syntax_.head_ = "vshl";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_no2_, {result_result_, data_a_, data_b_, immediate_a_part_}, ahalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_no4_, {result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_}, ahalf_bhalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_no3_, {result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_no2_}, ahalf_bbyte_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_, {result_result_, data_a_, data_b_, immediate_a_part_no2_}, abyte_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_no2_, {result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_}, abyte_bhalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_, {result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_no2_}, abyte_bbyte_});
+    syntax_.form_({with_a_b_, asm_result_a_b_b_part_no2_, {result_result_, data_a_, data_b_, immediate_b_part_}, bhalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_b_part_, {result_result_, data_a_, data_b_, immediate_b_part_no2_}, bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_}, dhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_}, dhalf_ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no8_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_}, dhalf_ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no7_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_no2_}, dhalf_ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_no3_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_}, dhalf_abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_}, dhalf_abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no5_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_no2_}, dhalf_abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_}, dhalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_no3_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_no2_}, dhalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_}, dbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_}, dbyte_ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_}, dbyte_ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no3_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_no2_}, dbyte_ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_}, dbyte_abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_}, dbyte_abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_no2_}, dbyte_abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_}, dbyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_no2_}, dbyte_bbyte_});
 
-    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, u32_, sat_or_none_, clamp_wrap_, add_max_min_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
-    builder_.suffix_(ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_);
-    builder_.suffix_(ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_);
-    builder_.suffix_(abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_);
-    builder_.suffix_(bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_);
+    syntax_.line_({ANY_, {s32_u32_, s32_u32_, u32_, sat_or_none_, clamp_wrap_, add_max_min_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_, data_a_, data_b_, data_c_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_}, ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no12_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_}, ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no10_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_}, ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_}, abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no8_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_}, abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_}, abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_b_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_b_part_}, bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_b_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_}, bbyte_});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(add_max_min_, "vshl.clamp or vshl.wrap needs one of these modifiers: add, max or min")
-    NVPTX_MESSAGE(clamp_wrap_, "vshl needs one of these modifiers: clamp or wrap")
-    NVPTX_MESSAGE(data_a_, "the operand a of vshl must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_a_part_, "the immediate a_part of vshl must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_a_part_no2_, "the immediate a_part of vshl must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_b_, "the operand b of vshl must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_b_part_, "the immediate b_part of vshl must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_b_part_no2_, "the immediate b_part of vshl must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_c_, "the operand c of vshl must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of vshl must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_result_part_, "the immediate result_part of vshl must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_result_part_no2_, "the immediate result_part of vshl must be from 0 to 3, as a template argument")
-    NVPTX_PARAMETERS(with_a_b_, "vshl with these modifiers takes the operands (a, b)")
-    NVPTX_PARAMETERS(with_a_b_c_, "vshl with these modifiers takes the operands (a, b, c)")
-    NVPTX_MESSAGE(suffixes_, "vshl has several variants for this call; choose one with the modifiers that nvgen show prints")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1.b%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1.h%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2.b%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2.h%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1, %2.b%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1, %2.h%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
-    asm(NVPTX_TEXT("", 5, " %0.b%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
-    asm(NVPTX_TEXT("", 5, " %0.h%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no5_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no6_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no7_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no8_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE vshl_in_video_ *next_(NVPTX_LAST_vshl *);
+} // namespace in_video_
+template <> struct Next_<NVPTX_LAST_vshl> { using type_ = in_video_::of_vshl_; };
 #undef NVPTX_LAST_vshl
-#define NVPTX_LAST_vshl vshl_in_video_
+#define NVPTX_LAST_vshl in_video_::of_vshl_
 } // namespace detail
 
 /// Computes (`a << b` | the signed number in the low 34 bits of `a << b`, clamped to the range of the result).
 /// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<vshl_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vshl_in_video_::with_a_b_>::type_ vshl(A_ a_, B_ b_) {
-  return Chosen_<Variant_, vshl_in_video_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vshl_, in_video_::of_vshl_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+vshl(A_ a_, B_ b_) {
+  return call_<in_video_::of_vshl_, Single_, M_...>(a_, b_);
 }
 
 /// Computes (`a << b` | the signed number in the low 34 bits of `a << b`, clamped to the range of the result).
 /// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`; or `result_part`; or
 /// `result_part`, `a_part`; or `result_part`, `a_part`, `b_part`; or `result_part`, `b_part`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<vshl_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vshl_in_video_::with_a_b_c_>::type_ vshl(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, vshl_in_video_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vshl_, in_video_::of_vshl_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+vshl(A_ a_, B_ b_, C_ c_) {
+  return call_<in_video_::of_vshl_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vshr_in_video_) && !defined(vshr)
-#define NVPTX_BLOCK_vshr_in_video_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_video_of_vshr_) && !defined(vshr)
+#define NVPTX_IN_video_of_vshr_
 namespace nvptx {
 #ifndef NVPTX_LAST_vshr
 #define NVPTX_LAST_vshr vshr_mnemonic_
@@ -4311,452 +2488,149 @@ NVPTX_MNEMONIC(vshr, vshr_mnemonic_, false)
 #endif
 
 namespace detail {
-struct vshr_in_video_ {
-  enum Function_ : int {
+namespace in_video_ {
+struct of_vshr_ {
+  using Mnemonic_ = vshr_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_,
-    asm_result_a_b_a_part_,
-    asm_result_a_b_a_part_no2_,
-    asm_result_a_b_a_part_b_part_,
-    asm_result_a_b_a_part_b_part_no2_,
-    asm_result_a_b_a_part_b_part_no3_,
-    asm_result_a_b_a_part_b_part_no4_,
-    asm_result_a_b_b_part_,
-    asm_result_a_b_b_part_no2_,
-    asm_result_a_b_c_,
-    asm_result_a_b_c_a_part_,
-    asm_result_a_b_c_a_part_no2_,
-    asm_result_a_b_c_a_part_b_part_,
-    asm_result_a_b_c_a_part_b_part_no2_,
-    asm_result_a_b_c_a_part_b_part_no3_,
-    asm_result_a_b_c_a_part_b_part_no4_,
-    asm_result_a_b_c_b_part_,
-    asm_result_a_b_c_b_part_no2_,
-    asm_result_a_b_c_result_part_,
-    asm_result_a_b_c_result_part_no2_,
-    asm_result_a_b_c_result_part_a_part_,
-    asm_result_a_b_c_result_part_a_part_no2_,
-    asm_result_a_b_c_result_part_a_part_no3_,
-    asm_result_a_b_c_result_part_a_part_no4_,
-    asm_result_a_b_c_result_part_a_part_b_part_,
-    asm_result_a_b_c_result_part_a_part_b_part_no2_,
-    asm_result_a_b_c_result_part_a_part_b_part_no3_,
-    asm_result_a_b_c_result_part_a_part_b_part_no4_,
-    asm_result_a_b_c_result_part_a_part_b_part_no5_,
-    asm_result_a_b_c_result_part_a_part_b_part_no6_,
-    asm_result_a_b_c_result_part_a_part_b_part_no7_,
-    asm_result_a_b_c_result_part_a_part_b_part_no8_,
-    asm_result_a_b_c_result_part_b_part_,
-    asm_result_a_b_c_result_part_b_part_no2_,
-    asm_result_a_b_c_result_part_b_part_no3_,
-    asm_result_a_b_c_result_part_b_part_no4_,
-  };
-
-  using Storage_ = Tables_<16, 11, 10, 2, 36, 296>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(abyte_, by_name_, {"abyte"})
-    NVPTX_SLOT(add_max_min_, by_name_,
+  using Room_ = Tables_<of_vshr_, 64, 31, 10, 18, 2, 36>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_OPTIONAL(abyte_, {"abyte"})
+    NVPTX_OPTIONAL(abyte_bbyte_, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(abyte_bhalf_, {"abyte"}, {"bhalf"})
+    NVPTX_REQUIRED(add_max_min_, "vshr.clamp or vshr.wrap needs one of these modifiers: add, max or min",
       {"add"}, {"max"}, {"min"})
-    NVPTX_SLOT(ahalf_, by_name_, {"ahalf"})
-    NVPTX_SLOT(bbyte_, by_name_, {"bbyte"})
-    NVPTX_SLOT(bhalf_, by_name_, {"bhalf"})
-    NVPTX_SLOT(clamp_wrap_, by_name_, {"clamp"}, {"wrap"})
-    NVPTX_SLOT(dbyte_, by_name_, {"dbyte"})
-    NVPTX_SLOT(dhalf_, by_name_, {"dhalf"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(u32_, by_operands_, {"u32", {}, Type_::u32_})
-    NVPTX_OPERAND(data_a_, data_, second_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_a_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_a_part_no2_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_b_, data_, third_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_b_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_b_part_no2_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_result_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_result_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPTIONAL(ahalf_, {"ahalf"})
+    NVPTX_OPTIONAL(ahalf_bbyte_, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(ahalf_bhalf_, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(bbyte_, {"bbyte"})
+    NVPTX_OPTIONAL(bhalf_, {"bhalf"})
+    NVPTX_REQUIRED(clamp_wrap_, "vshr needs one of these modifiers: clamp or wrap", {"clamp"}, {"wrap"})
+    NVPTX_OPTIONAL(dbyte_, {"dbyte"})
+    NVPTX_OPTIONAL(dbyte_abyte_, {"dbyte"}, {"abyte"})
+    NVPTX_OPTIONAL(dbyte_abyte_bbyte_,
+      {"dbyte"}, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(dbyte_abyte_bhalf_,
+      {"dbyte"}, {"abyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(dbyte_ahalf_, {"dbyte"}, {"ahalf"})
+    NVPTX_OPTIONAL(dbyte_ahalf_bbyte_,
+      {"dbyte"}, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(dbyte_ahalf_bhalf_,
+      {"dbyte"}, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(dbyte_bbyte_, {"dbyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(dbyte_bhalf_, {"dbyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(dhalf_, {"dhalf"})
+    NVPTX_OPTIONAL(dhalf_abyte_, {"dhalf"}, {"abyte"})
+    NVPTX_OPTIONAL(dhalf_abyte_bbyte_,
+      {"dhalf"}, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(dhalf_abyte_bhalf_,
+      {"dhalf"}, {"abyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(dhalf_ahalf_, {"dhalf"}, {"ahalf"})
+    NVPTX_OPTIONAL(dhalf_ahalf_bbyte_,
+      {"dhalf"}, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(dhalf_ahalf_bhalf_,
+      {"dhalf"}, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(dhalf_bbyte_, {"dhalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(dhalf_bhalf_, {"dhalf"}, {"bhalf"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(u32_, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(data_a_, "the operand a of vshr must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, second_type_, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_, "the immediate a_part of vshr must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_no2_, "the immediate a_part of vshr must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of vshr must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, third_type_, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_, "the immediate b_part of vshr must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_no2_, "the immediate b_part of vshr must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of vshr must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of vshr must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_IMMEDIATE(immediate_result_part_, "the immediate result_part of vshr must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_result_part_no2_, "the immediate result_part of vshr must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_PARAMETERS(with_a_b_, "vshr with these modifiers takes the operands (a, b), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_a_b_c_, "vshr with these modifiers takes the operands (a, b, c), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "vshr has several variants for this call; choose one with the modifiers that nvgen show prints")
 
-    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, u32_, sat_or_none_, clamp_wrap_);
-    builder_.head_ = "vshr";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-    builder_.suffix_(ahalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_);
-    builder_.suffix_(ahalf_, bhalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no4_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(ahalf_, bbyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no3_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(abyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_);
-    builder_.suffix_(abyte_, bhalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(abyte_, bbyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(bhalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_b_part_no2_, result_result_, data_a_, data_b_, immediate_b_part_);
-    builder_.suffix_(bbyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_b_part_, result_result_, data_a_, data_b_, immediate_b_part_no2_);
-    builder_.suffix_(dhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_);
-    builder_.suffix_(dhalf_, ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_);
-    builder_.suffix_(dhalf_, ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no8_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(dhalf_, ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no7_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(dhalf_, abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_);
-    builder_.suffix_(dhalf_, abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no6_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(dhalf_, abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no5_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(dhalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_);
-    builder_.suffix_(dhalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_no2_);
-    builder_.suffix_(dbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_);
-    builder_.suffix_(dbyte_, ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_);
-    builder_.suffix_(dbyte_, ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(dbyte_, ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(dbyte_, abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_);
-    builder_.suffix_(dbyte_, abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(dbyte_, abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(dbyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_);
-    builder_.suffix_(dbyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_no2_);
+    syntax_.line_({ANY_, {s32_u32_, s32_u32_, u32_, sat_or_none_, clamp_wrap_}});
+    syntax_.head_ = "vshr";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_no2_, {result_result_, data_a_, data_b_, immediate_a_part_}, ahalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_no4_, {result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_}, ahalf_bhalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_no3_, {result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_no2_}, ahalf_bbyte_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_, {result_result_, data_a_, data_b_, immediate_a_part_no2_}, abyte_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_no2_, {result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_}, abyte_bhalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_, {result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_no2_}, abyte_bbyte_});
+    syntax_.form_({with_a_b_, asm_result_a_b_b_part_no2_, {result_result_, data_a_, data_b_, immediate_b_part_}, bhalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_b_part_, {result_result_, data_a_, data_b_, immediate_b_part_no2_}, bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_}, dhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_}, dhalf_ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no8_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_}, dhalf_ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no7_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_no2_}, dhalf_ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_no3_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_}, dhalf_abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_}, dhalf_abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no5_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_no2_}, dhalf_abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_}, dhalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_no3_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_no2_}, dhalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_}, dbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_}, dbyte_ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_}, dbyte_ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no3_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_no2_}, dbyte_ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_}, dbyte_abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_}, dbyte_abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_no2_}, dbyte_abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_}, dbyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_no2_}, dbyte_bbyte_});
 
-    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, u32_, sat_or_none_, clamp_wrap_, add_max_min_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
-    builder_.suffix_(ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_);
-    builder_.suffix_(ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_);
-    builder_.suffix_(abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_);
-    builder_.suffix_(bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_);
+    syntax_.line_({ANY_, {s32_u32_, s32_u32_, u32_, sat_or_none_, clamp_wrap_, add_max_min_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_, data_a_, data_b_, data_c_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_}, ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no12_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_}, ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no10_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_}, ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_}, abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no8_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_}, abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_}, abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_b_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_b_part_}, bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_b_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_}, bbyte_});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(add_max_min_, "vshr.clamp or vshr.wrap needs one of these modifiers: add, max or min")
-    NVPTX_MESSAGE(clamp_wrap_, "vshr needs one of these modifiers: clamp or wrap")
-    NVPTX_MESSAGE(data_a_, "the operand a of vshr must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_a_part_, "the immediate a_part of vshr must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_a_part_no2_, "the immediate a_part of vshr must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_b_, "the operand b of vshr must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_b_part_, "the immediate b_part of vshr must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_b_part_no2_, "the immediate b_part of vshr must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_c_, "the operand c of vshr must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of vshr must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_result_part_, "the immediate result_part of vshr must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_result_part_no2_, "the immediate result_part of vshr must be from 0 to 3, as a template argument")
-    NVPTX_PARAMETERS(with_a_b_, "vshr with these modifiers takes the operands (a, b)")
-    NVPTX_PARAMETERS(with_a_b_c_, "vshr with these modifiers takes the operands (a, b, c)")
-    NVPTX_MESSAGE(suffixes_, "vshr has several variants for this call; choose one with the modifiers that nvgen show prints")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1.b%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1.h%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2.b%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2.h%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1, %2.b%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1, %2.h%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
-    asm(NVPTX_TEXT("", 5, " %0.b%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
-    asm(NVPTX_TEXT("", 5, " %0.h%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no5_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no6_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no7_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no8_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE vshr_in_video_ *next_(NVPTX_LAST_vshr *);
+} // namespace in_video_
+template <> struct Next_<NVPTX_LAST_vshr> { using type_ = in_video_::of_vshr_; };
 #undef NVPTX_LAST_vshr
-#define NVPTX_LAST_vshr vshr_in_video_
+#define NVPTX_LAST_vshr in_video_::of_vshr_
 } // namespace detail
 
 /// Computes `a >> (b`, clamped to the range of the result | b`).
 /// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<vshr_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vshr_in_video_::with_a_b_>::type_ vshr(A_ a_, B_ b_) {
-  return Chosen_<Variant_, vshr_in_video_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vshr_, in_video_::of_vshr_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+vshr(A_ a_, B_ b_) {
+  return call_<in_video_::of_vshr_, Single_, M_...>(a_, b_);
 }
 
 /// Computes `a >> (b`, clamped to the range of the result | b`).
 /// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`; or `result_part`; or
 /// `result_part`, `a_part`; or `result_part`, `a_part`, `b_part`; or `result_part`, `b_part`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<vshr_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vshr_in_video_::with_a_b_c_>::type_ vshr(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, vshr_in_video_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vshr_, in_video_::of_vshr_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+vshr(A_ a_, B_ b_, C_ c_) {
+  return call_<in_video_::of_vshr_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vsub_in_video_) && !defined(vsub)
-#define NVPTX_BLOCK_vsub_in_video_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_video_of_vsub_) && !defined(vsub)
+#define NVPTX_IN_video_of_vsub_
 namespace nvptx {
 #ifndef NVPTX_LAST_vsub
 #define NVPTX_LAST_vsub vsub_mnemonic_
@@ -4764,449 +2638,147 @@ NVPTX_MNEMONIC(vsub, vsub_mnemonic_, false)
 #endif
 
 namespace detail {
-struct vsub_in_video_ {
-  enum Function_ : int {
+namespace in_video_ {
+struct of_vsub_ {
+  using Mnemonic_ = vsub_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_,
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_,
-    asm_result_a_b_a_part_,
-    asm_result_a_b_a_part_no2_,
-    asm_result_a_b_a_part_b_part_,
-    asm_result_a_b_a_part_b_part_no2_,
-    asm_result_a_b_a_part_b_part_no3_,
-    asm_result_a_b_a_part_b_part_no4_,
-    asm_result_a_b_b_part_,
-    asm_result_a_b_b_part_no2_,
-    asm_result_a_b_c_,
-    asm_result_a_b_c_a_part_,
-    asm_result_a_b_c_a_part_no2_,
-    asm_result_a_b_c_a_part_b_part_,
-    asm_result_a_b_c_a_part_b_part_no2_,
-    asm_result_a_b_c_a_part_b_part_no3_,
-    asm_result_a_b_c_a_part_b_part_no4_,
-    asm_result_a_b_c_b_part_,
-    asm_result_a_b_c_b_part_no2_,
-    asm_result_a_b_c_result_part_,
-    asm_result_a_b_c_result_part_no2_,
-    asm_result_a_b_c_result_part_a_part_,
-    asm_result_a_b_c_result_part_a_part_no2_,
-    asm_result_a_b_c_result_part_a_part_no3_,
-    asm_result_a_b_c_result_part_a_part_no4_,
-    asm_result_a_b_c_result_part_a_part_b_part_,
-    asm_result_a_b_c_result_part_a_part_b_part_no2_,
-    asm_result_a_b_c_result_part_a_part_b_part_no3_,
-    asm_result_a_b_c_result_part_a_part_b_part_no4_,
-    asm_result_a_b_c_result_part_a_part_b_part_no5_,
-    asm_result_a_b_c_result_part_a_part_b_part_no6_,
-    asm_result_a_b_c_result_part_a_part_b_part_no7_,
-    asm_result_a_b_c_result_part_a_part_b_part_no8_,
-    asm_result_a_b_c_result_part_b_part_,
-    asm_result_a_b_c_result_part_b_part_no2_,
-    asm_result_a_b_c_result_part_b_part_no3_,
-    asm_result_a_b_c_result_part_b_part_no4_,
-  };
-
-  using Storage_ = Tables_<13, 9, 10, 2, 36, 294>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(abyte_, by_name_, {"abyte"})
-    NVPTX_SLOT(add_max_min_, by_name_,
+  using Room_ = Tables_<of_vsub_, 61, 29, 10, 18, 2, 36>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_OPTIONAL(abyte_, {"abyte"})
+    NVPTX_OPTIONAL(abyte_bbyte_, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(abyte_bhalf_, {"abyte"}, {"bhalf"})
+    NVPTX_REQUIRED(add_max_min_, "vsub needs one of these modifiers: add, max or min",
       {"add"}, {"max"}, {"min"})
-    NVPTX_SLOT(ahalf_, by_name_, {"ahalf"})
-    NVPTX_SLOT(bbyte_, by_name_, {"bbyte"})
-    NVPTX_SLOT(bhalf_, by_name_, {"bhalf"})
-    NVPTX_SLOT(dbyte_, by_name_, {"dbyte"})
-    NVPTX_SLOT(dhalf_, by_name_, {"dhalf"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_OPERAND(data_a_, data_, second_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_a_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_a_part_no2_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_b_, data_, third_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_b_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_b_part_no2_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_result_part_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_result_part_no2_, immediate_range_, 0, 3, 1)
+    NVPTX_OPTIONAL(ahalf_, {"ahalf"})
+    NVPTX_OPTIONAL(ahalf_bbyte_, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(ahalf_bhalf_, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(bbyte_, {"bbyte"})
+    NVPTX_OPTIONAL(bhalf_, {"bhalf"})
+    NVPTX_OPTIONAL(dbyte_, {"dbyte"})
+    NVPTX_OPTIONAL(dbyte_abyte_, {"dbyte"}, {"abyte"})
+    NVPTX_OPTIONAL(dbyte_abyte_bbyte_,
+      {"dbyte"}, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(dbyte_abyte_bhalf_,
+      {"dbyte"}, {"abyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(dbyte_ahalf_, {"dbyte"}, {"ahalf"})
+    NVPTX_OPTIONAL(dbyte_ahalf_bbyte_,
+      {"dbyte"}, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(dbyte_ahalf_bhalf_,
+      {"dbyte"}, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(dbyte_bbyte_, {"dbyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(dbyte_bhalf_, {"dbyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(dhalf_, {"dhalf"})
+    NVPTX_OPTIONAL(dhalf_abyte_, {"dhalf"}, {"abyte"})
+    NVPTX_OPTIONAL(dhalf_abyte_bbyte_,
+      {"dhalf"}, {"abyte"}, {"bbyte"})
+    NVPTX_OPTIONAL(dhalf_abyte_bhalf_,
+      {"dhalf"}, {"abyte"}, {"bhalf"})
+    NVPTX_OPTIONAL(dhalf_ahalf_, {"dhalf"}, {"ahalf"})
+    NVPTX_OPTIONAL(dhalf_ahalf_bbyte_,
+      {"dhalf"}, {"ahalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(dhalf_ahalf_bhalf_,
+      {"dhalf"}, {"ahalf"}, {"bhalf"})
+    NVPTX_OPTIONAL(dhalf_bbyte_, {"dhalf"}, {"bbyte"})
+    NVPTX_OPTIONAL(dhalf_bhalf_, {"dhalf"}, {"bhalf"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPERAND(data_a_, "the operand a of vsub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, second_type_, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_, "the immediate a_part of vsub must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_a_part_no2_, "the immediate a_part of vsub must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_, "the operand b of vsub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, third_type_, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_, "the immediate b_part of vsub must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_b_part_no2_, "the immediate b_part of vsub must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of vsub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of vsub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_IMMEDIATE(immediate_result_part_, "the immediate result_part of vsub must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_result_part_no2_, "the immediate result_part of vsub must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_PARAMETERS(with_a_b_, "vsub with these modifiers takes the operands (a, b), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_a_b_c_, "vsub with these modifiers takes the operands (a, b, c), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "vsub has several variants for this call; choose one with the modifiers that nvgen show prints")
 
-    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, s32_u32_, sat_or_none_);
-    builder_.head_ = "vsub";
-    builder_.form_(with_a_b_, asm_result_a_b_, result_result_, data_a_, data_b_);
-    builder_.suffix_(ahalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_);
-    builder_.suffix_(ahalf_, bhalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no4_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(ahalf_, bbyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no3_, result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(abyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_);
-    builder_.suffix_(abyte_, bhalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_no2_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(abyte_, bbyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_a_part_b_part_, result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(bhalf_);
-    builder_.form_(with_a_b_, asm_result_a_b_b_part_no2_, result_result_, data_a_, data_b_, immediate_b_part_);
-    builder_.suffix_(bbyte_);
-    builder_.form_(with_a_b_, asm_result_a_b_b_part_, result_result_, data_a_, data_b_, immediate_b_part_no2_);
-    builder_.suffix_(dhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_);
-    builder_.suffix_(dhalf_, ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_);
-    builder_.suffix_(dhalf_, ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no8_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(dhalf_, ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no7_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(dhalf_, abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_);
-    builder_.suffix_(dhalf_, abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no6_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(dhalf_, abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no5_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(dhalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_);
-    builder_.suffix_(dhalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_no2_);
-    builder_.suffix_(dbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_);
-    builder_.suffix_(dbyte_, ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_);
-    builder_.suffix_(dbyte_, ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(dbyte_, ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(dbyte_, abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_);
-    builder_.suffix_(dbyte_, abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(dbyte_, abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(dbyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_);
-    builder_.suffix_(dbyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_result_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_no2_);
+    syntax_.line_({ANY_, {s32_u32_, s32_u32_, s32_u32_, sat_or_none_}});
+    syntax_.head_ = "vsub";
+    syntax_.form_({with_a_b_, asm_result_a_b_, {result_result_, data_a_, data_b_}});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_no2_, {result_result_, data_a_, data_b_, immediate_a_part_}, ahalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_no4_, {result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_}, ahalf_bhalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_no3_, {result_result_, data_a_, data_b_, immediate_a_part_, immediate_b_part_no2_}, ahalf_bbyte_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_, {result_result_, data_a_, data_b_, immediate_a_part_no2_}, abyte_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_no2_, {result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_}, abyte_bhalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_a_part_b_part_, {result_result_, data_a_, data_b_, immediate_a_part_no2_, immediate_b_part_no2_}, abyte_bbyte_});
+    syntax_.form_({with_a_b_, asm_result_a_b_b_part_no2_, {result_result_, data_a_, data_b_, immediate_b_part_}, bhalf_});
+    syntax_.form_({with_a_b_, asm_result_a_b_b_part_, {result_result_, data_a_, data_b_, immediate_b_part_no2_}, bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_}, dhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_}, dhalf_ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no8_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_}, dhalf_ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no7_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_, immediate_b_part_no2_}, dhalf_ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_no3_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_}, dhalf_abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_}, dhalf_abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no5_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_a_part_no2_, immediate_b_part_no2_}, dhalf_abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_}, dhalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_no3_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_, immediate_b_part_no2_}, dhalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_}, dbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_}, dbyte_ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_}, dbyte_ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no3_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_, immediate_b_part_no2_}, dbyte_ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_}, dbyte_abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_}, dbyte_abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_a_part_b_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_a_part_no2_, immediate_b_part_no2_}, dbyte_abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_no2_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_}, dbyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_result_part_b_part_, {result_result_, data_a_, data_b_, data_c_, immediate_result_part_no2_, immediate_b_part_no2_}, dbyte_bbyte_});
 
-    builder_.line_(NVPTX_NEED(ANY), s32_u32_, s32_u32_, s32_u32_, sat_or_none_, add_max_min_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_, data_b_, data_c_);
-    builder_.suffix_(ahalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_);
-    builder_.suffix_(ahalf_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no4_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_);
-    builder_.suffix_(ahalf_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no3_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_);
-    builder_.suffix_(abyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_);
-    builder_.suffix_(abyte_, bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_);
-    builder_.suffix_(abyte_, bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_a_part_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_);
-    builder_.suffix_(bhalf_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_no2_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_);
-    builder_.suffix_(bbyte_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_b_part_, result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_);
+    syntax_.line_({ANY_, {s32_u32_, s32_u32_, s32_u32_, sat_or_none_, add_max_min_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_, data_a_, data_b_, data_c_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_}, ahalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no12_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_}, ahalf_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no10_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_, immediate_b_part_no2_}, ahalf_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_}, abyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no8_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_}, abyte_bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_a_part_b_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_a_part_no2_, immediate_b_part_no2_}, abyte_bbyte_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_b_part_no6_, {result_result_, data_a_, data_b_, data_c_, immediate_b_part_}, bhalf_});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_b_part_no4_, {result_result_, data_a_, data_b_, data_c_, immediate_b_part_no2_}, bbyte_});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(add_max_min_, "vsub needs one of these modifiers: add, max or min")
-    NVPTX_MESSAGE(data_a_, "the operand a of vsub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_a_part_, "the immediate a_part of vsub must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_a_part_no2_, "the immediate a_part of vsub must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_b_, "the operand b of vsub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_b_part_, "the immediate b_part of vsub must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_b_part_no2_, "the immediate b_part of vsub must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_c_, "the operand c of vsub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of vsub must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_result_part_, "the immediate result_part of vsub must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_result_part_no2_, "the immediate result_part of vsub must be from 0 to 3, as a template argument")
-    NVPTX_PARAMETERS(with_a_b_, "vsub with these modifiers takes the operands (a, b)")
-    NVPTX_PARAMETERS(with_a_b_c_, "vsub with these modifiers takes the operands (a, b, c)")
-    NVPTX_MESSAGE(suffixes_, "vsub has several variants for this call; choose one with the modifiers that nvgen show prints")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY)
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_>, Result_ &result_, A_ &a_, B_ &b_) {
-    asm(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1.b%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1.h%3, %2;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.b%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%3, %2.h%4;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2.b%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, B_part_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2.h%3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.b%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1.h%4, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.b%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0, %1.h%4, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1, %2.b%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, B_part_) {
-    asm(NVPTX_TEXT("", 5, " %0, %1, %2.h%4, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
-    asm(NVPTX_TEXT("", 5, " %0.b%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_) {
-    asm(NVPTX_TEXT("", 5, " %0.h%4, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.b%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1.h%5, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.b%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no5_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no6_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.b%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no7_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.b%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class A_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_a_part_b_part_no8_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, A_part_, B_part_) {
-    asm(NVPTX_TEXT("", 7, " %0.h%4, %1.h%5, %2.h%6, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(A_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no2_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.b%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no3_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.b%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(ANY)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Result_part_, class B_part_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_result_part_b_part_no4_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Result_part_, B_part_) {
-    asm(NVPTX_TEXT("", 6, " %0.h%4, %1, %2.h%5, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Result_part_::value_), "n"(B_part_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE vsub_in_video_ *next_(NVPTX_LAST_vsub *);
+} // namespace in_video_
+template <> struct Next_<NVPTX_LAST_vsub> { using type_ = in_video_::of_vsub_; };
 #undef NVPTX_LAST_vsub
-#define NVPTX_LAST_vsub vsub_in_video_
+#define NVPTX_LAST_vsub in_video_::of_vsub_
 } // namespace detail
 
 /// Computes `a - (b`, clamped to the range of the result | b`).
 /// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`.
-template <auto... M_, class A_, class B_,
-          class Variant_ = Call_<vsub_mnemonic_, Modifiers_<M_...>, A_, B_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vsub_in_video_::with_a_b_>::type_ vsub(A_ a_, B_ b_) {
-  return Chosen_<Variant_, vsub_in_video_::with_a_b_>::call_(a_, b_);
+template <auto... M_, class A_, class B_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vsub_, in_video_::of_vsub_::with_a_b_, Single_, List_<A_, B_>, M_...>::Result_
+vsub(A_ a_, B_ b_) {
+  return call_<in_video_::of_vsub_, Single_, M_...>(a_, b_);
 }
 
 /// Computes `a - (b`, clamped to the range of the result | b`).
 /// The immediates follow the modifiers: `a_part`; or `a_part`, `b_part`; or `b_part`; or `result_part`; or
 /// `result_part`, `a_part`; or `result_part`, `a_part`, `b_part`; or `result_part`, `b_part`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<vsub_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vsub_in_video_::with_a_b_c_>::type_ vsub(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, vsub_in_video_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vsub_, in_video_::of_vsub_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+vsub(A_ a_, B_ b_, C_ c_) {
+  return call_<in_video_::of_vsub_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vsub2_in_video_) && !defined(vsub2)
-#define NVPTX_BLOCK_vsub2_in_video_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_video_of_vsub2_) && !defined(vsub2)
+#define NVPTX_IN_video_of_vsub2_
 namespace nvptx {
 #ifndef NVPTX_LAST_vsub2
 #define NVPTX_LAST_vsub2 vsub2_mnemonic_
@@ -5214,99 +2786,73 @@ NVPTX_MNEMONIC(vsub2, vsub2_mnemonic_, false)
 #endif
 
 namespace detail {
-struct vsub2_in_video_ {
-  enum Function_ : int {
+namespace in_video_ {
+struct of_vsub2_ {
+  using Mnemonic_ = vsub2_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_c_,
-    asm_result_a_b_c_mask_a1_a0_b1_b0_,
-  };
+  using Room_ = Tables_<of_vsub2_, 8, 5, 11, 15, 2, 4>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_REQUIRED(add_, "vsub2 needs the modifier add", {"add"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(s32_u32_no2_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_OPTIONAL(select_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, "the operand a of vsub2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, "the immediate a0 of vsub2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, "the immediate a1 of vsub2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_b_b32_, "the operand b of vsub2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_IMMEDIATE(immediate_b0_, "the immediate b0 of vsub2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, "the immediate b1 of vsub2 must be from 0 to 3, as a template argument",
+      immediate_range_, 0, 3, 1)
+    NVPTX_OPERAND(data_c_b32_, "the operand c of vsub2 must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of vsub2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_IMMEDIATE(immediate_mask_, "the immediate mask of vsub2 must be 0, 1 or 10, as a template argument",
+      immediate_list_, 0, 1, 10)
+    NVPTX_OPERAND(result_result_b32_, "the operand result of vsub2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, "the operand result of vsub2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_PARAMETERS(with_a_b_c_, "vsub2 with these modifiers takes the operands (a, b, c), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "vsub2 has several variants for this call; choose one with the modifiers select")
 
-  using Storage_ = Tables_<8, 5, 11, 2, 4, 51>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(add_, by_name_, {"add"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
-    NVPTX_SLOT(select_, by_name_, {"select"})
-    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
-    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 3, 1)
-    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
-    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 3, 1)
-    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 3, 1)
-    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 10)
-    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    syntax_.line_({SM30_, {s32_u32_, s32_u32_no2_, s32_u32_no2_, add_}});
+    syntax_.head_ = "vsub2";
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_, data_a_b32_, data_b_b32_, data_c_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, {result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_}, select_});
 
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_no2_, s32_u32_no2_, add_);
-    builder_.head_ = "vsub2";
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
-
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_);
+    syntax_.line_({SM30_, {s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a1_a0_b1_b0_, {result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a1_, immediate_a0_, immediate_b1_, immediate_b0_}, select_});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(add_, "vsub2 needs the modifier add")
-    NVPTX_MESSAGE(data_a_b32_, "the operand a of vsub2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vsub2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vsub2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_b_b32_, "the operand b of vsub2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vsub2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vsub2 must be from 0 to 3, as a template argument")
-    NVPTX_MESSAGE(data_c_b32_, "the operand c of vsub2 must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_, "the operand c of vsub2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vsub2 must be 0, 1 or 10, as a template argument")
-    NVPTX_MESSAGE(result_result_b32_, "the operand result of vsub2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of vsub2 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_PARAMETERS(with_a_b_c_, "vsub2 with these modifiers takes the operands (a, b, c)")
-    NVPTX_MESSAGE(suffixes_, "vsub2 has several variants for this call; choose one with the modifiers select")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM30)
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A1_, class A0_, class B1_, class B0_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a1_a0_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A1_, A0_, B1_, B0_) {
-    asm(NVPTX_TEXT("", 9, " %0.h%4, %1.h%5%6, %2.h%7%8, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE vsub2_in_video_ *next_(NVPTX_LAST_vsub2 *);
+} // namespace in_video_
+template <> struct Next_<NVPTX_LAST_vsub2> { using type_ = in_video_::of_vsub2_; };
 #undef NVPTX_LAST_vsub2
-#define NVPTX_LAST_vsub2 vsub2_in_video_
+#define NVPTX_LAST_vsub2 in_video_::of_vsub2_
 } // namespace detail
 
 /// For each of the two halves of `a` and `b`, computes `a - (b`, clamped to the range of the result | b`).
 /// The immediates follow the modifiers: `mask`, `a1`, `a0`, `b1`, `b0`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<vsub2_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vsub2_in_video_::with_a_b_c_>::type_ vsub2(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, vsub2_in_video_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vsub2_, in_video_::of_vsub2_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+vsub2(A_ a_, B_ b_, C_ c_) {
+  return call_<in_video_::of_vsub2_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vsub4_in_video_) && !defined(vsub4)
-#define NVPTX_BLOCK_vsub4_in_video_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_video_of_vsub4_) && !defined(vsub4)
+#define NVPTX_IN_video_of_vsub4_
 namespace nvptx {
 #ifndef NVPTX_LAST_vsub4
 #define NVPTX_LAST_vsub4 vsub4_mnemonic_
@@ -5314,101 +2860,75 @@ NVPTX_MNEMONIC(vsub4, vsub4_mnemonic_, false)
 #endif
 
 namespace detail {
-struct vsub4_in_video_ {
-  enum Function_ : int {
+namespace in_video_ {
+struct of_vsub4_ {
+  using Mnemonic_ = vsub4_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_a_b_c_,
   };
-  enum {
-    asm_result_a_b_c_,
-    asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_,
-  };
+  using Room_ = Tables_<of_vsub4_, 8, 5, 15, 39, 2, 4>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(sat_or_none_, {""}, {"sat"})
+    NVPTX_REQUIRED(add_, "vsub4 needs the modifier add", {"add"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_OPEN(s32_u32_no2_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
+    NVPTX_OPTIONAL(select_, {"select"})
+    NVPTX_OPERAND(data_a_b32_, "the operand a of vsub4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_IMMEDIATE(immediate_a0_, "the immediate a0 of vsub4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a1_, "the immediate a1 of vsub4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a2_, "the immediate a2 of vsub4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_a3_, "the immediate a3 of vsub4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_b_b32_, "the operand b of vsub4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_IMMEDIATE(immediate_b0_, "the immediate b0 of vsub4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b1_, "the immediate b1 of vsub4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b2_, "the immediate b2 of vsub4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_IMMEDIATE(immediate_b3_, "the immediate b3 of vsub4 must be from 0 to 7, as a template argument",
+      immediate_range_, 0, 7, 1)
+    NVPTX_OPERAND(data_c_b32_, "the operand c of vsub4 must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_OPERAND(data_c_, "the operand c of vsub4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
+    NVPTX_IMMEDIATE(immediate_mask_, "the immediate mask of vsub4 must be 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321 or 3210, as a template argument",
+      immediate_list_, 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321, 3210)
+    NVPTX_OPERAND(result_result_b32_, "the operand result of vsub4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(result_result_, "the operand result of vsub4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_PARAMETERS(with_a_b_c_, "vsub4 with these modifiers takes the operands (a, b, c), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "vsub4 has several variants for this call; choose one with the modifiers select")
 
-  using Storage_ = Tables_<8, 5, 15, 2, 4, 83>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(sat_or_none_, by_name_, {""}, {"sat"})
-    NVPTX_SLOT(add_, by_name_, {"add"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(s32_u32_no2_, by_operands_, {"s32", {}, Type_::void_}, {"u32", {}, Type_::void_})
-    NVPTX_SLOT(select_, by_name_, {"select"})
-    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
-    NVPTX_IMMEDIATE(immediate_a0_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_a1_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_a2_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_a3_, immediate_range_, 0, 7, 1)
-    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
-    NVPTX_IMMEDIATE(immediate_b0_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_b1_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_b2_, immediate_range_, 0, 7, 1)
-    NVPTX_IMMEDIATE(immediate_b3_, immediate_range_, 0, 7, 1)
-    NVPTX_OPERAND(data_c_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_OPERAND(data_c_, data_, first_type_, 1, {})
-    NVPTX_IMMEDIATE(immediate_mask_, immediate_list_, 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321, 3210)
-    NVPTX_OPERAND(result_result_b32_, result_, Type_::b32_, 1, {}, first_type_)
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
+    syntax_.line_({SM30_, {s32_u32_, s32_u32_no2_, s32_u32_no2_, add_}});
+    syntax_.head_ = "vsub4";
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_, data_a_b32_, data_b_b32_, data_c_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, {result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_}, select_});
 
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_, s32_u32_no2_, s32_u32_no2_, add_);
-    builder_.head_ = "vsub4";
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_, data_a_b32_, data_b_b32_, data_c_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_, data_a_b32_, data_b_b32_, data_c_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
-
-    builder_.line_(NVPTX_NEED(SM30), s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_);
-    builder_.suffix_(select_);
-    builder_.form_(with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_);
+    syntax_.line_({SM30_, {s32_u32_no2_, s32_u32_no2_, s32_u32_no2_, sat_or_none_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_no3_, {result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_}});
+    syntax_.form_({with_a_b_c_, asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_, {result_result_b32_, data_a_b32_, data_b_b32_, data_c_b32_, immediate_mask_, immediate_a3_, immediate_a2_, immediate_a1_, immediate_a0_, immediate_b3_, immediate_b2_, immediate_b1_, immediate_b0_}, select_});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(add_, "vsub4 needs the modifier add")
-    NVPTX_MESSAGE(data_a_b32_, "the operand a of vsub4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_a0_, "the immediate a0 of vsub4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_a1_, "the immediate a1 of vsub4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_a2_, "the immediate a2 of vsub4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_a3_, "the immediate a3 of vsub4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(data_b_b32_, "the operand b of vsub4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_b0_, "the immediate b0 of vsub4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_b1_, "the immediate b1 of vsub4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_b2_, "the immediate b2 of vsub4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(immediate_b3_, "the immediate b3 of vsub4 must be from 0 to 7, as a template argument")
-    NVPTX_MESSAGE(data_c_b32_, "the operand c of vsub4 must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_, "the operand c of vsub4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_mask_, "the immediate mask of vsub4 must be 0, 1, 2, 3, 10, 20, 21, 30, 31, 32, 210, 310, 320, 321 or 3210, as a template argument")
-    NVPTX_MESSAGE(result_result_b32_, "the operand result of vsub4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of vsub4 must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_PARAMETERS(with_a_b_c_, "vsub4 with these modifiers takes the operands (a, b, c)")
-    NVPTX_MESSAGE(suffixes_, "vsub4 has several variants for this call; choose one with the modifiers select")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM30)
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_) {
-    asm(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
-
-#if NVPTX_MAY(SM30)
-  template <class Opcode_, class Result_, class A_, class B_, class C_, class Mask_, class A3_, class A2_, class A1_, class A0_, class B3_, class B2_, class B1_, class B0_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_a_b_c_mask_a3_a2_a1_a0_b3_b2_b1_b0_>, Result_ &result_, A_ &a_, B_ &b_, C_ &c_, Mask_, A3_, A2_, A1_, A0_, B3_, B2_, B1_, B0_) {
-    asm(NVPTX_TEXT("", 13, " %0.b%4, %1.b%5%6%7%8, %2.b%9%10%11%12, %3;") : "=r"(result_.v_[0]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "n"(Mask_::value_), "n"(A3_::value_), "n"(A2_::value_), "n"(A1_::value_), "n"(A0_::value_), "n"(B3_::value_), "n"(B2_::value_), "n"(B1_::value_), "n"(B0_::value_), NVPTX_OPCODE);
-  }
-#endif
 };
-NVPTX_DEVICE vsub4_in_video_ *next_(NVPTX_LAST_vsub4 *);
+} // namespace in_video_
+template <> struct Next_<NVPTX_LAST_vsub4> { using type_ = in_video_::of_vsub4_; };
 #undef NVPTX_LAST_vsub4
-#define NVPTX_LAST_vsub4 vsub4_in_video_
+#define NVPTX_LAST_vsub4 in_video_::of_vsub4_
 } // namespace detail
 
 /// For each of the four bytes of `a` and `b`, computes `a - (b`, clamped to the range of the result | b`).
 /// The immediates follow the modifiers: `mask`, `a3`, `a2`, `a1`, `a0`, `b3`, `b2`, `b1`, `b0`.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<vsub4_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vsub4_in_video_::with_a_b_c_>::type_ vsub4(A_ a_, B_ b_, C_ c_) {
-  return Chosen_<Variant_, vsub4_in_video_::with_a_b_c_>::call_(a_, b_, c_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_video_::of_vsub4_, in_video_::of_vsub4_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+vsub4(A_ a_, B_ b_, C_ c_) {
+  return call_<in_video_::of_vsub4_, Single_, M_...>(a_, b_, c_);
 }
 } // namespace nvptx
 #endif

@@ -2,13 +2,178 @@
 //
 // Exchanges between the threads of a warp. `members` has a bit for each lane that takes part. The forms without
 // `sync` involve the lanes that happen to be active, and ended with Volta.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_WARP_HPP
 #define NVPTX_FAMILY_WARP_HPP
 #include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_activemask_in_warp_) && !defined(activemask)
-#define NVPTX_BLOCK_activemask_in_warp_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_warp_ {
+#ifndef NVPTX_IN_warp_
+#define NVPTX_IN_warp_
+enum {
+  NVPTX_NEED(ANY_UNTIL_SM70_PTX64),
+  NVPTX_NEED(SM100F_PTX86),
+  NVPTX_NEED(SM30_PTX60),
+  NVPTX_NEED(SM30_PTX62),
+  NVPTX_NEED(SM30_UNTIL_SM70_PTX64),
+  NVPTX_NEED(SM70_PTX60),
+  NVPTX_NEED(SM80_PTX70),
+  NVPTX_NEED(SM90_PTX80),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(ANY_UNTIL_SM70_PTX64)
+  NVPTX_REFUSE_WITHOUT(SM100F_PTX86)
+  NVPTX_REFUSE_WITHOUT(SM30_PTX60)
+  NVPTX_REFUSE_WITHOUT(SM30_PTX62)
+  NVPTX_REFUSE_WITHOUT(SM30_UNTIL_SM70_PTX64)
+  NVPTX_REFUSE_WITHOUT(SM70_PTX60)
+  NVPTX_REFUSE_WITHOUT(SM80_PTX70)
+  NVPTX_REFUSE_WITHOUT(SM90_PTX80)
+}
+enum {
+  asm_lanes_,
+  asm_lanes_equal_value_members_,
+  asm_lanes_value_members_,
+  asm_leader_elected_members_,
+  asm_members_,
+  asm_result_valid_value_lane_bounds_,
+  asm_result_valid_value_lane_bounds_members_,
+  asm_result_value_lane_bounds_,
+  asm_result_value_lane_bounds_members_,
+  asm_result_value_members_,
+  asm_result_vote_,
+  asm_result_vote_members_,
+};
+#endif
+
+#if (NVPTX_MAY(SM30_PTX62)) && !defined(NVPTX_IN_warp_asm_lanes_)
+#define NVPTX_IN_warp_asm_lanes_
+template <class Call_, class Lanes_>
+NVPTX_FUNCTION void run_(Statement_<asm_lanes_>, Call_, Lanes_ &lanes_) {
+  asm volatile(NVPTX_TEXT("", 1, " %0;") : "=r"(lanes_.v_[0]) : NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM70_PTX60)) && !defined(NVPTX_IN_warp_asm_lanes_equal_value_members_)
+#define NVPTX_IN_warp_asm_lanes_equal_value_members_
+template <class Call_, class Lanes_, class Equal_, class Value_, class Members_>
+NVPTX_FUNCTION void run_(Statement_<asm_lanes_equal_value_members_>, Call_, Lanes_ &lanes_, Equal_ &equal_, Value_ &value_, Members_ &members_) {
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred equal_; ", 4, " %0|equal_, %2, %3; selp.b32 %1, 1, 0, equal_; }") : "=r"(lanes_.v_[0]), "=r"(equal_.v_[0]) : "r"(value_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred equal_; ", 4, " %0|equal_, %2, %3; selp.b32 %1, 1, 0, equal_; }") : "=r"(lanes_.v_[0]), "=r"(equal_.v_[0]) : "l"(value_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM70_PTX60)) && !defined(NVPTX_IN_warp_asm_lanes_value_members_)
+#define NVPTX_IN_warp_asm_lanes_value_members_
+template <class Call_, class Lanes_, class Value_, class Members_>
+NVPTX_FUNCTION void run_(Statement_<asm_lanes_value_members_>, Call_, Lanes_ &lanes_, Value_ &value_, Members_ &members_) {
+  if constexpr (Value_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(lanes_.v_[0]) : "r"(value_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Value_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(lanes_.v_[0]) : "l"(value_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM90_PTX80)) && !defined(NVPTX_IN_warp_asm_leader_elected_members_)
+#define NVPTX_IN_warp_asm_leader_elected_members_
+template <class Call_, class Leader_, class Elected_, class Members_>
+NVPTX_FUNCTION void run_(Statement_<asm_leader_elected_members_>, Call_, Leader_ &leader_, Elected_ &elected_, Members_ &members_) {
+  asm volatile(NVPTX_TEXT("{ .reg .pred elected_; ", 3, " %0|elected_, %2; selp.b32 %1, 1, 0, elected_; }") : "=r"(leader_.v_[0]), "=r"(elected_.v_[0]) : "r"(members_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM30_PTX60)) && !defined(NVPTX_IN_warp_asm_members_)
+#define NVPTX_IN_warp_asm_members_
+template <class Call_, class Members_>
+NVPTX_FUNCTION void run_(Statement_<asm_members_>, Call_, Members_ &members_) {
+  asm volatile(NVPTX_TEXT("", 1, " %0;") : : "r"(members_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM30_UNTIL_SM70_PTX64)) && !defined(NVPTX_IN_warp_asm_result_valid_value_lane_bounds_)
+#define NVPTX_IN_warp_asm_result_valid_value_lane_bounds_
+template <class Call_, class Result_, class Valid_, class Value_, class Lane_, class Bounds_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_valid_value_lane_bounds_>, Call_, Result_ &result_, Valid_ &valid_, Value_ &value_, Lane_ &lane_, Bounds_ &bounds_) {
+  if constexpr (Result_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred valid_; ", 5, " %0|valid_, %2, %3, %4; selp.b32 %1, 1, 0, valid_; }") : "=r"(result_.v_[0]), "=r"(valid_.v_[0]) : "r"(value_.v_[0]), "r"(lane_.v_[0]), "r"(bounds_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred valid_; ", 5, " %0|valid_, %2, %3, %4; selp.b32 %1, 1, 0, valid_; }") : "=f"(result_.v_[0]), "=r"(valid_.v_[0]) : "f"(value_.v_[0]), "r"(lane_.v_[0]), "r"(bounds_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM30_PTX60)) && !defined(NVPTX_IN_warp_asm_result_valid_value_lane_bounds_members_)
+#define NVPTX_IN_warp_asm_result_valid_value_lane_bounds_members_
+template <class Call_, class Result_, class Valid_, class Value_, class Lane_, class Bounds_, class Members_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_valid_value_lane_bounds_members_>, Call_, Result_ &result_, Valid_ &valid_, Value_ &value_, Lane_ &lane_, Bounds_ &bounds_, Members_ &members_) {
+  if constexpr (Result_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred valid_; ", 6, " %0|valid_, %2, %3, %4, %5; selp.b32 %1, 1, 0, valid_; }") : "=r"(result_.v_[0]), "=r"(valid_.v_[0]) : "r"(value_.v_[0]), "r"(lane_.v_[0]), "r"(bounds_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred valid_; ", 6, " %0|valid_, %2, %3, %4, %5; selp.b32 %1, 1, 0, valid_; }") : "=f"(result_.v_[0]), "=r"(valid_.v_[0]) : "f"(value_.v_[0]), "r"(lane_.v_[0]), "r"(bounds_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM30_UNTIL_SM70_PTX64)) && !defined(NVPTX_IN_warp_asm_result_value_lane_bounds_)
+#define NVPTX_IN_warp_asm_result_value_lane_bounds_
+template <class Call_, class Result_, class Value_, class Lane_, class Bounds_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_value_lane_bounds_>, Call_, Result_ &result_, Value_ &value_, Lane_ &lane_, Bounds_ &bounds_) {
+  if constexpr (Result_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), "r"(lane_.v_[0]), "r"(bounds_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=f"(result_.v_[0]) : "f"(value_.v_[0]), "r"(lane_.v_[0]), "r"(bounds_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM30_PTX60)) && !defined(NVPTX_IN_warp_asm_result_value_lane_bounds_members_)
+#define NVPTX_IN_warp_asm_result_value_lane_bounds_members_
+template <class Call_, class Result_, class Value_, class Lane_, class Bounds_, class Members_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_value_lane_bounds_members_>, Call_, Result_ &result_, Value_ &value_, Lane_ &lane_, Bounds_ &bounds_, Members_ &members_) {
+  if constexpr (Result_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 5, " %0, %1, %2, %3, %4;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), "r"(lane_.v_[0]), "r"(bounds_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("", 5, " %0, %1, %2, %3, %4;") : "=f"(result_.v_[0]) : "f"(value_.v_[0]), "r"(lane_.v_[0]), "r"(bounds_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM80_PTX70)) && !defined(NVPTX_IN_warp_asm_result_value_members_)
+#define NVPTX_IN_warp_asm_result_value_members_
+template <class Call_, class Result_, class Value_, class Members_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_value_members_>, Call_, Result_ &result_, Value_ &value_, Members_ &members_) {
+  if constexpr (Result_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::f32_))
+    asm volatile(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=f"(result_.v_[0]) : "f"(value_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(ANY_UNTIL_SM70_PTX64)) && !defined(NVPTX_IN_warp_asm_result_vote_)
+#define NVPTX_IN_warp_asm_result_vote_
+template <class Call_, class Result_, class Vote_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_vote_>, Call_, Result_ &result_, Vote_ &vote_) {
+  if constexpr (Result_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred vote_; setp.ne.b32 vote_, %1, 0; ", 2, " %0, vote_; }") : "=r"(result_.v_[0]) : "r"(vote_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::pred_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %1, 0; ", 2, " result_, vote_; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(vote_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM30_PTX60)) && !defined(NVPTX_IN_warp_asm_result_vote_members_)
+#define NVPTX_IN_warp_asm_result_vote_members_
+template <class Call_, class Result_, class Vote_, class Members_>
+NVPTX_FUNCTION void run_(Statement_<asm_result_vote_members_>, Call_, Result_ &result_, Vote_ &vote_, Members_ &members_) {
+  if constexpr (Result_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred vote_; setp.ne.b32 vote_, %1, 0; ", 3, " %0, vote_, %2; }") : "=r"(result_.v_[0]) : "r"(vote_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
+  if constexpr (Result_::is_(Type_::pred_))
+    asm volatile(NVPTX_TEXT("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %1, 0; ", 3, " result_, vote_, %2; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(vote_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
+}
+#endif
+} // namespace nvptx::detail::in_warp_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_warp_of_activemask_) && !defined(activemask)
+#define NVPTX_IN_warp_of_activemask_
 namespace nvptx {
 #ifndef NVPTX_LAST_activemask
 #define NVPTX_LAST_activemask activemask_mnemonic_
@@ -16,57 +181,42 @@ NVPTX_MNEMONIC(activemask, activemask_mnemonic_, false)
 #endif
 
 namespace detail {
-struct activemask_in_warp_ {
-  enum Function_ : int {
+namespace in_warp_ {
+struct of_activemask_ {
+  using Mnemonic_ = activemask_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_,
   };
-  enum {
-    asm_lanes_,
-  };
-
-  using Storage_ = Tables_<1, 1, 1, 1, 1, 2>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
-    NVPTX_OPERAND(result_lanes_, result_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM30_PTX62), b32_);
-    builder_.head_ = "activemask";
-    builder_.form_(with_, asm_lanes_, result_lanes_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(result_lanes_, "the operand lanes of activemask must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_activemask_, 1, 1, 1, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(b32_, {"b32", {}, Type_::b32_})
+    NVPTX_OPERAND(result_lanes_, "the operand lanes of activemask must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
     NVPTX_PARAMETERS(with_, "activemask with these modifiers takes no operands")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM30_PTX62)
-  }
-#endif
 
-#if NVPTX_MAY(SM30_PTX62)
-  template <class Opcode_, class Lanes_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_lanes_>, Lanes_ &lanes_) {
-    asm volatile(NVPTX_TEXT("", 1, " %0;") : "=r"(lanes_.v_[0]) : NVPTX_OPCODE);
+    syntax_.line_({SM30_PTX62_, {b32_}});
+    syntax_.head_ = "activemask";
+    syntax_.form_({with_, asm_lanes_, {result_lanes_}});
   }
-#endif
 };
-NVPTX_DEVICE activemask_in_warp_ *next_(NVPTX_LAST_activemask *);
+} // namespace in_warp_
+template <> struct Next_<NVPTX_LAST_activemask> { using type_ = in_warp_::of_activemask_; };
 #undef NVPTX_LAST_activemask
-#define NVPTX_LAST_activemask activemask_in_warp_
+#define NVPTX_LAST_activemask in_warp_::of_activemask_
 } // namespace detail
 
 /// Returns a mask of the lanes that are executing together just now.
-template <auto... M_,
-          class Variant_ = Call_<activemask_mnemonic_, Modifiers_<M_...>>>
-NVPTX_FUNCTION typename Chosen_<Variant_, activemask_in_warp_::with_>::type_ activemask() {
-  return Chosen_<Variant_, activemask_in_warp_::with_>::call_();
+template <auto... M_>
+NVPTX_FUNCTION typename Function_<in_warp_::of_activemask_, in_warp_::of_activemask_::with_, Single_, List_<>, M_...>::Result_
+activemask() {
+  return call_<in_warp_::of_activemask_, Single_, M_...>();
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_bar_in_warp_) && !defined(bar)
-#define NVPTX_BLOCK_bar_in_warp_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_warp_of_bar_warp_sync_) && !defined(bar)
+#define NVPTX_IN_warp_of_bar_warp_sync_
 namespace nvptx {
 #ifndef NVPTX_LAST_bar
 #define NVPTX_LAST_bar bar_mnemonic_
@@ -74,63 +224,46 @@ NVPTX_MNEMONIC(bar, bar_mnemonic_, false)
 #endif
 
 namespace detail {
-struct bar_in_warp_ {
-  enum Function_ : int {
+namespace in_warp_ {
+struct of_bar_warp_sync_ {
+  using Mnemonic_ = bar_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("warp", "sync") };
+  enum {
     with_members_,
   };
-  enum {
-    asm_members_,
-  };
-
-  using Storage_ = Tables_<2, 2, 1, 1, 1, 3>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(sync_, by_name_, {"sync"})
-    NVPTX_SLOT(warp_, by_name_, {"warp"})
-    NVPTX_OPERAND(count_members_u32_, count_, Type_::u32_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM30_PTX60), warp_, sync_);
-    builder_.head_ = "bar";
-    builder_.form_(with_members_, asm_members_, count_members_u32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(sync_, "bar.warp needs the modifier sync")
-    NVPTX_MESSAGE(warp_, "bar needs the modifier warp")
-    NVPTX_MESSAGE(count_members_u32_, "the operand members of bar must be an integer")
+  using Room_ = Tables_<of_bar_warp_sync_, 2, 2, 1, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(sync_, "bar.warp needs the modifier sync", {"sync"})
+    NVPTX_REQUIRED(warp_, "bar needs the modifier warp", {"warp"})
+    NVPTX_OPERAND(count_members_u32_, "the operand members of bar must be an integer",
+      count_, Type_::u32_, 1)
     NVPTX_PARAMETERS(with_members_, "bar with these modifiers takes the operands (members)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM30_PTX60)
-  }
-#endif
 
-#if NVPTX_MAY(SM30_PTX60)
-  template <class Opcode_, class Members_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_members_>, Members_ &members_) {
-    asm volatile(NVPTX_TEXT("", 1, " %0;") : : "r"(members_.v_[0]), NVPTX_OPCODE : "memory");
+    syntax_.line_({SM30_PTX60_, {warp_, sync_}});
+    syntax_.head_ = "bar";
+    syntax_.form_({with_members_, asm_members_, {count_members_u32_}});
   }
-#endif
 };
-NVPTX_DEVICE bar_in_warp_ *next_(NVPTX_LAST_bar *);
+} // namespace in_warp_
+template <> struct Next_<NVPTX_LAST_bar> { using type_ = in_warp_::of_bar_warp_sync_; };
 #undef NVPTX_LAST_bar
-#define NVPTX_LAST_bar bar_in_warp_
+#define NVPTX_LAST_bar in_warp_::of_bar_warp_sync_
 } // namespace detail
 
 /// Waits for the lanes in `members`, and orders their memory accesses, except those through a `__restrict__`
 /// pointer or a Rust reference, which compilers may move across it. `members` must include the caller's lane. Each
 /// thread in it that has not exited must execute this instruction with the same `members`. Before sm_70 they must
 /// do so together, in one call, while no thread is active that is in no mask.
-template <auto... M_, class Members_,
-          class Variant_ = Call_<bar_mnemonic_, Modifiers_<M_...>, Members_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, bar_in_warp_::with_members_>::type_ bar(Members_ members_) {
-  return Chosen_<Variant_, bar_in_warp_::with_members_>::call_(members_);
+template <auto... M_, class Members_>
+NVPTX_FUNCTION typename Function_<in_warp_::of_bar_warp_sync_, in_warp_::of_bar_warp_sync_::with_members_, Single_, List_<Members_>, M_...>::Result_
+bar(Members_ members_) {
+  return call_<in_warp_::of_bar_warp_sync_, Single_, M_...>(members_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_elect_in_warp_) && !defined(elect)
-#define NVPTX_BLOCK_elect_in_warp_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_warp_of_elect_sync_) && !defined(elect)
+#define NVPTX_IN_warp_of_elect_sync_
 namespace nvptx {
 #ifndef NVPTX_LAST_elect
 #define NVPTX_LAST_elect elect_mnemonic_
@@ -138,64 +271,48 @@ NVPTX_MNEMONIC(elect, elect_mnemonic_, false)
 #endif
 
 namespace detail {
-struct elect_in_warp_ {
-  enum Function_ : int {
+namespace in_warp_ {
+struct of_elect_sync_ {
+  using Mnemonic_ = elect_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("sync") };
+  enum {
     with_members_,
   };
-  enum {
-    asm_leader_elected_members_,
-  };
-
-  using Storage_ = Tables_<1, 1, 3, 1, 1, 4>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(sync_, by_name_, {"sync"})
-    NVPTX_OPERAND(result_elected_pred_, result_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(result_leader_u32_, result_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(data_members_u32_, data_, Type_::u32_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM90_PTX80), sync_);
-    builder_.head_ = "elect";
-    builder_.form_(with_members_, asm_leader_elected_members_, result_leader_u32_, result_elected_pred_, data_members_u32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(sync_, "elect needs the modifier sync")
-    NVPTX_MESSAGE(result_elected_pred_, "the operand elected of elect must be of pred; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_leader_u32_, "the operand leader of elect must be of u32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_members_u32_, "the operand members of elect must be of u32; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_elect_sync_, 1, 1, 3, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(sync_, "elect needs the modifier sync", {"sync"})
+    NVPTX_OPERAND(result_elected_pred_, "the operand elected of elect must be of pred; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::pred_, 1)
+    NVPTX_OPERAND(result_leader_u32_, "the operand leader of elect must be of u32; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::u32_, 1)
+    NVPTX_OPERAND(data_members_u32_, "the operand members of elect must be of u32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::u32_, 1)
     NVPTX_PARAMETERS(with_members_, "elect with these modifiers takes the operands (members)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM90_PTX80)
-  }
-#endif
 
-#if NVPTX_MAY(SM90_PTX80)
-  template <class Opcode_, class Leader_, class Elected_, class Members_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_leader_elected_members_>, Leader_ &leader_, Elected_ &elected_, Members_ &members_) {
-    asm volatile(NVPTX_TEXT("{ .reg .pred elected_; ", 3, " %0|elected_, %2; selp.b32 %1, 1, 0, elected_; }") : "=r"(leader_.v_[0]), "=r"(elected_.v_[0]) : "r"(members_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({SM90_PTX80_, {sync_}});
+    syntax_.head_ = "elect";
+    syntax_.form_({with_members_, asm_leader_elected_members_, {result_leader_u32_, result_elected_pred_, data_members_u32_}});
   }
-#endif
 };
-NVPTX_DEVICE elect_in_warp_ *next_(NVPTX_LAST_elect *);
+} // namespace in_warp_
+template <> struct Next_<NVPTX_LAST_elect> { using type_ = in_warp_::of_elect_sync_; };
 #undef NVPTX_LAST_elect
-#define NVPTX_LAST_elect elect_in_warp_
+#define NVPTX_LAST_elect in_warp_::of_elect_sync_
 } // namespace detail
 
 /// Elects one lane of `members`, always the same one, and returns its number and whether it is this thread's.
 /// `members` must include the caller's lane. Each thread in it that has not exited must execute this instruction
 /// with the same `members`.
-template <auto... M_, class Members_,
-          class Variant_ = Call_<elect_mnemonic_, Modifiers_<M_...>, Members_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, elect_in_warp_::with_members_, Returning_<nvptx_leader_elected_>>::type_ elect(Members_ members_) {
-  return Chosen_<Variant_, elect_in_warp_::with_members_, Returning_<nvptx_leader_elected_>>::call_(members_);
+template <auto... M_, class Members_>
+NVPTX_FUNCTION typename Function_<in_warp_::of_elect_sync_, in_warp_::of_elect_sync_::with_members_, Returning_<nvptx_leader_elected_>, List_<Members_>, M_...>::Result_
+elect(Members_ members_) {
+  return call_<in_warp_::of_elect_sync_, Returning_<nvptx_leader_elected_>, M_...>(members_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_match_in_warp_) && !defined(match)
-#define NVPTX_BLOCK_match_in_warp_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_warp_of_match_sync_) && !defined(match)
+#define NVPTX_IN_warp_of_match_sync_
 namespace nvptx {
 #ifndef NVPTX_LAST_match
 #define NVPTX_LAST_match match_mnemonic_
@@ -203,103 +320,59 @@ NVPTX_MNEMONIC(match, match_mnemonic_, false)
 #endif
 
 namespace detail {
-struct match_in_warp_ {
-  enum Function_ : int {
-    with_value_members_,
-    with_value_members_no2_,
-  };
+namespace in_warp_ {
+struct of_match_sync_ {
+  using Mnemonic_ = match_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("sync") };
   enum {
-    asm_lanes_equal_value_members_,
-    asm_lanes_value_members_,
+    with_value_members_,
   };
-
-  using Storage_ = Tables_<6, 5, 4, 2, 3, 17>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(all_, by_name_, {"all"})
-    NVPTX_SLOT(any_, by_name_, {"any"})
-    NVPTX_SLOT(b32_b64_, by_operands_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
-    NVPTX_SLOT(lanes_, by_name_, {"lanes"})
-    NVPTX_SLOT(sync_, by_name_, {"sync"})
-    NVPTX_OPERAND(result_equal_pred_, result_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(result_lanes_b32_, result_, Type_::b32_, 1, {}, first_type_)
-    NVPTX_OPERAND(count_members_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM70_PTX60), all_, sync_, b32_b64_);
-    builder_.head_ = "match";
-    builder_.form_(with_value_members_no2_, asm_lanes_equal_value_members_, result_lanes_b32_, result_equal_pred_, data_value_, count_members_u32_);
-    builder_.suffix_(lanes_);
-    builder_.form_(with_value_members_, asm_lanes_value_members_, result_lanes_b32_, data_value_, count_members_u32_);
-
-    builder_.line_(NVPTX_NEED(SM70_PTX60), any_, sync_, b32_b64_);
-    builder_.form_(with_value_members_, asm_lanes_value_members_, result_lanes_b32_, data_value_, count_members_u32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(all_, "match needs one of these modifiers: all or any")
-    NVPTX_MESSAGE(any_, "match needs one of these modifiers: all or any")
-    NVPTX_MESSAGE(sync_, "match.all or match.any needs the modifier sync")
-    NVPTX_MESSAGE(result_equal_pred_, "the operand equal of match must be of pred; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_lanes_b32_, "the operand lanes of match must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(count_members_u32_, "the operand members of match must be an integer")
-    NVPTX_MESSAGE(data_value_, "the operand value of match must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+  using Room_ = Tables_<of_match_sync_, 6, 5, 4, 0, 2, 3>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(all_, "match needs one of these modifiers: all or any", {"all"})
+    NVPTX_REQUIRED(any_, "match needs one of these modifiers: all or any", {"any"})
+    NVPTX_OPEN(b32_b64_, {"b32", {}, Type_::b32_}, {"b64", {}, Type_::b64_})
+    NVPTX_OPTIONAL(lanes_, {"lanes"})
+    NVPTX_REQUIRED(sync_, "match.all or match.any needs the modifier sync", {"sync"})
+    NVPTX_OPERAND(result_equal_pred_, "the operand equal of match must be of pred; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::pred_, 1)
+    NVPTX_OPERAND(result_lanes_b32_, "the operand lanes of match must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(count_members_u32_, "the operand members of match must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(data_value_, "the operand value of match must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
     NVPTX_PARAMETERS(with_value_members_, "match with these modifiers takes the operands (value, members)")
-    NVPTX_PARAMETERS(with_value_members_no2_, "match with these modifiers takes the operands (value, members)")
-    NVPTX_MESSAGE(suffixes_, "match has several variants for this call; choose one with the modifiers lanes")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM70_PTX60)
-  }
-#endif
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "match has several variants for this call; choose one with the modifiers lanes")
 
-#if NVPTX_MAY(SM70_PTX60)
-  template <class Opcode_, class Lanes_, class Equal_, class Value_, class Members_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_lanes_equal_value_members_>, Lanes_ &lanes_, Equal_ &equal_, Value_ &value_, Members_ &members_) {
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred equal_; ", 4, " %0|equal_, %2, %3; selp.b32 %1, 1, 0, equal_; }") : "=r"(lanes_.v_[0]), "=r"(equal_.v_[0]) : "r"(value_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred equal_; ", 4, " %0|equal_, %2, %3; selp.b32 %1, 1, 0, equal_; }") : "=r"(lanes_.v_[0]), "=r"(equal_.v_[0]) : "l"(value_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({SM70_PTX60_, {all_, sync_, b32_b64_}});
+    syntax_.head_ = "match";
+    syntax_.form_({with_value_members_, asm_lanes_equal_value_members_, {result_lanes_b32_, result_equal_pred_, data_value_, count_members_u32_}});
+    syntax_.form_({with_value_members_, asm_lanes_value_members_, {result_lanes_b32_, data_value_, count_members_u32_}, lanes_});
 
-#if NVPTX_MAY(SM70_PTX60)
-  template <class Opcode_, class Lanes_, class Value_, class Members_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_lanes_value_members_>, Lanes_ &lanes_, Value_ &value_, Members_ &members_) {
-    if constexpr (Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(lanes_.v_[0]) : "r"(value_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Value_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(lanes_.v_[0]) : "l"(value_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({SM70_PTX60_, {any_, sync_, b32_b64_}});
+    syntax_.form_({with_value_members_, asm_lanes_value_members_, {result_lanes_b32_, data_value_, count_members_u32_}});
   }
-#endif
 };
-NVPTX_DEVICE match_in_warp_ *next_(NVPTX_LAST_match *);
+} // namespace in_warp_
+template <> struct Next_<NVPTX_LAST_match> { using type_ = in_warp_::of_match_sync_; };
 #undef NVPTX_LAST_match
-#define NVPTX_LAST_match match_in_warp_
+#define NVPTX_LAST_match in_warp_::of_match_sync_
 } // namespace detail
 
 /// Returns (a mask of the `members` that give the same `value` as this thread | the `members` that have not exited
-/// if they all give the same `value`, or else zero). `members` must include the caller's lane. Each thread in it
-/// that has not exited must execute this instruction with the same `members`.
-template <auto... M_, class Value_, class Members_,
-          class Variant_ = Call_<match_mnemonic_, Modifiers_<M_...>, Value_, Members_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, match_in_warp_::with_value_members_>::type_ match(Value_ value_, Members_ members_) {
-  return Chosen_<Variant_, match_in_warp_::with_value_members_>::call_(value_, members_);
-}
-
-/// Returns the `members` that have not exited and true if they all give the same `value`, or else zero and false.
-/// `members` must include the caller's lane. Each thread in it that has not exited must execute this instruction
-/// with the same `members`.
-template <auto... M_, class Value_, class Members_,
-          class Variant_ = Call_<match_mnemonic_, Modifiers_<M_...>, Value_, Members_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, match_in_warp_::with_value_members_no2_, Returning_<nvptx_lanes_equal_>>::type_ match(Value_ value_, Members_ members_) {
-  return Chosen_<Variant_, match_in_warp_::with_value_members_no2_, Returning_<nvptx_lanes_equal_>>::call_(value_, members_);
+/// and true if they all give the same `value`, or else zero and false | ...). `members` must include the caller's
+/// lane. Each thread in it that has not exited must execute this instruction with the same `members`.
+template <auto... M_, class Value_, class Members_>
+NVPTX_FUNCTION typename Function_<in_warp_::of_match_sync_, in_warp_::of_match_sync_::with_value_members_, Returning_<nvptx_lanes_equal_>, List_<Value_, Members_>, M_...>::Result_
+match(Value_ value_, Members_ members_) {
+  return call_<in_warp_::of_match_sync_, Returning_<nvptx_lanes_equal_>, M_...>(value_, members_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_redux_in_warp_) && !defined(redux)
-#define NVPTX_BLOCK_redux_in_warp_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_warp_of_redux_sync_) && !defined(redux)
+#define NVPTX_IN_warp_of_redux_sync_
 namespace nvptx {
 #ifndef NVPTX_LAST_redux
 #define NVPTX_LAST_redux redux_mnemonic_
@@ -307,83 +380,60 @@ NVPTX_MNEMONIC(redux, redux_mnemonic_, false)
 #endif
 
 namespace detail {
-struct redux_in_warp_ {
-  enum Function_ : int {
+namespace in_warp_ {
+struct of_redux_sync_ {
+  using Mnemonic_ = redux_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("sync") };
+  enum {
     with_value_members_,
   };
-  enum {
-    asm_result_value_members_,
-  };
-
-  using Storage_ = Tables_<17, 9, 3, 3, 1, 14>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(NaN_or_none_, by_name_, {""}, {"NaN"})
-    NVPTX_SLOT(abs_or_none_, by_name_, {""}, {"abs"})
-    NVPTX_SLOT(add_max_min_, by_name_,
+  using Room_ = Tables_<of_redux_sync_, 17, 9, 3, 0, 3, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(NaN_or_none_, {""}, {"NaN"})
+    NVPTX_OPTIONAL(abs_or_none_, {""}, {"abs"})
+    NVPTX_REQUIRED(add_max_min_, "redux.sync needs one of these modifiers: add, and, max, min, or or xor",
       {"add"}, {"max"}, {"min"})
-    NVPTX_SLOT(and_or_xor_, by_name_,
+    NVPTX_REQUIRED(and_or_xor_, "redux.sync needs one of these modifiers: add, and, max, min, or or xor",
       {"and"}, {"or"}, {"xor"})
-    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(max_min_, by_name_, {"max"}, {"min"})
-    NVPTX_SLOT(s32_u32_, by_operands_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
-    NVPTX_SLOT(sync_, by_name_, {"sync"})
-    NVPTX_OPERAND(count_members_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), sync_, add_max_min_, s32_u32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX70), sync_, and_or_xor_, b32_);
-    builder_.line_(NVPTX_NEED(SM100F_PTX86), sync_, max_min_, abs_or_none_, NaN_or_none_, f32_);
-    builder_.head_ = "redux";
-    builder_.form_(with_value_members_, asm_result_value_members_, result_result_, data_value_, count_members_u32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(add_max_min_, "redux.sync needs one of these modifiers: add, and, max, min, or or xor")
-    NVPTX_MESSAGE(and_or_xor_, "redux.sync needs one of these modifiers: add, and, max, min, or or xor")
-    NVPTX_MESSAGE(max_min_, "redux.sync needs one of these modifiers: add, and, max, min, or or xor")
-    NVPTX_MESSAGE(sync_, "redux needs the modifier sync")
-    NVPTX_MESSAGE(count_members_u32_, "the operand members of redux must be an integer")
-    NVPTX_MESSAGE(result_result_, "the operand result of redux must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_value_, "the operand value of redux must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPEN(b32_, {"b32", {}, Type_::b32_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_REQUIRED(max_min_, "redux.sync needs one of these modifiers: add, and, max, min, or or xor", {"max"}, {"min"})
+    NVPTX_OPEN(s32_u32_, {"s32", {}, Type_::s32_}, {"u32", {}, Type_::u32_})
+    NVPTX_REQUIRED(sync_, "redux needs the modifier sync", {"sync"})
+    NVPTX_OPERAND(count_members_u32_, "the operand members of redux must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of redux must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(data_value_, "the operand value of redux must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
     NVPTX_PARAMETERS(with_value_members_, "redux with these modifiers takes the operands (value, members)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM100F_PTX86)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
-  }
-#endif
 
-#if NVPTX_MAY(SM80_PTX70)
-  template <class Opcode_, class Result_, class Value_, class Members_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_members_>, Result_ &result_, Value_ &value_, Members_ &members_) {
-    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f32_) && Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 3, " %0, %1, %2;") : "=f"(result_.v_[0]) : "f"(value_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({SM80_PTX70_, {sync_, add_max_min_, s32_u32_}});
+    syntax_.line_({SM80_PTX70_, {sync_, and_or_xor_, b32_}});
+    syntax_.line_({SM100F_PTX86_, {sync_, max_min_, abs_or_none_, NaN_or_none_, f32_}});
+    syntax_.head_ = "redux";
+    syntax_.form_({with_value_members_, asm_result_value_members_, {result_result_, data_value_, count_members_u32_}});
   }
-#endif
 };
-NVPTX_DEVICE redux_in_warp_ *next_(NVPTX_LAST_redux *);
+} // namespace in_warp_
+template <> struct Next_<NVPTX_LAST_redux> { using type_ = in_warp_::of_redux_sync_; };
 #undef NVPTX_LAST_redux
-#define NVPTX_LAST_redux redux_in_warp_
+#define NVPTX_LAST_redux in_warp_::of_redux_sync_
 } // namespace detail
 
 /// Returns the (bitwise and of the | bitwise exclusive or of the | bitwise or of the | maximum of the | minimum of
 /// the | minimum of the absolute | sum of the) `value` of all `members`. `members` must include the caller's lane.
 /// Each thread in it that has not exited must execute this instruction with the same `members`.
-template <auto... M_, class Value_, class Members_,
-          class Variant_ = Call_<redux_mnemonic_, Modifiers_<M_...>, Value_, Members_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, redux_in_warp_::with_value_members_>::type_ redux(Value_ value_, Members_ members_) {
-  return Chosen_<Variant_, redux_in_warp_::with_value_members_>::call_(value_, members_);
+template <auto... M_, class Value_, class Members_>
+NVPTX_FUNCTION typename Function_<in_warp_::of_redux_sync_, in_warp_::of_redux_sync_::with_value_members_, Single_, List_<Value_, Members_>, M_...>::Result_
+redux(Value_ value_, Members_ members_) {
+  return call_<in_warp_::of_redux_sync_, Single_, M_...>(value_, members_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_shfl_in_warp_) && !defined(shfl)
-#define NVPTX_BLOCK_shfl_in_warp_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_warp_of_shfl_) && !defined(shfl)
+#define NVPTX_IN_warp_of_shfl_
 namespace nvptx {
 #ifndef NVPTX_LAST_shfl
 #define NVPTX_LAST_shfl shfl_mnemonic_
@@ -391,150 +441,77 @@ NVPTX_MNEMONIC(shfl, shfl_mnemonic_, false)
 #endif
 
 namespace detail {
-struct shfl_in_warp_ {
-  enum Function_ : int {
-    with_value_lane_bounds_,
-    with_value_lane_bounds_no2_,
-    with_value_lane_bounds_members_,
-    with_value_lane_bounds_members_no2_,
-  };
+namespace in_warp_ {
+struct of_shfl_ {
+  using Mnemonic_ = shfl_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
   enum {
-    asm_result_valid_value_lane_bounds_,
-    asm_result_valid_value_lane_bounds_members_,
-    asm_result_value_lane_bounds_,
-    asm_result_value_lane_bounds_members_,
+    with_value_lane_bounds_,
+    with_value_lane_bounds_members_,
   };
-
-  using Storage_ = Tables_<9, 6, 8, 4, 8, 58>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
-    NVPTX_SLOT(b32_no2_, by_operands_, {"b32", {}, Type_::void_})
-    NVPTX_SLOT(bfly_to_up_, by_name_,
+  using Room_ = Tables_<of_shfl_, 11, 7, 8, 0, 4, 8>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPEN(b32_, {"b32", {}, Type_::b32_})
+    NVPTX_OPEN(b32_no2_, {"b32", {}, Type_::void_})
+    NVPTX_REQUIRED(bfly_to_up_, "shfl needs one of these modifiers: bfly, down, idx or up",
       {"bfly"}, {"down"}, {"idx"},
       {"up"})
-    NVPTX_SLOT(f32_, by_name_, {"f32"})
-    NVPTX_SLOT(pred_, by_name_, {"pred"})
-    NVPTX_SLOT(sync_, by_name_, {"sync"})
-    NVPTX_OPERAND(count_bounds_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(count_lane_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(count_members_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(result_result_f32_, result_, Type_::f32_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(result_valid_pred_, result_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(data_value_f32_, data_, Type_::f32_, 1, {})
-    NVPTX_OPERAND(data_value_, data_, first_type_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM30_UNTIL_SM70_PTX64), bfly_to_up_, b32_);
-    builder_.head_ = "shfl";
-    builder_.suffix_(pred_);
-    builder_.form_(with_value_lane_bounds_no2_, asm_result_valid_value_lane_bounds_, result_result_, result_valid_pred_, data_value_, count_lane_u32_, count_bounds_u32_);
-    builder_.form_(with_value_lane_bounds_, asm_result_value_lane_bounds_, result_result_, data_value_, count_lane_u32_, count_bounds_u32_);
-
-    builder_.line_(NVPTX_NEED(SM30_UNTIL_SM70_PTX64), bfly_to_up_, b32_no2_);
-    builder_.suffix_(f32_, pred_);
-    builder_.form_(with_value_lane_bounds_no2_, asm_result_valid_value_lane_bounds_, result_result_f32_, result_valid_pred_, data_value_f32_, count_lane_u32_, count_bounds_u32_);
-    builder_.suffix_(f32_);
-    builder_.form_(with_value_lane_bounds_, asm_result_value_lane_bounds_, result_result_f32_, data_value_f32_, count_lane_u32_, count_bounds_u32_);
-
-    builder_.line_(NVPTX_NEED(SM30_PTX60), sync_, bfly_to_up_, b32_);
-    builder_.suffix_(pred_);
-    builder_.form_(with_value_lane_bounds_members_no2_, asm_result_valid_value_lane_bounds_members_, result_result_, result_valid_pred_, data_value_, count_lane_u32_, count_bounds_u32_, count_members_u32_);
-    builder_.form_(with_value_lane_bounds_members_, asm_result_value_lane_bounds_members_, result_result_, data_value_, count_lane_u32_, count_bounds_u32_, count_members_u32_);
-
-    builder_.line_(NVPTX_NEED(SM30_PTX60), sync_, bfly_to_up_, b32_no2_);
-    builder_.suffix_(f32_, pred_);
-    builder_.form_(with_value_lane_bounds_members_no2_, asm_result_valid_value_lane_bounds_members_, result_result_f32_, result_valid_pred_, data_value_f32_, count_lane_u32_, count_bounds_u32_, count_members_u32_);
-    builder_.suffix_(f32_);
-    builder_.form_(with_value_lane_bounds_members_, asm_result_value_lane_bounds_members_, result_result_f32_, data_value_f32_, count_lane_u32_, count_bounds_u32_, count_members_u32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(bfly_to_up_, "shfl needs one of these modifiers: bfly, down, idx or up")
-    NVPTX_MESSAGE(sync_, "shfl needs the modifier sync")
-    NVPTX_MESSAGE(count_bounds_u32_, "the operand bounds of shfl must be an integer")
-    NVPTX_MESSAGE(count_lane_u32_, "the operand lane of shfl must be an integer")
-    NVPTX_MESSAGE(count_members_u32_, "the operand members of shfl must be an integer")
-    NVPTX_MESSAGE(result_result_f32_, "the operand result of shfl must be of f32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_result_, "the operand result of shfl must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(result_valid_pred_, "the operand valid of shfl must be of pred; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_value_f32_, "the operand value of shfl must be of f32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_value_, "the operand value of shfl must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPTIONAL(f32_, {"f32"})
+    NVPTX_OPTIONAL(f32_pred_, {"f32"}, {"pred"})
+    NVPTX_OPTIONAL(pred_, {"pred"})
+    NVPTX_REQUIRED(sync_, "shfl needs the modifier sync", {"sync"})
+    NVPTX_OPERAND(count_bounds_u32_, "the operand bounds of shfl must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(count_lane_u32_, "the operand lane of shfl must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(count_members_u32_, "the operand members of shfl must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(result_result_f32_, "the operand result of shfl must be of f32; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::f32_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of shfl must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(result_valid_pred_, "the operand valid of shfl must be of pred; convert a value that could change, and give a struct its mod::type",
+      result_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_value_f32_, "the operand value of shfl must be of f32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::f32_, 1)
+    NVPTX_OPERAND(data_value_, "the operand value of shfl must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, first_type_, 1)
     NVPTX_PARAMETERS(with_value_lane_bounds_, "shfl with these modifiers takes the operands (value, lane, bounds)")
-    NVPTX_PARAMETERS(with_value_lane_bounds_no2_, "shfl with these modifiers takes the operands (value, lane, bounds)")
     NVPTX_PARAMETERS(with_value_lane_bounds_members_, "shfl with these modifiers takes the operands (value, lane, bounds, members)")
-    NVPTX_PARAMETERS(with_value_lane_bounds_members_no2_, "shfl with these modifiers takes the operands (value, lane, bounds, members)")
-    NVPTX_MESSAGE(suffixes_, "shfl has several variants for this call; choose one with the modifiers f32; or f32, pred; or pred")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(SM30_PTX60)
-    NVPTX_REFUSE_WITHOUT(SM30_UNTIL_SM70_PTX64)
-  }
-#endif
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "shfl has several variants for this call; choose one with the modifiers f32; or f32, pred; or pred")
 
-#if NVPTX_MAY(SM30_UNTIL_SM70_PTX64)
-  template <class Opcode_, class Result_, class Valid_, class Value_, class Lane_, class Bounds_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_valid_value_lane_bounds_>, Result_ &result_, Valid_ &valid_, Value_ &value_, Lane_ &lane_, Bounds_ &bounds_) {
-    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred valid_; ", 5, " %0|valid_, %2, %3, %4; selp.b32 %1, 1, 0, valid_; }") : "=r"(result_.v_[0]), "=r"(valid_.v_[0]) : "r"(value_.v_[0]), "r"(lane_.v_[0]), "r"(bounds_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f32_) && Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred valid_; ", 5, " %0|valid_, %2, %3, %4; selp.b32 %1, 1, 0, valid_; }") : "=f"(result_.v_[0]), "=r"(valid_.v_[0]) : "f"(value_.v_[0]), "r"(lane_.v_[0]), "r"(bounds_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({SM30_UNTIL_SM70_PTX64_, {bfly_to_up_, b32_}});
+    syntax_.head_ = "shfl";
+    syntax_.form_({with_value_lane_bounds_, asm_result_valid_value_lane_bounds_, {result_result_, result_valid_pred_, data_value_, count_lane_u32_, count_bounds_u32_}, pred_});
+    syntax_.form_({with_value_lane_bounds_, asm_result_value_lane_bounds_, {result_result_, data_value_, count_lane_u32_, count_bounds_u32_}});
 
-#if NVPTX_MAY(SM30_PTX60)
-  template <class Opcode_, class Result_, class Valid_, class Value_, class Lane_, class Bounds_, class Members_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_valid_value_lane_bounds_members_>, Result_ &result_, Valid_ &valid_, Value_ &value_, Lane_ &lane_, Bounds_ &bounds_, Members_ &members_) {
-    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred valid_; ", 6, " %0|valid_, %2, %3, %4, %5; selp.b32 %1, 1, 0, valid_; }") : "=r"(result_.v_[0]), "=r"(valid_.v_[0]) : "r"(value_.v_[0]), "r"(lane_.v_[0]), "r"(bounds_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f32_) && Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred valid_; ", 6, " %0|valid_, %2, %3, %4, %5; selp.b32 %1, 1, 0, valid_; }") : "=f"(result_.v_[0]), "=r"(valid_.v_[0]) : "f"(value_.v_[0]), "r"(lane_.v_[0]), "r"(bounds_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({SM30_UNTIL_SM70_PTX64_, {bfly_to_up_, b32_no2_}});
+    syntax_.form_({with_value_lane_bounds_, asm_result_valid_value_lane_bounds_, {result_result_f32_, result_valid_pred_, data_value_f32_, count_lane_u32_, count_bounds_u32_}, f32_pred_});
+    syntax_.form_({with_value_lane_bounds_, asm_result_value_lane_bounds_, {result_result_f32_, data_value_f32_, count_lane_u32_, count_bounds_u32_}, f32_});
 
-#if NVPTX_MAY(SM30_UNTIL_SM70_PTX64)
-  template <class Opcode_, class Result_, class Value_, class Lane_, class Bounds_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_lane_bounds_>, Result_ &result_, Value_ &value_, Lane_ &lane_, Bounds_ &bounds_) {
-    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), "r"(lane_.v_[0]), "r"(bounds_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f32_) && Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 4, " %0, %1, %2, %3;") : "=f"(result_.v_[0]) : "f"(value_.v_[0]), "r"(lane_.v_[0]), "r"(bounds_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({SM30_PTX60_, {sync_, bfly_to_up_, b32_}});
+    syntax_.form_({with_value_lane_bounds_members_, asm_result_valid_value_lane_bounds_members_, {result_result_, result_valid_pred_, data_value_, count_lane_u32_, count_bounds_u32_, count_members_u32_}, pred_});
+    syntax_.form_({with_value_lane_bounds_members_, asm_result_value_lane_bounds_members_, {result_result_, data_value_, count_lane_u32_, count_bounds_u32_, count_members_u32_}});
 
-#if NVPTX_MAY(SM30_PTX60)
-  template <class Opcode_, class Result_, class Value_, class Lane_, class Bounds_, class Members_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_value_lane_bounds_members_>, Result_ &result_, Value_ &value_, Lane_ &lane_, Bounds_ &bounds_, Members_ &members_) {
-    if constexpr (Result_::is_(Type_::b32_) && Value_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 5, " %0, %1, %2, %3, %4;") : "=r"(result_.v_[0]) : "r"(value_.v_[0]), "r"(lane_.v_[0]), "r"(bounds_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::f32_) && Value_::is_(Type_::f32_))
-      asm volatile(NVPTX_TEXT("", 5, " %0, %1, %2, %3, %4;") : "=f"(result_.v_[0]) : "f"(value_.v_[0]), "r"(lane_.v_[0]), "r"(bounds_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({SM30_PTX60_, {sync_, bfly_to_up_, b32_no2_}});
+    syntax_.form_({with_value_lane_bounds_members_, asm_result_valid_value_lane_bounds_members_, {result_result_f32_, result_valid_pred_, data_value_f32_, count_lane_u32_, count_bounds_u32_, count_members_u32_}, f32_pred_});
+    syntax_.form_({with_value_lane_bounds_members_, asm_result_value_lane_bounds_members_, {result_result_f32_, data_value_f32_, count_lane_u32_, count_bounds_u32_, count_members_u32_}, f32_});
   }
-#endif
 };
-NVPTX_DEVICE shfl_in_warp_ *next_(NVPTX_LAST_shfl *);
+} // namespace in_warp_
+template <> struct Next_<NVPTX_LAST_shfl> { using type_ = in_warp_::of_shfl_; };
 #undef NVPTX_LAST_shfl
-#define NVPTX_LAST_shfl shfl_in_warp_
+#define NVPTX_LAST_shfl in_warp_::of_shfl_
 } // namespace detail
 
 /// Shuffles: returns the `value` of the thread (`lane` lanes above, or its own if that is past its | `lane` lanes
 /// below, or its own if that is before its | at `lane % width` in its | whose lane differs in the bits of `lane`,
 /// or its own if that is in a later) segment. Only the low five bits of `lane` count. The thread that is read must
 /// be active.
-template <auto... M_, class Value_, class Lane_, class Bounds_,
-          class Variant_ = Call_<shfl_mnemonic_, Modifiers_<M_...>, Value_, Lane_, Bounds_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, shfl_in_warp_::with_value_lane_bounds_>::type_ shfl(Value_ value_, Lane_ lane_, Bounds_ bounds_) {
-  return Chosen_<Variant_, shfl_in_warp_::with_value_lane_bounds_>::call_(value_, lane_, bounds_);
-}
-
-/// Shuffles: returns the `value` of the thread (`lane` lanes above, or its own if that is past its | `lane` lanes
-/// below, or its own if that is before its | at `lane % width` in its | whose lane differs in the bits of `lane`,
-/// or its own if that is in a later) segment. `valid` is false where that thread is out of range. Only the low five
-/// bits of `lane` count. The thread that is read must be active.
-template <auto... M_, class Value_, class Lane_, class Bounds_,
-          class Variant_ = Call_<shfl_mnemonic_, Modifiers_<M_...>, Value_, Lane_, Bounds_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, shfl_in_warp_::with_value_lane_bounds_no2_, Returning_<nvptx_result_valid_>>::type_ shfl(Value_ value_, Lane_ lane_, Bounds_ bounds_) {
-  return Chosen_<Variant_, shfl_in_warp_::with_value_lane_bounds_no2_, Returning_<nvptx_result_valid_>>::call_(value_, lane_, bounds_);
+template <auto... M_, class Value_, class Lane_, class Bounds_>
+NVPTX_FUNCTION typename Function_<in_warp_::of_shfl_, in_warp_::of_shfl_::with_value_lane_bounds_, Returning_<nvptx_result_valid_>, List_<Value_, Lane_, Bounds_>, M_...>::Result_
+shfl(Value_ value_, Lane_ lane_, Bounds_ bounds_) {
+  return call_<in_warp_::of_shfl_, Returning_<nvptx_result_valid_>, M_...>(value_, lane_, bounds_);
 }
 
 /// Shuffles: returns the `value` of the thread (`lane` lanes above, or its own if that is past its | `lane` lanes
@@ -543,28 +520,16 @@ NVPTX_FUNCTION typename Chosen_<Variant_, shfl_in_warp_::with_value_lane_bounds_
 /// caller's lane. Each thread in it that has not exited must execute this instruction with the same `members`.
 /// Before sm_70 they must do so together, in one call, while no thread is active that is in no mask. The thread
 /// that is read must be in `members`, and not have exited.
-template <auto... M_, class Value_, class Lane_, class Bounds_, class Members_,
-          class Variant_ = Call_<shfl_mnemonic_, Modifiers_<M_...>, Value_, Lane_, Bounds_, Members_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, shfl_in_warp_::with_value_lane_bounds_members_>::type_ shfl(Value_ value_, Lane_ lane_, Bounds_ bounds_, Members_ members_) {
-  return Chosen_<Variant_, shfl_in_warp_::with_value_lane_bounds_members_>::call_(value_, lane_, bounds_, members_);
-}
-
-/// Shuffles: returns the `value` of the thread (`lane` lanes above, or its own if that is past its | `lane` lanes
-/// below, or its own if that is before its | at `lane % width` in its | whose lane differs in the bits of `lane`,
-/// or its own if that is in a later) segment. `valid` is false where that thread is out of range. Only the low five
-/// bits of `lane` count. `members` must include the caller's lane. Each thread in it that has not exited must
-/// execute this instruction with the same `members`. Before sm_70 they must do so together, in one call, while no
-/// thread is active that is in no mask. The thread that is read must be in `members`, and not have exited.
-template <auto... M_, class Value_, class Lane_, class Bounds_, class Members_,
-          class Variant_ = Call_<shfl_mnemonic_, Modifiers_<M_...>, Value_, Lane_, Bounds_, Members_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, shfl_in_warp_::with_value_lane_bounds_members_no2_, Returning_<nvptx_result_valid_>>::type_ shfl(Value_ value_, Lane_ lane_, Bounds_ bounds_, Members_ members_) {
-  return Chosen_<Variant_, shfl_in_warp_::with_value_lane_bounds_members_no2_, Returning_<nvptx_result_valid_>>::call_(value_, lane_, bounds_, members_);
+template <auto... M_, class Value_, class Lane_, class Bounds_, class Members_>
+NVPTX_FUNCTION typename Function_<in_warp_::of_shfl_, in_warp_::of_shfl_::with_value_lane_bounds_members_, Returning_<nvptx_result_valid_>, List_<Value_, Lane_, Bounds_, Members_>, M_...>::Result_
+shfl(Value_ value_, Lane_ lane_, Bounds_ bounds_, Members_ members_) {
+  return call_<in_warp_::of_shfl_, Returning_<nvptx_result_valid_>, M_...>(value_, lane_, bounds_, members_);
 }
 } // namespace nvptx
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_vote_in_warp_) && !defined(vote)
-#define NVPTX_BLOCK_vote_in_warp_
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_warp_of_vote_) && !defined(vote)
+#define NVPTX_IN_warp_of_vote_
 namespace nvptx {
 #ifndef NVPTX_LAST_vote
 #define NVPTX_LAST_vote vote_mnemonic_
@@ -572,87 +537,54 @@ NVPTX_MNEMONIC(vote, vote_mnemonic_, false)
 #endif
 
 namespace detail {
-struct vote_in_warp_ {
-  enum Function_ : int {
+namespace in_warp_ {
+struct of_vote_ {
+  using Mnemonic_ = vote_mnemonic_;
+  enum : Filter_ { modifiers_ = 0 };
+  enum {
     with_vote_,
     with_vote_members_,
   };
-  enum {
-    asm_result_vote_,
-    asm_result_vote_members_,
-  };
-
-  using Storage_ = Tables_<7, 5, 3, 4, 2, 15>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(all_any_uni_, by_name_,
+  using Room_ = Tables_<of_vote_, 7, 5, 3, 0, 4, 2>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(all_any_uni_, "vote needs one of these modifiers: all, any, ballot or uni",
       {"all"}, {"any"}, {"uni"})
-    NVPTX_SLOT(b32_, by_operands_, {"b32", {}, Type_::b32_})
-    NVPTX_SLOT(ballot_, by_name_, {"ballot"})
-    NVPTX_SLOT(pred_, by_operands_, {"pred", {}, Type_::pred_})
-    NVPTX_SLOT(sync_, by_name_, {"sync"})
-    NVPTX_OPERAND(count_members_u32_, count_, Type_::u32_, 1, {})
-    NVPTX_OPERAND(result_result_, result_, first_type_, 1, {})
-    NVPTX_OPERAND(data_vote_pred_, data_, Type_::pred_, 1, {})
-
-    builder_.line_(NVPTX_NEED(ANY_UNTIL_SM70_PTX64), all_any_uni_, pred_);
-    builder_.line_(NVPTX_NEED(ANY_UNTIL_SM70_PTX64), ballot_, b32_);
-    builder_.head_ = "vote";
-    builder_.form_(with_vote_, asm_result_vote_, result_result_, data_vote_pred_);
-
-    builder_.line_(NVPTX_NEED(SM30_PTX60), sync_, all_any_uni_, pred_);
-    builder_.line_(NVPTX_NEED(SM30_PTX60), sync_, ballot_, b32_);
-    builder_.form_(with_vote_members_, asm_result_vote_members_, result_result_, data_vote_pred_, count_members_u32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(all_any_uni_, "vote needs one of these modifiers: all, any, ballot or uni")
-    NVPTX_MESSAGE(ballot_, "vote needs one of these modifiers: all, any, ballot or uni")
-    NVPTX_MESSAGE(sync_, "vote needs the modifier sync")
-    NVPTX_MESSAGE(count_members_u32_, "the operand members of vote must be an integer")
-    NVPTX_MESSAGE(result_result_, "the operand result of vote must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_vote_pred_, "the operand vote of vote must be of pred; convert a value that could change, and give a struct its mod::type")
+    NVPTX_OPEN(b32_, {"b32", {}, Type_::b32_})
+    NVPTX_REQUIRED(ballot_, "vote needs one of these modifiers: all, any, ballot or uni", {"ballot"})
+    NVPTX_OPEN(pred_, {"pred", {}, Type_::pred_})
+    NVPTX_REQUIRED(sync_, "vote needs the modifier sync", {"sync"})
+    NVPTX_OPERAND(count_members_u32_, "the operand members of vote must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_OPERAND(result_result_, "the operand result of vote must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      result_, first_type_, 1)
+    NVPTX_OPERAND(data_vote_pred_, "the operand vote of vote must be of pred; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::pred_, 1)
     NVPTX_PARAMETERS(with_vote_, "vote with these modifiers takes the operands (vote)")
     NVPTX_PARAMETERS(with_vote_members_, "vote with these modifiers takes the operands (vote, members)")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY_UNTIL_SM70_PTX64)
-    NVPTX_REFUSE_WITHOUT(SM30_PTX60)
-  }
-#endif
 
-#if NVPTX_MAY(ANY_UNTIL_SM70_PTX64)
-  template <class Opcode_, class Result_, class Vote_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_vote_>, Result_ &result_, Vote_ &vote_) {
-    if constexpr (Result_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred vote_; setp.ne.b32 vote_, %1, 0; ", 2, " %0, vote_; }") : "=r"(result_.v_[0]) : "r"(vote_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::pred_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %1, 0; ", 2, " result_, vote_; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(vote_.v_[0]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({ANY_UNTIL_SM70_PTX64_, {all_any_uni_, pred_}});
+    syntax_.line_({ANY_UNTIL_SM70_PTX64_, {ballot_, b32_}});
+    syntax_.head_ = "vote";
+    syntax_.form_({with_vote_, asm_result_vote_, {result_result_, data_vote_pred_}});
 
-#if NVPTX_MAY(SM30_PTX60)
-  template <class Opcode_, class Result_, class Vote_, class Members_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_result_vote_members_>, Result_ &result_, Vote_ &vote_, Members_ &members_) {
-    if constexpr (Result_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred vote_; setp.ne.b32 vote_, %1, 0; ", 3, " %0, vote_, %2; }") : "=r"(result_.v_[0]) : "r"(vote_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
-    if constexpr (Result_::is_(Type_::pred_))
-      asm volatile(NVPTX_TEXT("{ .reg .pred result_; .reg .pred vote_; setp.ne.b32 vote_, %1, 0; ", 3, " result_, vote_, %2; selp.b32 %0, 1, 0, result_; }") : "=r"(result_.v_[0]) : "r"(vote_.v_[0]), "r"(members_.v_[0]), NVPTX_OPCODE);
+    syntax_.line_({SM30_PTX60_, {sync_, all_any_uni_, pred_}});
+    syntax_.line_({SM30_PTX60_, {sync_, ballot_, b32_}});
+    syntax_.form_({with_vote_members_, asm_result_vote_members_, {result_result_, data_vote_pred_, count_members_u32_}});
   }
-#endif
 };
-NVPTX_DEVICE vote_in_warp_ *next_(NVPTX_LAST_vote *);
+} // namespace in_warp_
+template <> struct Next_<NVPTX_LAST_vote> { using type_ = in_warp_::of_vote_; };
 #undef NVPTX_LAST_vote
-#define NVPTX_LAST_vote vote_in_warp_
+#define NVPTX_LAST_vote in_warp_::of_vote_
 } // namespace detail
 
 /// Returns (a mask of the lanes that take part with a true `vote` | whether `vote` is the same in all lanes that
 /// take part | whether `vote` is true in all lanes that take part | whether `vote` is true in any lane that takes
 /// part).
-template <auto... M_, class Vote_,
-          class Variant_ = Call_<vote_mnemonic_, Modifiers_<M_...>, Vote_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vote_in_warp_::with_vote_>::type_ vote(Vote_ vote_) {
-  return Chosen_<Variant_, vote_in_warp_::with_vote_>::call_(vote_);
+template <auto... M_, class Vote_>
+NVPTX_FUNCTION typename Function_<in_warp_::of_vote_, in_warp_::of_vote_::with_vote_, Single_, List_<Vote_>, M_...>::Result_
+vote(Vote_ vote_) {
+  return call_<in_warp_::of_vote_, Single_, M_...>(vote_);
 }
 
 /// Returns (a mask of the lanes that take part with a true `vote` | whether `vote` is the same in all lanes that
@@ -660,10 +592,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, vote_in_warp_::with_vote_>::type_ vote
 /// part). `members` must include the caller's lane. Each thread in it that has not exited must execute this
 /// instruction with the same `members`. Before sm_70 they must do so together, in one call, while no thread is
 /// active that is in no mask.
-template <auto... M_, class Vote_, class Members_,
-          class Variant_ = Call_<vote_mnemonic_, Modifiers_<M_...>, Vote_, Members_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, vote_in_warp_::with_vote_members_>::type_ vote(Vote_ vote_, Members_ members_) {
-  return Chosen_<Variant_, vote_in_warp_::with_vote_members_>::call_(vote_, members_);
+template <auto... M_, class Vote_, class Members_>
+NVPTX_FUNCTION typename Function_<in_warp_::of_vote_, in_warp_::of_vote_::with_vote_members_, Single_, List_<Vote_, Members_>, M_...>::Result_
+vote(Vote_ vote_, Members_ members_) {
+  return call_<in_warp_::of_vote_, Single_, M_...>(vote_, members_);
 }
 } // namespace nvptx
 #endif
@@ -674,6 +606,7 @@ namespace nvptx {
 /// Shuffles a `value_` that is narrower or wider than a register, word by word, and returns it whole.
 template <auto... M_, class Value_, class Lane_, class... Rest_, class = typename If_<sizeof(Value_) != 4>::type_>
 NVPTX_FUNCTION auto shfl(Value_ value_, Lane_ lane_, Rest_... rest_) {
+  NVPTX_FAIL_IF((!is_same_<Asked_<M_...>, void>), "shfl returns the type that it takes, so leave out mod::as")
   constexpr int count_ = (sizeof value_ + 3) / 4;
   uint32_t words_[count_] = {};
   NVPTX_MEMCPY(words_, (const void *)&value_, sizeof value_);
@@ -694,6 +627,12 @@ NVPTX_FUNCTION auto shfl(Value_ value_, Lane_ lane_, Rest_... rest_) {
     return nvptx_result_valid_<Value_, bool>{value_, is_valid_};
   else
     return value_;
+}
+
+/// Shuffles the elements of an array, which would otherwise arrive as its address.
+template <auto... M_, class Element_, int Length_, class Lane_, class... Rest_>
+NVPTX_FUNCTION auto shfl(const Element_ (&value_)[Length_], Lane_ lane_, Rest_... rest_) {
+  return nvptx::shfl<M_...>(nvptx::bit_cast<vector<Element_, Length_>>(value_), lane_, rest_...);
 }
 } // namespace nvptx
 #endif

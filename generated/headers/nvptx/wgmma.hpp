@@ -4,7 +4,7 @@
 // and wait for the group. Give the accumulators, and the fragments of A, to `wgmma_fence` and `wgmma_wait`: they
 // keep the compiler from touching those registers while the products run. The `_a_regs` forms take A from
 // registers.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_WGMMA_HPP
 #define NVPTX_FAMILY_WGMMA_HPP
 #include "detail/shared.hpp"
@@ -97,8 +97,1614 @@ struct wgmma_metadata_b8 {
 } // namespace nvptx::layout
 #endif
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_wgmma_in_wgmma_) && !defined(wgmma)
-#define NVPTX_BLOCK_wgmma_in_wgmma_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_wgmma_ {
+#ifndef NVPTX_IN_wgmma_
+#define NVPTX_IN_wgmma_
+enum {
+  NVPTX_NEED(PTX84),
+  NVPTX_NEED(SM90A_PTX80),
+  NVPTX_NEED(SM90A_PTX82),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(PTX84)
+  NVPTX_REFUSE_WITHOUT(SM90A_PTX80)
+  NVPTX_REFUSE_WITHOUT(SM90A_PTX82)
+}
+enum {
+  asm_,
+  asm_pending_,
+  asm_d_,
+  asm_d_pending_,
+  asm_d_a_b_desc_accumulate_,
+  asm_d_a_b_desc_accumulate_scale_a_scale_b_,
+  asm_d_a_b_desc_accumulate_scale_a_scale_b_transpose_b_,
+  asm_d_a_b_desc_metadata_accumulate_selector_,
+  asm_d_a_b_desc_metadata_accumulate_selector_scale_a_scale_b_,
+  asm_d_a_b_desc_metadata_accumulate_selector_scale_a_scale_b_transpose_b_,
+  asm_d_a_desc_b_desc_accumulate_,
+  asm_d_a_desc_b_desc_accumulate_scale_a_scale_b_,
+  asm_d_a_desc_b_desc_accumulate_scale_a_scale_b_transpose_a_transpose_b_,
+  asm_d_a_desc_b_desc_metadata_accumulate_selector_,
+  asm_d_a_desc_b_desc_metadata_accumulate_selector_scale_a_scale_b_,
+  asm_d_a_desc_b_desc_metadata_accumulate_selector_scale_a_scale_b_transpose_a_transpose_b_,
+};
+#endif
+
+#if (NVPTX_MAY(SM90A_PTX80)) && !defined(NVPTX_IN_wgmma_asm_)
+#define NVPTX_IN_wgmma_asm_
+template <class Call_>
+NVPTX_FUNCTION void run_(Statement_<asm_>, Call_) {
+  asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90A_PTX80)) && !defined(NVPTX_IN_wgmma_asm_pending_)
+#define NVPTX_IN_wgmma_asm_pending_
+template <class Call_, long long Pending_>
+NVPTX_FUNCTION void run_(Statement_<asm_pending_>, Call_, Immediate_<Pending_>) {
+  asm volatile(NVPTX_TEXT("", 1, " %0;") : : "n"(Pending_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90A_PTX80)) && !defined(NVPTX_IN_wgmma_asm_d_)
+#define NVPTX_IN_wgmma_asm_d_
+template <class Call_, class D_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_>, Call_, D_ &d_) {
+  if constexpr (D_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 2, "; /* {%0, %1} */") : "+r"(d_.v_[0]), "+r"(d_.v_[1]) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 4, "; /* {%0, %1, %2, %3} */") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 6))
+    asm volatile(NVPTX_TEXT("", 6, "; /* {%0, %1, %2, %3, %4, %5} */") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 8, "; /* {%0, %1, %2, %3, %4, %5, %6, %7} */") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 10))
+    asm volatile(NVPTX_TEXT("", 10, "; /* {" NVPTX_NUMBERS_10 "} */") : NVPTX_REGISTERS_10("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 12))
+    asm volatile(NVPTX_TEXT("", 12, "; /* {" NVPTX_NUMBERS_12 "} */") : NVPTX_REGISTERS_12("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 14))
+    asm volatile(NVPTX_TEXT("", 14, "; /* {" NVPTX_NUMBERS_14 "} */") : NVPTX_REGISTERS_14("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 16))
+    asm volatile(NVPTX_TEXT("", 16, "; /* {" NVPTX_NUMBERS_16 "} */") : NVPTX_REGISTERS_16("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 18))
+    asm volatile(NVPTX_TEXT("", 18, "; /* {" NVPTX_NUMBERS_18 "} */") : NVPTX_REGISTERS_18("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 20))
+    asm volatile(NVPTX_TEXT("", 20, "; /* {" NVPTX_NUMBERS_20 "} */") : NVPTX_REGISTERS_20("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 22))
+    asm volatile(NVPTX_TEXT("", 22, "; /* {" NVPTX_NUMBERS_22 "} */") : NVPTX_REGISTERS_22("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 24))
+    asm volatile(NVPTX_TEXT("", 24, "; /* {" NVPTX_NUMBERS_24 "} */") : NVPTX_REGISTERS_24("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 26))
+    asm volatile(NVPTX_TEXT("", 26, "; /* {" NVPTX_NUMBERS_26 "} */") : NVPTX_REGISTERS_26("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 28))
+    asm volatile(NVPTX_TEXT("", 28, "; /* {" NVPTX_NUMBERS_28 "} */") : NVPTX_REGISTERS_28("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 30))
+    asm volatile(NVPTX_TEXT("", 30, "; /* {" NVPTX_NUMBERS_30 "} */") : NVPTX_REGISTERS_30("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 32))
+    asm volatile(NVPTX_TEXT("", 32, "; /* {" NVPTX_NUMBERS_32 "} */") : NVPTX_REGISTERS_32("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 34))
+    asm volatile(NVPTX_TEXT("", 34, "; /* {" NVPTX_NUMBERS_34 "} */") : NVPTX_REGISTERS_34("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 36))
+    asm volatile(NVPTX_TEXT("", 36, "; /* {" NVPTX_NUMBERS_36 "} */") : NVPTX_REGISTERS_36("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 38))
+    asm volatile(NVPTX_TEXT("", 38, "; /* {" NVPTX_NUMBERS_38 "} */") : NVPTX_REGISTERS_38("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 40))
+    asm volatile(NVPTX_TEXT("", 40, "; /* {" NVPTX_NUMBERS_40 "} */") : NVPTX_REGISTERS_40("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 42))
+    asm volatile(NVPTX_TEXT("", 42, "; /* {" NVPTX_NUMBERS_42 "} */") : NVPTX_REGISTERS_42("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 44))
+    asm volatile(NVPTX_TEXT("", 44, "; /* {" NVPTX_NUMBERS_44 "} */") : NVPTX_REGISTERS_44("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 46))
+    asm volatile(NVPTX_TEXT("", 46, "; /* {" NVPTX_NUMBERS_46 "} */") : NVPTX_REGISTERS_46("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 48))
+    asm volatile(NVPTX_TEXT("", 48, "; /* {" NVPTX_NUMBERS_48 "} */") : NVPTX_REGISTERS_48("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 50))
+    asm volatile(NVPTX_TEXT("", 50, "; /* {" NVPTX_NUMBERS_50 "} */") : NVPTX_REGISTERS_50("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 52))
+    asm volatile(NVPTX_TEXT("", 52, "; /* {" NVPTX_NUMBERS_52 "} */") : NVPTX_REGISTERS_52("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 54))
+    asm volatile(NVPTX_TEXT("", 54, "; /* {" NVPTX_NUMBERS_54 "} */") : NVPTX_REGISTERS_54("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 56))
+    asm volatile(NVPTX_TEXT("", 56, "; /* {" NVPTX_NUMBERS_56 "} */") : NVPTX_REGISTERS_56("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 58))
+    asm volatile(NVPTX_TEXT("", 58, "; /* {" NVPTX_NUMBERS_58 "} */") : NVPTX_REGISTERS_58("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 60))
+    asm volatile(NVPTX_TEXT("", 60, "; /* {" NVPTX_NUMBERS_60 "} */") : NVPTX_REGISTERS_60("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 62))
+    asm volatile(NVPTX_TEXT("", 62, "; /* {" NVPTX_NUMBERS_62 "} */") : NVPTX_REGISTERS_62("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 64))
+    asm volatile(NVPTX_TEXT("", 64, "; /* {" NVPTX_NUMBERS_64 "} */") : NVPTX_REGISTERS_64("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 72))
+    asm volatile(NVPTX_TEXT("", 72, "; /* {" NVPTX_NUMBERS_72 "} */") : NVPTX_REGISTERS_72("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 80))
+    asm volatile(NVPTX_TEXT("", 80, "; /* {" NVPTX_NUMBERS_80 "} */") : NVPTX_REGISTERS_80("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 88))
+    asm volatile(NVPTX_TEXT("", 88, "; /* {" NVPTX_NUMBERS_88 "} */") : NVPTX_REGISTERS_88("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 96))
+    asm volatile(NVPTX_TEXT("", 96, "; /* {" NVPTX_NUMBERS_96 "} */") : NVPTX_REGISTERS_96("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 104))
+    asm volatile(NVPTX_TEXT("", 104, "; /* {" NVPTX_NUMBERS_104 "} */") : NVPTX_REGISTERS_104("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 112))
+    asm volatile(NVPTX_TEXT("", 112, "; /* {" NVPTX_NUMBERS_112 "} */") : NVPTX_REGISTERS_112("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 120))
+    asm volatile(NVPTX_TEXT("", 120, "; /* {" NVPTX_NUMBERS_120 "} */") : NVPTX_REGISTERS_120("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 128))
+    asm volatile(NVPTX_TEXT("", 128, "; /* {" NVPTX_NUMBERS_128 "} */") : NVPTX_REGISTERS_128("+r", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("", 4, "; /* {%0, %1, %2, %3} */") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 8, "; /* {%0, %1, %2, %3, %4, %5, %6, %7} */") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]), "+f"(d_.v_[4]), "+f"(d_.v_[5]), "+f"(d_.v_[6]), "+f"(d_.v_[7]) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 12))
+    asm volatile(NVPTX_TEXT("", 12, "; /* {" NVPTX_NUMBERS_12 "} */") : NVPTX_REGISTERS_12("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 16))
+    asm volatile(NVPTX_TEXT("", 16, "; /* {" NVPTX_NUMBERS_16 "} */") : NVPTX_REGISTERS_16("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 20))
+    asm volatile(NVPTX_TEXT("", 20, "; /* {" NVPTX_NUMBERS_20 "} */") : NVPTX_REGISTERS_20("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 24))
+    asm volatile(NVPTX_TEXT("", 24, "; /* {" NVPTX_NUMBERS_24 "} */") : NVPTX_REGISTERS_24("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 28))
+    asm volatile(NVPTX_TEXT("", 28, "; /* {" NVPTX_NUMBERS_28 "} */") : NVPTX_REGISTERS_28("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 32))
+    asm volatile(NVPTX_TEXT("", 32, "; /* {" NVPTX_NUMBERS_32 "} */") : NVPTX_REGISTERS_32("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 36))
+    asm volatile(NVPTX_TEXT("", 36, "; /* {" NVPTX_NUMBERS_36 "} */") : NVPTX_REGISTERS_36("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 40))
+    asm volatile(NVPTX_TEXT("", 40, "; /* {" NVPTX_NUMBERS_40 "} */") : NVPTX_REGISTERS_40("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 44))
+    asm volatile(NVPTX_TEXT("", 44, "; /* {" NVPTX_NUMBERS_44 "} */") : NVPTX_REGISTERS_44("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 48))
+    asm volatile(NVPTX_TEXT("", 48, "; /* {" NVPTX_NUMBERS_48 "} */") : NVPTX_REGISTERS_48("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 52))
+    asm volatile(NVPTX_TEXT("", 52, "; /* {" NVPTX_NUMBERS_52 "} */") : NVPTX_REGISTERS_52("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 56))
+    asm volatile(NVPTX_TEXT("", 56, "; /* {" NVPTX_NUMBERS_56 "} */") : NVPTX_REGISTERS_56("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 60))
+    asm volatile(NVPTX_TEXT("", 60, "; /* {" NVPTX_NUMBERS_60 "} */") : NVPTX_REGISTERS_60("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 64))
+    asm volatile(NVPTX_TEXT("", 64, "; /* {" NVPTX_NUMBERS_64 "} */") : NVPTX_REGISTERS_64("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 68))
+    asm volatile(NVPTX_TEXT("", 68, "; /* {" NVPTX_NUMBERS_68 "} */") : NVPTX_REGISTERS_68("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 72))
+    asm volatile(NVPTX_TEXT("", 72, "; /* {" NVPTX_NUMBERS_72 "} */") : NVPTX_REGISTERS_72("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 76))
+    asm volatile(NVPTX_TEXT("", 76, "; /* {" NVPTX_NUMBERS_76 "} */") : NVPTX_REGISTERS_76("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 80))
+    asm volatile(NVPTX_TEXT("", 80, "; /* {" NVPTX_NUMBERS_80 "} */") : NVPTX_REGISTERS_80("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 84))
+    asm volatile(NVPTX_TEXT("", 84, "; /* {" NVPTX_NUMBERS_84 "} */") : NVPTX_REGISTERS_84("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 88))
+    asm volatile(NVPTX_TEXT("", 88, "; /* {" NVPTX_NUMBERS_88 "} */") : NVPTX_REGISTERS_88("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 92))
+    asm volatile(NVPTX_TEXT("", 92, "; /* {" NVPTX_NUMBERS_92 "} */") : NVPTX_REGISTERS_92("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 96))
+    asm volatile(NVPTX_TEXT("", 96, "; /* {" NVPTX_NUMBERS_96 "} */") : NVPTX_REGISTERS_96("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 100))
+    asm volatile(NVPTX_TEXT("", 100, "; /* {" NVPTX_NUMBERS_100 "} */") : NVPTX_REGISTERS_100("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 104))
+    asm volatile(NVPTX_TEXT("", 104, "; /* {" NVPTX_NUMBERS_104 "} */") : NVPTX_REGISTERS_104("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 108))
+    asm volatile(NVPTX_TEXT("", 108, "; /* {" NVPTX_NUMBERS_108 "} */") : NVPTX_REGISTERS_108("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 112))
+    asm volatile(NVPTX_TEXT("", 112, "; /* {" NVPTX_NUMBERS_112 "} */") : NVPTX_REGISTERS_112("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 116))
+    asm volatile(NVPTX_TEXT("", 116, "; /* {" NVPTX_NUMBERS_116 "} */") : NVPTX_REGISTERS_116("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 120))
+    asm volatile(NVPTX_TEXT("", 120, "; /* {" NVPTX_NUMBERS_120 "} */") : NVPTX_REGISTERS_120("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 124))
+    asm volatile(NVPTX_TEXT("", 124, "; /* {" NVPTX_NUMBERS_124 "} */") : NVPTX_REGISTERS_124("+f", d_.v_) : NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 128))
+    asm volatile(NVPTX_TEXT("", 128, "; /* {" NVPTX_NUMBERS_128 "} */") : NVPTX_REGISTERS_128("+f", d_.v_) : NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90A_PTX80)) && !defined(NVPTX_IN_wgmma_asm_d_pending_)
+#define NVPTX_IN_wgmma_asm_d_pending_
+template <class Call_, class D_, long long Pending_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_pending_>, Call_, D_ &d_, Immediate_<Pending_>) {
+  if constexpr (D_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " %2; /* {%0, %1} */") : "+r"(d_.v_[0]), "+r"(d_.v_[1]) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " %4; /* {%0, %1, %2, %3} */") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 6))
+    asm volatile(NVPTX_TEXT("", 7, " %6; /* {%0, %1, %2, %3, %4, %5} */") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 9, " %8; /* {%0, %1, %2, %3, %4, %5, %6, %7} */") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 10))
+    asm volatile(NVPTX_TEXT("", 11, " %10; /* {" NVPTX_NUMBERS_10 "} */") : NVPTX_REGISTERS_10("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 12))
+    asm volatile(NVPTX_TEXT("", 13, " %12; /* {" NVPTX_NUMBERS_12 "} */") : NVPTX_REGISTERS_12("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 14))
+    asm volatile(NVPTX_TEXT("", 15, " %14; /* {" NVPTX_NUMBERS_14 "} */") : NVPTX_REGISTERS_14("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 16))
+    asm volatile(NVPTX_TEXT("", 17, " %16; /* {" NVPTX_NUMBERS_16 "} */") : NVPTX_REGISTERS_16("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 18))
+    asm volatile(NVPTX_TEXT("", 19, " %18; /* {" NVPTX_NUMBERS_18 "} */") : NVPTX_REGISTERS_18("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 20))
+    asm volatile(NVPTX_TEXT("", 21, " %20; /* {" NVPTX_NUMBERS_20 "} */") : NVPTX_REGISTERS_20("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 22))
+    asm volatile(NVPTX_TEXT("", 23, " %22; /* {" NVPTX_NUMBERS_22 "} */") : NVPTX_REGISTERS_22("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 24))
+    asm volatile(NVPTX_TEXT("", 25, " %24; /* {" NVPTX_NUMBERS_24 "} */") : NVPTX_REGISTERS_24("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 26))
+    asm volatile(NVPTX_TEXT("", 27, " %26; /* {" NVPTX_NUMBERS_26 "} */") : NVPTX_REGISTERS_26("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 28))
+    asm volatile(NVPTX_TEXT("", 29, " %28; /* {" NVPTX_NUMBERS_28 "} */") : NVPTX_REGISTERS_28("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 30))
+    asm volatile(NVPTX_TEXT("", 31, " %30; /* {" NVPTX_NUMBERS_30 "} */") : NVPTX_REGISTERS_30("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 32))
+    asm volatile(NVPTX_TEXT("", 33, " %32; /* {" NVPTX_NUMBERS_32 "} */") : NVPTX_REGISTERS_32("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 34))
+    asm volatile(NVPTX_TEXT("", 35, " %34; /* {" NVPTX_NUMBERS_34 "} */") : NVPTX_REGISTERS_34("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 36))
+    asm volatile(NVPTX_TEXT("", 37, " %36; /* {" NVPTX_NUMBERS_36 "} */") : NVPTX_REGISTERS_36("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 38))
+    asm volatile(NVPTX_TEXT("", 39, " %38; /* {" NVPTX_NUMBERS_38 "} */") : NVPTX_REGISTERS_38("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 40))
+    asm volatile(NVPTX_TEXT("", 41, " %40; /* {" NVPTX_NUMBERS_40 "} */") : NVPTX_REGISTERS_40("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 42))
+    asm volatile(NVPTX_TEXT("", 43, " %42; /* {" NVPTX_NUMBERS_42 "} */") : NVPTX_REGISTERS_42("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 44))
+    asm volatile(NVPTX_TEXT("", 45, " %44; /* {" NVPTX_NUMBERS_44 "} */") : NVPTX_REGISTERS_44("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 46))
+    asm volatile(NVPTX_TEXT("", 47, " %46; /* {" NVPTX_NUMBERS_46 "} */") : NVPTX_REGISTERS_46("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 48))
+    asm volatile(NVPTX_TEXT("", 49, " %48; /* {" NVPTX_NUMBERS_48 "} */") : NVPTX_REGISTERS_48("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 50))
+    asm volatile(NVPTX_TEXT("", 51, " %50; /* {" NVPTX_NUMBERS_50 "} */") : NVPTX_REGISTERS_50("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 52))
+    asm volatile(NVPTX_TEXT("", 53, " %52; /* {" NVPTX_NUMBERS_52 "} */") : NVPTX_REGISTERS_52("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 54))
+    asm volatile(NVPTX_TEXT("", 55, " %54; /* {" NVPTX_NUMBERS_54 "} */") : NVPTX_REGISTERS_54("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 56))
+    asm volatile(NVPTX_TEXT("", 57, " %56; /* {" NVPTX_NUMBERS_56 "} */") : NVPTX_REGISTERS_56("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 58))
+    asm volatile(NVPTX_TEXT("", 59, " %58; /* {" NVPTX_NUMBERS_58 "} */") : NVPTX_REGISTERS_58("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 60))
+    asm volatile(NVPTX_TEXT("", 61, " %60; /* {" NVPTX_NUMBERS_60 "} */") : NVPTX_REGISTERS_60("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 62))
+    asm volatile(NVPTX_TEXT("", 63, " %62; /* {" NVPTX_NUMBERS_62 "} */") : NVPTX_REGISTERS_62("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 64))
+    asm volatile(NVPTX_TEXT("", 65, " %64; /* {" NVPTX_NUMBERS_64 "} */") : NVPTX_REGISTERS_64("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 72))
+    asm volatile(NVPTX_TEXT("", 73, " %72; /* {" NVPTX_NUMBERS_72 "} */") : NVPTX_REGISTERS_72("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 80))
+    asm volatile(NVPTX_TEXT("", 81, " %80; /* {" NVPTX_NUMBERS_80 "} */") : NVPTX_REGISTERS_80("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 88))
+    asm volatile(NVPTX_TEXT("", 89, " %88; /* {" NVPTX_NUMBERS_88 "} */") : NVPTX_REGISTERS_88("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 96))
+    asm volatile(NVPTX_TEXT("", 97, " %96; /* {" NVPTX_NUMBERS_96 "} */") : NVPTX_REGISTERS_96("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 104))
+    asm volatile(NVPTX_TEXT("", 105, " %104; /* {" NVPTX_NUMBERS_104 "} */") : NVPTX_REGISTERS_104("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 112))
+    asm volatile(NVPTX_TEXT("", 113, " %112; /* {" NVPTX_NUMBERS_112 "} */") : NVPTX_REGISTERS_112("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 120))
+    asm volatile(NVPTX_TEXT("", 121, " %120; /* {" NVPTX_NUMBERS_120 "} */") : NVPTX_REGISTERS_120("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 128))
+    asm volatile(NVPTX_TEXT("", 129, " %128; /* {" NVPTX_NUMBERS_128 "} */") : NVPTX_REGISTERS_128("+r", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " %4; /* {%0, %1, %2, %3} */") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 9, " %8; /* {%0, %1, %2, %3, %4, %5, %6, %7} */") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]), "+f"(d_.v_[4]), "+f"(d_.v_[5]), "+f"(d_.v_[6]), "+f"(d_.v_[7]) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 12))
+    asm volatile(NVPTX_TEXT("", 13, " %12; /* {" NVPTX_NUMBERS_12 "} */") : NVPTX_REGISTERS_12("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 16))
+    asm volatile(NVPTX_TEXT("", 17, " %16; /* {" NVPTX_NUMBERS_16 "} */") : NVPTX_REGISTERS_16("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 20))
+    asm volatile(NVPTX_TEXT("", 21, " %20; /* {" NVPTX_NUMBERS_20 "} */") : NVPTX_REGISTERS_20("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 24))
+    asm volatile(NVPTX_TEXT("", 25, " %24; /* {" NVPTX_NUMBERS_24 "} */") : NVPTX_REGISTERS_24("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 28))
+    asm volatile(NVPTX_TEXT("", 29, " %28; /* {" NVPTX_NUMBERS_28 "} */") : NVPTX_REGISTERS_28("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 32))
+    asm volatile(NVPTX_TEXT("", 33, " %32; /* {" NVPTX_NUMBERS_32 "} */") : NVPTX_REGISTERS_32("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 36))
+    asm volatile(NVPTX_TEXT("", 37, " %36; /* {" NVPTX_NUMBERS_36 "} */") : NVPTX_REGISTERS_36("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 40))
+    asm volatile(NVPTX_TEXT("", 41, " %40; /* {" NVPTX_NUMBERS_40 "} */") : NVPTX_REGISTERS_40("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 44))
+    asm volatile(NVPTX_TEXT("", 45, " %44; /* {" NVPTX_NUMBERS_44 "} */") : NVPTX_REGISTERS_44("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 48))
+    asm volatile(NVPTX_TEXT("", 49, " %48; /* {" NVPTX_NUMBERS_48 "} */") : NVPTX_REGISTERS_48("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 52))
+    asm volatile(NVPTX_TEXT("", 53, " %52; /* {" NVPTX_NUMBERS_52 "} */") : NVPTX_REGISTERS_52("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 56))
+    asm volatile(NVPTX_TEXT("", 57, " %56; /* {" NVPTX_NUMBERS_56 "} */") : NVPTX_REGISTERS_56("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 60))
+    asm volatile(NVPTX_TEXT("", 61, " %60; /* {" NVPTX_NUMBERS_60 "} */") : NVPTX_REGISTERS_60("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 64))
+    asm volatile(NVPTX_TEXT("", 65, " %64; /* {" NVPTX_NUMBERS_64 "} */") : NVPTX_REGISTERS_64("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 68))
+    asm volatile(NVPTX_TEXT("", 69, " %68; /* {" NVPTX_NUMBERS_68 "} */") : NVPTX_REGISTERS_68("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 72))
+    asm volatile(NVPTX_TEXT("", 73, " %72; /* {" NVPTX_NUMBERS_72 "} */") : NVPTX_REGISTERS_72("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 76))
+    asm volatile(NVPTX_TEXT("", 77, " %76; /* {" NVPTX_NUMBERS_76 "} */") : NVPTX_REGISTERS_76("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 80))
+    asm volatile(NVPTX_TEXT("", 81, " %80; /* {" NVPTX_NUMBERS_80 "} */") : NVPTX_REGISTERS_80("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 84))
+    asm volatile(NVPTX_TEXT("", 85, " %84; /* {" NVPTX_NUMBERS_84 "} */") : NVPTX_REGISTERS_84("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 88))
+    asm volatile(NVPTX_TEXT("", 89, " %88; /* {" NVPTX_NUMBERS_88 "} */") : NVPTX_REGISTERS_88("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 92))
+    asm volatile(NVPTX_TEXT("", 93, " %92; /* {" NVPTX_NUMBERS_92 "} */") : NVPTX_REGISTERS_92("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 96))
+    asm volatile(NVPTX_TEXT("", 97, " %96; /* {" NVPTX_NUMBERS_96 "} */") : NVPTX_REGISTERS_96("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 100))
+    asm volatile(NVPTX_TEXT("", 101, " %100; /* {" NVPTX_NUMBERS_100 "} */") : NVPTX_REGISTERS_100("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 104))
+    asm volatile(NVPTX_TEXT("", 105, " %104; /* {" NVPTX_NUMBERS_104 "} */") : NVPTX_REGISTERS_104("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 108))
+    asm volatile(NVPTX_TEXT("", 109, " %108; /* {" NVPTX_NUMBERS_108 "} */") : NVPTX_REGISTERS_108("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 112))
+    asm volatile(NVPTX_TEXT("", 113, " %112; /* {" NVPTX_NUMBERS_112 "} */") : NVPTX_REGISTERS_112("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 116))
+    asm volatile(NVPTX_TEXT("", 117, " %116; /* {" NVPTX_NUMBERS_116 "} */") : NVPTX_REGISTERS_116("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 120))
+    asm volatile(NVPTX_TEXT("", 121, " %120; /* {" NVPTX_NUMBERS_120 "} */") : NVPTX_REGISTERS_120("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 124))
+    asm volatile(NVPTX_TEXT("", 125, " %124; /* {" NVPTX_NUMBERS_124 "} */") : NVPTX_REGISTERS_124("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 128))
+    asm volatile(NVPTX_TEXT("", 129, " %128; /* {" NVPTX_NUMBERS_128 "} */") : NVPTX_REGISTERS_128("+f", d_.v_) : "n"(Pending_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90A_PTX80)) && !defined(NVPTX_IN_wgmma_asm_d_a_b_desc_accumulate_)
+#define NVPTX_IN_wgmma_asm_d_a_b_desc_accumulate_
+template <class Call_, class D_, class A_, class B_desc_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_accumulate_>, Call_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Accumulate_ &accumulate_) {
+  if constexpr (D_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 10, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, accumulate_; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 14, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, accumulate_; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 12))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %17, 0; ", 18, " {" NVPTX_NUMBERS_12 "}, {%12, %13, %14, %15}, %16, accumulate_; }") : NVPTX_REGISTERS_12("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 16))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %21, 0; ", 22, " {" NVPTX_NUMBERS_16 "}, {%16, %17, %18, %19}, %20, accumulate_; }") : NVPTX_REGISTERS_16("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 24))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %29, 0; ", 30, " {" NVPTX_NUMBERS_24 "}, {%24, %25, %26, %27}, %28, accumulate_; }") : NVPTX_REGISTERS_24("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 32))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %37, 0; ", 38, " {" NVPTX_NUMBERS_32 "}, {%32, %33, %34, %35}, %36, accumulate_; }") : NVPTX_REGISTERS_32("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 40))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %45, 0; ", 46, " {" NVPTX_NUMBERS_40 "}, {%40, %41, %42, %43}, %44, accumulate_; }") : NVPTX_REGISTERS_40("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 48))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %53, 0; ", 54, " {" NVPTX_NUMBERS_48 "}, {%48, %49, %50, %51}, %52, accumulate_; }") : NVPTX_REGISTERS_48("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 56))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %61, 0; ", 62, " {" NVPTX_NUMBERS_56 "}, {%56, %57, %58, %59}, %60, accumulate_; }") : NVPTX_REGISTERS_56("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 64))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %69, 0; ", 70, " {" NVPTX_NUMBERS_64 "}, {%64, %65, %66, %67}, %68, accumulate_; }") : NVPTX_REGISTERS_64("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 72))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %77, 0; ", 78, " {" NVPTX_NUMBERS_72 "}, {%72, %73, %74, %75}, %76, accumulate_; }") : NVPTX_REGISTERS_72("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 80))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %85, 0; ", 86, " {" NVPTX_NUMBERS_80 "}, {%80, %81, %82, %83}, %84, accumulate_; }") : NVPTX_REGISTERS_80("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 88))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %93, 0; ", 94, " {" NVPTX_NUMBERS_88 "}, {%88, %89, %90, %91}, %92, accumulate_; }") : NVPTX_REGISTERS_88("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 96))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %101, 0; ", 102, " {" NVPTX_NUMBERS_96 "}, {%96, %97, %98, %99}, %100, accumulate_; }") : NVPTX_REGISTERS_96("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 104))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %109, 0; ", 110, " {" NVPTX_NUMBERS_104 "}, {%104, %105, %106, %107}, %108, accumulate_; }") : NVPTX_REGISTERS_104("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 112))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %117, 0; ", 118, " {" NVPTX_NUMBERS_112 "}, {%112, %113, %114, %115}, %116, accumulate_; }") : NVPTX_REGISTERS_112("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 120))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %125, 0; ", 126, " {" NVPTX_NUMBERS_120 "}, {%120, %121, %122, %123}, %124, accumulate_; }") : NVPTX_REGISTERS_120("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 128))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %133, 0; ", 134, " {" NVPTX_NUMBERS_128 "}, {%128, %129, %130, %131}, %132, accumulate_; }") : NVPTX_REGISTERS_128("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90A_PTX80)) && !defined(NVPTX_IN_wgmma_asm_d_a_b_desc_accumulate_scale_a_scale_b_)
+#define NVPTX_IN_wgmma_asm_d_a_b_desc_accumulate_scale_a_scale_b_
+template <class Call_, class D_, class A_, class B_desc_, class Accumulate_, long long Scale_a_, long long Scale_b_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_accumulate_scale_a_scale_b_>, Call_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Accumulate_ &accumulate_, Immediate_<Scale_a_>, Immediate_<Scale_b_>) {
+  if constexpr (D_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; ", 10, " {%0, %1}, {%2, %3, %4, %5}, %6, accumulate_, %8, %9; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 12, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, accumulate_, %10, %11; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 6))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %11, 0; ", 14, " {%0, %1, %2, %3, %4, %5}, {%6, %7, %8, %9}, %10, accumulate_, %12, %13; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 16, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, accumulate_, %14, %15; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 10))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %15, 0; ", 18, " {" NVPTX_NUMBERS_10 "}, {%10, %11, %12, %13}, %14, accumulate_, %16, %17; }") : NVPTX_REGISTERS_10("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 12))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %17, 0; ", 20, " {" NVPTX_NUMBERS_12 "}, {%12, %13, %14, %15}, %16, accumulate_, %18, %19; }") : NVPTX_REGISTERS_12("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 14))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %19, 0; ", 22, " {" NVPTX_NUMBERS_14 "}, {%14, %15, %16, %17}, %18, accumulate_, %20, %21; }") : NVPTX_REGISTERS_14("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 16))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %21, 0; ", 24, " {" NVPTX_NUMBERS_16 "}, {%16, %17, %18, %19}, %20, accumulate_, %22, %23; }") : NVPTX_REGISTERS_16("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 18))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %23, 0; ", 26, " {" NVPTX_NUMBERS_18 "}, {%18, %19, %20, %21}, %22, accumulate_, %24, %25; }") : NVPTX_REGISTERS_18("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 20))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %25, 0; ", 28, " {" NVPTX_NUMBERS_20 "}, {%20, %21, %22, %23}, %24, accumulate_, %26, %27; }") : NVPTX_REGISTERS_20("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 22))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %27, 0; ", 30, " {" NVPTX_NUMBERS_22 "}, {%22, %23, %24, %25}, %26, accumulate_, %28, %29; }") : NVPTX_REGISTERS_22("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 24))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %29, 0; ", 32, " {" NVPTX_NUMBERS_24 "}, {%24, %25, %26, %27}, %28, accumulate_, %30, %31; }") : NVPTX_REGISTERS_24("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 26))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %31, 0; ", 34, " {" NVPTX_NUMBERS_26 "}, {%26, %27, %28, %29}, %30, accumulate_, %32, %33; }") : NVPTX_REGISTERS_26("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 28))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %33, 0; ", 36, " {" NVPTX_NUMBERS_28 "}, {%28, %29, %30, %31}, %32, accumulate_, %34, %35; }") : NVPTX_REGISTERS_28("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 30))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %35, 0; ", 38, " {" NVPTX_NUMBERS_30 "}, {%30, %31, %32, %33}, %34, accumulate_, %36, %37; }") : NVPTX_REGISTERS_30("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 32))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %37, 0; ", 40, " {" NVPTX_NUMBERS_32 "}, {%32, %33, %34, %35}, %36, accumulate_, %38, %39; }") : NVPTX_REGISTERS_32("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 34))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %39, 0; ", 42, " {" NVPTX_NUMBERS_34 "}, {%34, %35, %36, %37}, %38, accumulate_, %40, %41; }") : NVPTX_REGISTERS_34("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 36))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %41, 0; ", 44, " {" NVPTX_NUMBERS_36 "}, {%36, %37, %38, %39}, %40, accumulate_, %42, %43; }") : NVPTX_REGISTERS_36("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 38))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %43, 0; ", 46, " {" NVPTX_NUMBERS_38 "}, {%38, %39, %40, %41}, %42, accumulate_, %44, %45; }") : NVPTX_REGISTERS_38("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 40))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %45, 0; ", 48, " {" NVPTX_NUMBERS_40 "}, {%40, %41, %42, %43}, %44, accumulate_, %46, %47; }") : NVPTX_REGISTERS_40("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 42))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %47, 0; ", 50, " {" NVPTX_NUMBERS_42 "}, {%42, %43, %44, %45}, %46, accumulate_, %48, %49; }") : NVPTX_REGISTERS_42("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 44))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %49, 0; ", 52, " {" NVPTX_NUMBERS_44 "}, {%44, %45, %46, %47}, %48, accumulate_, %50, %51; }") : NVPTX_REGISTERS_44("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 46))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %51, 0; ", 54, " {" NVPTX_NUMBERS_46 "}, {%46, %47, %48, %49}, %50, accumulate_, %52, %53; }") : NVPTX_REGISTERS_46("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 48))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %53, 0; ", 56, " {" NVPTX_NUMBERS_48 "}, {%48, %49, %50, %51}, %52, accumulate_, %54, %55; }") : NVPTX_REGISTERS_48("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 50))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %55, 0; ", 58, " {" NVPTX_NUMBERS_50 "}, {%50, %51, %52, %53}, %54, accumulate_, %56, %57; }") : NVPTX_REGISTERS_50("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 52))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %57, 0; ", 60, " {" NVPTX_NUMBERS_52 "}, {%52, %53, %54, %55}, %56, accumulate_, %58, %59; }") : NVPTX_REGISTERS_52("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 54))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %59, 0; ", 62, " {" NVPTX_NUMBERS_54 "}, {%54, %55, %56, %57}, %58, accumulate_, %60, %61; }") : NVPTX_REGISTERS_54("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 56))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %61, 0; ", 64, " {" NVPTX_NUMBERS_56 "}, {%56, %57, %58, %59}, %60, accumulate_, %62, %63; }") : NVPTX_REGISTERS_56("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 58))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %63, 0; ", 66, " {" NVPTX_NUMBERS_58 "}, {%58, %59, %60, %61}, %62, accumulate_, %64, %65; }") : NVPTX_REGISTERS_58("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 60))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %65, 0; ", 68, " {" NVPTX_NUMBERS_60 "}, {%60, %61, %62, %63}, %64, accumulate_, %66, %67; }") : NVPTX_REGISTERS_60("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 62))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %67, 0; ", 70, " {" NVPTX_NUMBERS_62 "}, {%62, %63, %64, %65}, %66, accumulate_, %68, %69; }") : NVPTX_REGISTERS_62("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 64))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %69, 0; ", 72, " {" NVPTX_NUMBERS_64 "}, {%64, %65, %66, %67}, %68, accumulate_, %70, %71; }") : NVPTX_REGISTERS_64("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 12, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, accumulate_, %10, %11; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 16, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, accumulate_, %14, %15; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]), "+f"(d_.v_[4]), "+f"(d_.v_[5]), "+f"(d_.v_[6]), "+f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 12))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %17, 0; ", 20, " {" NVPTX_NUMBERS_12 "}, {%12, %13, %14, %15}, %16, accumulate_, %18, %19; }") : NVPTX_REGISTERS_12("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 16))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %21, 0; ", 24, " {" NVPTX_NUMBERS_16 "}, {%16, %17, %18, %19}, %20, accumulate_, %22, %23; }") : NVPTX_REGISTERS_16("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 20))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %25, 0; ", 28, " {" NVPTX_NUMBERS_20 "}, {%20, %21, %22, %23}, %24, accumulate_, %26, %27; }") : NVPTX_REGISTERS_20("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 24))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %29, 0; ", 32, " {" NVPTX_NUMBERS_24 "}, {%24, %25, %26, %27}, %28, accumulate_, %30, %31; }") : NVPTX_REGISTERS_24("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 28))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %33, 0; ", 36, " {" NVPTX_NUMBERS_28 "}, {%28, %29, %30, %31}, %32, accumulate_, %34, %35; }") : NVPTX_REGISTERS_28("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 32))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %37, 0; ", 40, " {" NVPTX_NUMBERS_32 "}, {%32, %33, %34, %35}, %36, accumulate_, %38, %39; }") : NVPTX_REGISTERS_32("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 36))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %41, 0; ", 44, " {" NVPTX_NUMBERS_36 "}, {%36, %37, %38, %39}, %40, accumulate_, %42, %43; }") : NVPTX_REGISTERS_36("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 40))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %45, 0; ", 48, " {" NVPTX_NUMBERS_40 "}, {%40, %41, %42, %43}, %44, accumulate_, %46, %47; }") : NVPTX_REGISTERS_40("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 44))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %49, 0; ", 52, " {" NVPTX_NUMBERS_44 "}, {%44, %45, %46, %47}, %48, accumulate_, %50, %51; }") : NVPTX_REGISTERS_44("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 48))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %53, 0; ", 56, " {" NVPTX_NUMBERS_48 "}, {%48, %49, %50, %51}, %52, accumulate_, %54, %55; }") : NVPTX_REGISTERS_48("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 52))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %57, 0; ", 60, " {" NVPTX_NUMBERS_52 "}, {%52, %53, %54, %55}, %56, accumulate_, %58, %59; }") : NVPTX_REGISTERS_52("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 56))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %61, 0; ", 64, " {" NVPTX_NUMBERS_56 "}, {%56, %57, %58, %59}, %60, accumulate_, %62, %63; }") : NVPTX_REGISTERS_56("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 60))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %65, 0; ", 68, " {" NVPTX_NUMBERS_60 "}, {%60, %61, %62, %63}, %64, accumulate_, %66, %67; }") : NVPTX_REGISTERS_60("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 64))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %69, 0; ", 72, " {" NVPTX_NUMBERS_64 "}, {%64, %65, %66, %67}, %68, accumulate_, %70, %71; }") : NVPTX_REGISTERS_64("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 68))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %73, 0; ", 76, " {" NVPTX_NUMBERS_68 "}, {%68, %69, %70, %71}, %72, accumulate_, %74, %75; }") : NVPTX_REGISTERS_68("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 72))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %77, 0; ", 80, " {" NVPTX_NUMBERS_72 "}, {%72, %73, %74, %75}, %76, accumulate_, %78, %79; }") : NVPTX_REGISTERS_72("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 76))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %81, 0; ", 84, " {" NVPTX_NUMBERS_76 "}, {%76, %77, %78, %79}, %80, accumulate_, %82, %83; }") : NVPTX_REGISTERS_76("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 80))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %85, 0; ", 88, " {" NVPTX_NUMBERS_80 "}, {%80, %81, %82, %83}, %84, accumulate_, %86, %87; }") : NVPTX_REGISTERS_80("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 84))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %89, 0; ", 92, " {" NVPTX_NUMBERS_84 "}, {%84, %85, %86, %87}, %88, accumulate_, %90, %91; }") : NVPTX_REGISTERS_84("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 88))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %93, 0; ", 96, " {" NVPTX_NUMBERS_88 "}, {%88, %89, %90, %91}, %92, accumulate_, %94, %95; }") : NVPTX_REGISTERS_88("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 92))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %97, 0; ", 100, " {" NVPTX_NUMBERS_92 "}, {%92, %93, %94, %95}, %96, accumulate_, %98, %99; }") : NVPTX_REGISTERS_92("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 96))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %101, 0; ", 104, " {" NVPTX_NUMBERS_96 "}, {%96, %97, %98, %99}, %100, accumulate_, %102, %103; }") : NVPTX_REGISTERS_96("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 100))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %105, 0; ", 108, " {" NVPTX_NUMBERS_100 "}, {%100, %101, %102, %103}, %104, accumulate_, %106, %107; }") : NVPTX_REGISTERS_100("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 104))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %109, 0; ", 112, " {" NVPTX_NUMBERS_104 "}, {%104, %105, %106, %107}, %108, accumulate_, %110, %111; }") : NVPTX_REGISTERS_104("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 108))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %113, 0; ", 116, " {" NVPTX_NUMBERS_108 "}, {%108, %109, %110, %111}, %112, accumulate_, %114, %115; }") : NVPTX_REGISTERS_108("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 112))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %117, 0; ", 120, " {" NVPTX_NUMBERS_112 "}, {%112, %113, %114, %115}, %116, accumulate_, %118, %119; }") : NVPTX_REGISTERS_112("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 116))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %121, 0; ", 124, " {" NVPTX_NUMBERS_116 "}, {%116, %117, %118, %119}, %120, accumulate_, %122, %123; }") : NVPTX_REGISTERS_116("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 120))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %125, 0; ", 128, " {" NVPTX_NUMBERS_120 "}, {%120, %121, %122, %123}, %124, accumulate_, %126, %127; }") : NVPTX_REGISTERS_120("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 124))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %129, 0; ", 132, " {" NVPTX_NUMBERS_124 "}, {%124, %125, %126, %127}, %128, accumulate_, %130, %131; }") : NVPTX_REGISTERS_124("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 128))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %133, 0; ", 136, " {" NVPTX_NUMBERS_128 "}, {%128, %129, %130, %131}, %132, accumulate_, %134, %135; }") : NVPTX_REGISTERS_128("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90A_PTX80)) && !defined(NVPTX_IN_wgmma_asm_d_a_b_desc_accumulate_scale_a_scale_b_transpose_b_)
+#define NVPTX_IN_wgmma_asm_d_a_b_desc_accumulate_scale_a_scale_b_transpose_b_
+template <class Call_, class D_, class A_, class B_desc_, class Accumulate_, long long Scale_a_, long long Scale_b_, long long Transpose_b_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_accumulate_scale_a_scale_b_transpose_b_>, Call_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Accumulate_ &accumulate_, Immediate_<Scale_a_>, Immediate_<Scale_b_>, Immediate_<Transpose_b_>) {
+  if constexpr (D_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; ", 11, " {%0, %1}, {%2, %3, %4, %5}, %6, accumulate_, %8, %9, %10; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 13, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, accumulate_, %10, %11, %12; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 6))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %11, 0; ", 15, " {%0, %1, %2, %3, %4, %5}, {%6, %7, %8, %9}, %10, accumulate_, %12, %13, %14; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 17, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, accumulate_, %14, %15, %16; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 10))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %15, 0; ", 19, " {" NVPTX_NUMBERS_10 "}, {%10, %11, %12, %13}, %14, accumulate_, %16, %17, %18; }") : NVPTX_REGISTERS_10("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 12))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %17, 0; ", 21, " {" NVPTX_NUMBERS_12 "}, {%12, %13, %14, %15}, %16, accumulate_, %18, %19, %20; }") : NVPTX_REGISTERS_12("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 14))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %19, 0; ", 23, " {" NVPTX_NUMBERS_14 "}, {%14, %15, %16, %17}, %18, accumulate_, %20, %21, %22; }") : NVPTX_REGISTERS_14("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 16))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %21, 0; ", 25, " {" NVPTX_NUMBERS_16 "}, {%16, %17, %18, %19}, %20, accumulate_, %22, %23, %24; }") : NVPTX_REGISTERS_16("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 18))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %23, 0; ", 27, " {" NVPTX_NUMBERS_18 "}, {%18, %19, %20, %21}, %22, accumulate_, %24, %25, %26; }") : NVPTX_REGISTERS_18("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 20))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %25, 0; ", 29, " {" NVPTX_NUMBERS_20 "}, {%20, %21, %22, %23}, %24, accumulate_, %26, %27, %28; }") : NVPTX_REGISTERS_20("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 22))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %27, 0; ", 31, " {" NVPTX_NUMBERS_22 "}, {%22, %23, %24, %25}, %26, accumulate_, %28, %29, %30; }") : NVPTX_REGISTERS_22("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 24))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %29, 0; ", 33, " {" NVPTX_NUMBERS_24 "}, {%24, %25, %26, %27}, %28, accumulate_, %30, %31, %32; }") : NVPTX_REGISTERS_24("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 26))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %31, 0; ", 35, " {" NVPTX_NUMBERS_26 "}, {%26, %27, %28, %29}, %30, accumulate_, %32, %33, %34; }") : NVPTX_REGISTERS_26("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 28))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %33, 0; ", 37, " {" NVPTX_NUMBERS_28 "}, {%28, %29, %30, %31}, %32, accumulate_, %34, %35, %36; }") : NVPTX_REGISTERS_28("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 30))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %35, 0; ", 39, " {" NVPTX_NUMBERS_30 "}, {%30, %31, %32, %33}, %34, accumulate_, %36, %37, %38; }") : NVPTX_REGISTERS_30("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 32))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %37, 0; ", 41, " {" NVPTX_NUMBERS_32 "}, {%32, %33, %34, %35}, %36, accumulate_, %38, %39, %40; }") : NVPTX_REGISTERS_32("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 34))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %39, 0; ", 43, " {" NVPTX_NUMBERS_34 "}, {%34, %35, %36, %37}, %38, accumulate_, %40, %41, %42; }") : NVPTX_REGISTERS_34("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 36))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %41, 0; ", 45, " {" NVPTX_NUMBERS_36 "}, {%36, %37, %38, %39}, %40, accumulate_, %42, %43, %44; }") : NVPTX_REGISTERS_36("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 38))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %43, 0; ", 47, " {" NVPTX_NUMBERS_38 "}, {%38, %39, %40, %41}, %42, accumulate_, %44, %45, %46; }") : NVPTX_REGISTERS_38("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 40))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %45, 0; ", 49, " {" NVPTX_NUMBERS_40 "}, {%40, %41, %42, %43}, %44, accumulate_, %46, %47, %48; }") : NVPTX_REGISTERS_40("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 42))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %47, 0; ", 51, " {" NVPTX_NUMBERS_42 "}, {%42, %43, %44, %45}, %46, accumulate_, %48, %49, %50; }") : NVPTX_REGISTERS_42("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 44))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %49, 0; ", 53, " {" NVPTX_NUMBERS_44 "}, {%44, %45, %46, %47}, %48, accumulate_, %50, %51, %52; }") : NVPTX_REGISTERS_44("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 46))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %51, 0; ", 55, " {" NVPTX_NUMBERS_46 "}, {%46, %47, %48, %49}, %50, accumulate_, %52, %53, %54; }") : NVPTX_REGISTERS_46("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 48))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %53, 0; ", 57, " {" NVPTX_NUMBERS_48 "}, {%48, %49, %50, %51}, %52, accumulate_, %54, %55, %56; }") : NVPTX_REGISTERS_48("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 50))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %55, 0; ", 59, " {" NVPTX_NUMBERS_50 "}, {%50, %51, %52, %53}, %54, accumulate_, %56, %57, %58; }") : NVPTX_REGISTERS_50("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 52))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %57, 0; ", 61, " {" NVPTX_NUMBERS_52 "}, {%52, %53, %54, %55}, %56, accumulate_, %58, %59, %60; }") : NVPTX_REGISTERS_52("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 54))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %59, 0; ", 63, " {" NVPTX_NUMBERS_54 "}, {%54, %55, %56, %57}, %58, accumulate_, %60, %61, %62; }") : NVPTX_REGISTERS_54("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 56))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %61, 0; ", 65, " {" NVPTX_NUMBERS_56 "}, {%56, %57, %58, %59}, %60, accumulate_, %62, %63, %64; }") : NVPTX_REGISTERS_56("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 58))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %63, 0; ", 67, " {" NVPTX_NUMBERS_58 "}, {%58, %59, %60, %61}, %62, accumulate_, %64, %65, %66; }") : NVPTX_REGISTERS_58("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 60))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %65, 0; ", 69, " {" NVPTX_NUMBERS_60 "}, {%60, %61, %62, %63}, %64, accumulate_, %66, %67, %68; }") : NVPTX_REGISTERS_60("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 62))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %67, 0; ", 71, " {" NVPTX_NUMBERS_62 "}, {%62, %63, %64, %65}, %66, accumulate_, %68, %69, %70; }") : NVPTX_REGISTERS_62("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 64))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %69, 0; ", 73, " {" NVPTX_NUMBERS_64 "}, {%64, %65, %66, %67}, %68, accumulate_, %70, %71, %72; }") : NVPTX_REGISTERS_64("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 13, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, accumulate_, %10, %11, %12; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 17, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, accumulate_, %14, %15, %16; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]), "+f"(d_.v_[4]), "+f"(d_.v_[5]), "+f"(d_.v_[6]), "+f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 12))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %17, 0; ", 21, " {" NVPTX_NUMBERS_12 "}, {%12, %13, %14, %15}, %16, accumulate_, %18, %19, %20; }") : NVPTX_REGISTERS_12("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 16))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %21, 0; ", 25, " {" NVPTX_NUMBERS_16 "}, {%16, %17, %18, %19}, %20, accumulate_, %22, %23, %24; }") : NVPTX_REGISTERS_16("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 20))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %25, 0; ", 29, " {" NVPTX_NUMBERS_20 "}, {%20, %21, %22, %23}, %24, accumulate_, %26, %27, %28; }") : NVPTX_REGISTERS_20("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 24))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %29, 0; ", 33, " {" NVPTX_NUMBERS_24 "}, {%24, %25, %26, %27}, %28, accumulate_, %30, %31, %32; }") : NVPTX_REGISTERS_24("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 28))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %33, 0; ", 37, " {" NVPTX_NUMBERS_28 "}, {%28, %29, %30, %31}, %32, accumulate_, %34, %35, %36; }") : NVPTX_REGISTERS_28("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 32))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %37, 0; ", 41, " {" NVPTX_NUMBERS_32 "}, {%32, %33, %34, %35}, %36, accumulate_, %38, %39, %40; }") : NVPTX_REGISTERS_32("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 36))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %41, 0; ", 45, " {" NVPTX_NUMBERS_36 "}, {%36, %37, %38, %39}, %40, accumulate_, %42, %43, %44; }") : NVPTX_REGISTERS_36("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 40))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %45, 0; ", 49, " {" NVPTX_NUMBERS_40 "}, {%40, %41, %42, %43}, %44, accumulate_, %46, %47, %48; }") : NVPTX_REGISTERS_40("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 44))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %49, 0; ", 53, " {" NVPTX_NUMBERS_44 "}, {%44, %45, %46, %47}, %48, accumulate_, %50, %51, %52; }") : NVPTX_REGISTERS_44("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 48))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %53, 0; ", 57, " {" NVPTX_NUMBERS_48 "}, {%48, %49, %50, %51}, %52, accumulate_, %54, %55, %56; }") : NVPTX_REGISTERS_48("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 52))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %57, 0; ", 61, " {" NVPTX_NUMBERS_52 "}, {%52, %53, %54, %55}, %56, accumulate_, %58, %59, %60; }") : NVPTX_REGISTERS_52("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 56))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %61, 0; ", 65, " {" NVPTX_NUMBERS_56 "}, {%56, %57, %58, %59}, %60, accumulate_, %62, %63, %64; }") : NVPTX_REGISTERS_56("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 60))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %65, 0; ", 69, " {" NVPTX_NUMBERS_60 "}, {%60, %61, %62, %63}, %64, accumulate_, %66, %67, %68; }") : NVPTX_REGISTERS_60("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 64))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %69, 0; ", 73, " {" NVPTX_NUMBERS_64 "}, {%64, %65, %66, %67}, %68, accumulate_, %70, %71, %72; }") : NVPTX_REGISTERS_64("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 68))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %73, 0; ", 77, " {" NVPTX_NUMBERS_68 "}, {%68, %69, %70, %71}, %72, accumulate_, %74, %75, %76; }") : NVPTX_REGISTERS_68("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 72))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %77, 0; ", 81, " {" NVPTX_NUMBERS_72 "}, {%72, %73, %74, %75}, %76, accumulate_, %78, %79, %80; }") : NVPTX_REGISTERS_72("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 76))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %81, 0; ", 85, " {" NVPTX_NUMBERS_76 "}, {%76, %77, %78, %79}, %80, accumulate_, %82, %83, %84; }") : NVPTX_REGISTERS_76("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 80))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %85, 0; ", 89, " {" NVPTX_NUMBERS_80 "}, {%80, %81, %82, %83}, %84, accumulate_, %86, %87, %88; }") : NVPTX_REGISTERS_80("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 84))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %89, 0; ", 93, " {" NVPTX_NUMBERS_84 "}, {%84, %85, %86, %87}, %88, accumulate_, %90, %91, %92; }") : NVPTX_REGISTERS_84("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 88))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %93, 0; ", 97, " {" NVPTX_NUMBERS_88 "}, {%88, %89, %90, %91}, %92, accumulate_, %94, %95, %96; }") : NVPTX_REGISTERS_88("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 92))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %97, 0; ", 101, " {" NVPTX_NUMBERS_92 "}, {%92, %93, %94, %95}, %96, accumulate_, %98, %99, %100; }") : NVPTX_REGISTERS_92("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 96))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %101, 0; ", 105, " {" NVPTX_NUMBERS_96 "}, {%96, %97, %98, %99}, %100, accumulate_, %102, %103, %104; }") : NVPTX_REGISTERS_96("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 100))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %105, 0; ", 109, " {" NVPTX_NUMBERS_100 "}, {%100, %101, %102, %103}, %104, accumulate_, %106, %107, %108; }") : NVPTX_REGISTERS_100("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 104))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %109, 0; ", 113, " {" NVPTX_NUMBERS_104 "}, {%104, %105, %106, %107}, %108, accumulate_, %110, %111, %112; }") : NVPTX_REGISTERS_104("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 108))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %113, 0; ", 117, " {" NVPTX_NUMBERS_108 "}, {%108, %109, %110, %111}, %112, accumulate_, %114, %115, %116; }") : NVPTX_REGISTERS_108("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 112))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %117, 0; ", 121, " {" NVPTX_NUMBERS_112 "}, {%112, %113, %114, %115}, %116, accumulate_, %118, %119, %120; }") : NVPTX_REGISTERS_112("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 116))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %121, 0; ", 125, " {" NVPTX_NUMBERS_116 "}, {%116, %117, %118, %119}, %120, accumulate_, %122, %123, %124; }") : NVPTX_REGISTERS_116("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 120))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %125, 0; ", 129, " {" NVPTX_NUMBERS_120 "}, {%120, %121, %122, %123}, %124, accumulate_, %126, %127, %128; }") : NVPTX_REGISTERS_120("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 124))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %129, 0; ", 133, " {" NVPTX_NUMBERS_124 "}, {%124, %125, %126, %127}, %128, accumulate_, %130, %131, %132; }") : NVPTX_REGISTERS_124("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 128))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %133, 0; ", 137, " {" NVPTX_NUMBERS_128 "}, {%128, %129, %130, %131}, %132, accumulate_, %134, %135, %136; }") : NVPTX_REGISTERS_128("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90A_PTX82)) && !defined(NVPTX_IN_wgmma_asm_d_a_b_desc_metadata_accumulate_selector_)
+#define NVPTX_IN_wgmma_asm_d_a_b_desc_metadata_accumulate_selector_
+template <class Call_, class D_, class A_, class B_desc_, class Metadata_, class Accumulate_, long long Selector_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_metadata_accumulate_selector_>, Call_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Accumulate_ &accumulate_, Immediate_<Selector_>) {
+  if constexpr (D_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %11, 0; ", 12, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, %9, %10, accumulate_; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %15, 0; ", 16, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, %13, %14, accumulate_; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 12))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %19, 0; ", 20, " {" NVPTX_NUMBERS_12 "}, {%12, %13, %14, %15}, %16, %17, %18, accumulate_; }") : NVPTX_REGISTERS_12("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 16))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %23, 0; ", 24, " {" NVPTX_NUMBERS_16 "}, {%16, %17, %18, %19}, %20, %21, %22, accumulate_; }") : NVPTX_REGISTERS_16("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 24))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %31, 0; ", 32, " {" NVPTX_NUMBERS_24 "}, {%24, %25, %26, %27}, %28, %29, %30, accumulate_; }") : NVPTX_REGISTERS_24("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 32))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %39, 0; ", 40, " {" NVPTX_NUMBERS_32 "}, {%32, %33, %34, %35}, %36, %37, %38, accumulate_; }") : NVPTX_REGISTERS_32("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 40))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %47, 0; ", 48, " {" NVPTX_NUMBERS_40 "}, {%40, %41, %42, %43}, %44, %45, %46, accumulate_; }") : NVPTX_REGISTERS_40("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 48))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %55, 0; ", 56, " {" NVPTX_NUMBERS_48 "}, {%48, %49, %50, %51}, %52, %53, %54, accumulate_; }") : NVPTX_REGISTERS_48("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 56))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %63, 0; ", 64, " {" NVPTX_NUMBERS_56 "}, {%56, %57, %58, %59}, %60, %61, %62, accumulate_; }") : NVPTX_REGISTERS_56("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 64))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %71, 0; ", 72, " {" NVPTX_NUMBERS_64 "}, {%64, %65, %66, %67}, %68, %69, %70, accumulate_; }") : NVPTX_REGISTERS_64("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 72))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %79, 0; ", 80, " {" NVPTX_NUMBERS_72 "}, {%72, %73, %74, %75}, %76, %77, %78, accumulate_; }") : NVPTX_REGISTERS_72("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 80))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %87, 0; ", 88, " {" NVPTX_NUMBERS_80 "}, {%80, %81, %82, %83}, %84, %85, %86, accumulate_; }") : NVPTX_REGISTERS_80("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 88))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %95, 0; ", 96, " {" NVPTX_NUMBERS_88 "}, {%88, %89, %90, %91}, %92, %93, %94, accumulate_; }") : NVPTX_REGISTERS_88("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 96))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %103, 0; ", 104, " {" NVPTX_NUMBERS_96 "}, {%96, %97, %98, %99}, %100, %101, %102, accumulate_; }") : NVPTX_REGISTERS_96("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 104))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %111, 0; ", 112, " {" NVPTX_NUMBERS_104 "}, {%104, %105, %106, %107}, %108, %109, %110, accumulate_; }") : NVPTX_REGISTERS_104("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 112))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %119, 0; ", 120, " {" NVPTX_NUMBERS_112 "}, {%112, %113, %114, %115}, %116, %117, %118, accumulate_; }") : NVPTX_REGISTERS_112("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 120))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %127, 0; ", 128, " {" NVPTX_NUMBERS_120 "}, {%120, %121, %122, %123}, %124, %125, %126, accumulate_; }") : NVPTX_REGISTERS_120("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 128))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %135, 0; ", 136, " {" NVPTX_NUMBERS_128 "}, {%128, %129, %130, %131}, %132, %133, %134, accumulate_; }") : NVPTX_REGISTERS_128("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90A_PTX82)) && !defined(NVPTX_IN_wgmma_asm_d_a_b_desc_metadata_accumulate_selector_scale_a_scale_b_)
+#define NVPTX_IN_wgmma_asm_d_a_b_desc_metadata_accumulate_selector_scale_a_scale_b_
+template <class Call_, class D_, class A_, class B_desc_, class Metadata_, class Accumulate_, long long Selector_, long long Scale_a_, long long Scale_b_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_metadata_accumulate_selector_scale_a_scale_b_>, Call_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Accumulate_ &accumulate_, Immediate_<Selector_>, Immediate_<Scale_a_>, Immediate_<Scale_b_>) {
+  if constexpr (D_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 12, " {%0, %1}, {%2, %3, %4, %5}, %6, %7, %8, accumulate_, %10, %11; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %11, 0; ", 14, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, %9, %10, accumulate_, %12, %13; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 6))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 16, " {%0, %1, %2, %3, %4, %5}, {%6, %7, %8, %9}, %10, %11, %12, accumulate_, %14, %15; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %15, 0; ", 18, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, %13, %14, accumulate_, %16, %17; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 10))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %17, 0; ", 20, " {" NVPTX_NUMBERS_10 "}, {%10, %11, %12, %13}, %14, %15, %16, accumulate_, %18, %19; }") : NVPTX_REGISTERS_10("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 12))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %19, 0; ", 22, " {" NVPTX_NUMBERS_12 "}, {%12, %13, %14, %15}, %16, %17, %18, accumulate_, %20, %21; }") : NVPTX_REGISTERS_12("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 14))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %21, 0; ", 24, " {" NVPTX_NUMBERS_14 "}, {%14, %15, %16, %17}, %18, %19, %20, accumulate_, %22, %23; }") : NVPTX_REGISTERS_14("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 16))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %23, 0; ", 26, " {" NVPTX_NUMBERS_16 "}, {%16, %17, %18, %19}, %20, %21, %22, accumulate_, %24, %25; }") : NVPTX_REGISTERS_16("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 18))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %25, 0; ", 28, " {" NVPTX_NUMBERS_18 "}, {%18, %19, %20, %21}, %22, %23, %24, accumulate_, %26, %27; }") : NVPTX_REGISTERS_18("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 20))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %27, 0; ", 30, " {" NVPTX_NUMBERS_20 "}, {%20, %21, %22, %23}, %24, %25, %26, accumulate_, %28, %29; }") : NVPTX_REGISTERS_20("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 22))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %29, 0; ", 32, " {" NVPTX_NUMBERS_22 "}, {%22, %23, %24, %25}, %26, %27, %28, accumulate_, %30, %31; }") : NVPTX_REGISTERS_22("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 24))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %31, 0; ", 34, " {" NVPTX_NUMBERS_24 "}, {%24, %25, %26, %27}, %28, %29, %30, accumulate_, %32, %33; }") : NVPTX_REGISTERS_24("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 26))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %33, 0; ", 36, " {" NVPTX_NUMBERS_26 "}, {%26, %27, %28, %29}, %30, %31, %32, accumulate_, %34, %35; }") : NVPTX_REGISTERS_26("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 28))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %35, 0; ", 38, " {" NVPTX_NUMBERS_28 "}, {%28, %29, %30, %31}, %32, %33, %34, accumulate_, %36, %37; }") : NVPTX_REGISTERS_28("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 30))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %37, 0; ", 40, " {" NVPTX_NUMBERS_30 "}, {%30, %31, %32, %33}, %34, %35, %36, accumulate_, %38, %39; }") : NVPTX_REGISTERS_30("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 32))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %39, 0; ", 42, " {" NVPTX_NUMBERS_32 "}, {%32, %33, %34, %35}, %36, %37, %38, accumulate_, %40, %41; }") : NVPTX_REGISTERS_32("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 34))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %41, 0; ", 44, " {" NVPTX_NUMBERS_34 "}, {%34, %35, %36, %37}, %38, %39, %40, accumulate_, %42, %43; }") : NVPTX_REGISTERS_34("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 36))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %43, 0; ", 46, " {" NVPTX_NUMBERS_36 "}, {%36, %37, %38, %39}, %40, %41, %42, accumulate_, %44, %45; }") : NVPTX_REGISTERS_36("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 38))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %45, 0; ", 48, " {" NVPTX_NUMBERS_38 "}, {%38, %39, %40, %41}, %42, %43, %44, accumulate_, %46, %47; }") : NVPTX_REGISTERS_38("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 40))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %47, 0; ", 50, " {" NVPTX_NUMBERS_40 "}, {%40, %41, %42, %43}, %44, %45, %46, accumulate_, %48, %49; }") : NVPTX_REGISTERS_40("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 42))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %49, 0; ", 52, " {" NVPTX_NUMBERS_42 "}, {%42, %43, %44, %45}, %46, %47, %48, accumulate_, %50, %51; }") : NVPTX_REGISTERS_42("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 44))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %51, 0; ", 54, " {" NVPTX_NUMBERS_44 "}, {%44, %45, %46, %47}, %48, %49, %50, accumulate_, %52, %53; }") : NVPTX_REGISTERS_44("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 46))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %53, 0; ", 56, " {" NVPTX_NUMBERS_46 "}, {%46, %47, %48, %49}, %50, %51, %52, accumulate_, %54, %55; }") : NVPTX_REGISTERS_46("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 48))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %55, 0; ", 58, " {" NVPTX_NUMBERS_48 "}, {%48, %49, %50, %51}, %52, %53, %54, accumulate_, %56, %57; }") : NVPTX_REGISTERS_48("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 50))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %57, 0; ", 60, " {" NVPTX_NUMBERS_50 "}, {%50, %51, %52, %53}, %54, %55, %56, accumulate_, %58, %59; }") : NVPTX_REGISTERS_50("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 52))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %59, 0; ", 62, " {" NVPTX_NUMBERS_52 "}, {%52, %53, %54, %55}, %56, %57, %58, accumulate_, %60, %61; }") : NVPTX_REGISTERS_52("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 54))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %61, 0; ", 64, " {" NVPTX_NUMBERS_54 "}, {%54, %55, %56, %57}, %58, %59, %60, accumulate_, %62, %63; }") : NVPTX_REGISTERS_54("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 56))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %63, 0; ", 66, " {" NVPTX_NUMBERS_56 "}, {%56, %57, %58, %59}, %60, %61, %62, accumulate_, %64, %65; }") : NVPTX_REGISTERS_56("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 58))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %65, 0; ", 68, " {" NVPTX_NUMBERS_58 "}, {%58, %59, %60, %61}, %62, %63, %64, accumulate_, %66, %67; }") : NVPTX_REGISTERS_58("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 60))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %67, 0; ", 70, " {" NVPTX_NUMBERS_60 "}, {%60, %61, %62, %63}, %64, %65, %66, accumulate_, %68, %69; }") : NVPTX_REGISTERS_60("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 62))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %69, 0; ", 72, " {" NVPTX_NUMBERS_62 "}, {%62, %63, %64, %65}, %66, %67, %68, accumulate_, %70, %71; }") : NVPTX_REGISTERS_62("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 64))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %71, 0; ", 74, " {" NVPTX_NUMBERS_64 "}, {%64, %65, %66, %67}, %68, %69, %70, accumulate_, %72, %73; }") : NVPTX_REGISTERS_64("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %11, 0; ", 14, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, %9, %10, accumulate_, %12, %13; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %15, 0; ", 18, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, %13, %14, accumulate_, %16, %17; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]), "+f"(d_.v_[4]), "+f"(d_.v_[5]), "+f"(d_.v_[6]), "+f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 12))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %19, 0; ", 22, " {" NVPTX_NUMBERS_12 "}, {%12, %13, %14, %15}, %16, %17, %18, accumulate_, %20, %21; }") : NVPTX_REGISTERS_12("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 16))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %23, 0; ", 26, " {" NVPTX_NUMBERS_16 "}, {%16, %17, %18, %19}, %20, %21, %22, accumulate_, %24, %25; }") : NVPTX_REGISTERS_16("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 20))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %27, 0; ", 30, " {" NVPTX_NUMBERS_20 "}, {%20, %21, %22, %23}, %24, %25, %26, accumulate_, %28, %29; }") : NVPTX_REGISTERS_20("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 24))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %31, 0; ", 34, " {" NVPTX_NUMBERS_24 "}, {%24, %25, %26, %27}, %28, %29, %30, accumulate_, %32, %33; }") : NVPTX_REGISTERS_24("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 28))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %35, 0; ", 38, " {" NVPTX_NUMBERS_28 "}, {%28, %29, %30, %31}, %32, %33, %34, accumulate_, %36, %37; }") : NVPTX_REGISTERS_28("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 32))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %39, 0; ", 42, " {" NVPTX_NUMBERS_32 "}, {%32, %33, %34, %35}, %36, %37, %38, accumulate_, %40, %41; }") : NVPTX_REGISTERS_32("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 36))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %43, 0; ", 46, " {" NVPTX_NUMBERS_36 "}, {%36, %37, %38, %39}, %40, %41, %42, accumulate_, %44, %45; }") : NVPTX_REGISTERS_36("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 40))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %47, 0; ", 50, " {" NVPTX_NUMBERS_40 "}, {%40, %41, %42, %43}, %44, %45, %46, accumulate_, %48, %49; }") : NVPTX_REGISTERS_40("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 44))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %51, 0; ", 54, " {" NVPTX_NUMBERS_44 "}, {%44, %45, %46, %47}, %48, %49, %50, accumulate_, %52, %53; }") : NVPTX_REGISTERS_44("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 48))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %55, 0; ", 58, " {" NVPTX_NUMBERS_48 "}, {%48, %49, %50, %51}, %52, %53, %54, accumulate_, %56, %57; }") : NVPTX_REGISTERS_48("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 52))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %59, 0; ", 62, " {" NVPTX_NUMBERS_52 "}, {%52, %53, %54, %55}, %56, %57, %58, accumulate_, %60, %61; }") : NVPTX_REGISTERS_52("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 56))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %63, 0; ", 66, " {" NVPTX_NUMBERS_56 "}, {%56, %57, %58, %59}, %60, %61, %62, accumulate_, %64, %65; }") : NVPTX_REGISTERS_56("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 60))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %67, 0; ", 70, " {" NVPTX_NUMBERS_60 "}, {%60, %61, %62, %63}, %64, %65, %66, accumulate_, %68, %69; }") : NVPTX_REGISTERS_60("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 64))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %71, 0; ", 74, " {" NVPTX_NUMBERS_64 "}, {%64, %65, %66, %67}, %68, %69, %70, accumulate_, %72, %73; }") : NVPTX_REGISTERS_64("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 68))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %75, 0; ", 78, " {" NVPTX_NUMBERS_68 "}, {%68, %69, %70, %71}, %72, %73, %74, accumulate_, %76, %77; }") : NVPTX_REGISTERS_68("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 72))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %79, 0; ", 82, " {" NVPTX_NUMBERS_72 "}, {%72, %73, %74, %75}, %76, %77, %78, accumulate_, %80, %81; }") : NVPTX_REGISTERS_72("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 76))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %83, 0; ", 86, " {" NVPTX_NUMBERS_76 "}, {%76, %77, %78, %79}, %80, %81, %82, accumulate_, %84, %85; }") : NVPTX_REGISTERS_76("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 80))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %87, 0; ", 90, " {" NVPTX_NUMBERS_80 "}, {%80, %81, %82, %83}, %84, %85, %86, accumulate_, %88, %89; }") : NVPTX_REGISTERS_80("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 84))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %91, 0; ", 94, " {" NVPTX_NUMBERS_84 "}, {%84, %85, %86, %87}, %88, %89, %90, accumulate_, %92, %93; }") : NVPTX_REGISTERS_84("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 88))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %95, 0; ", 98, " {" NVPTX_NUMBERS_88 "}, {%88, %89, %90, %91}, %92, %93, %94, accumulate_, %96, %97; }") : NVPTX_REGISTERS_88("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 92))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %99, 0; ", 102, " {" NVPTX_NUMBERS_92 "}, {%92, %93, %94, %95}, %96, %97, %98, accumulate_, %100, %101; }") : NVPTX_REGISTERS_92("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 96))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %103, 0; ", 106, " {" NVPTX_NUMBERS_96 "}, {%96, %97, %98, %99}, %100, %101, %102, accumulate_, %104, %105; }") : NVPTX_REGISTERS_96("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 100))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %107, 0; ", 110, " {" NVPTX_NUMBERS_100 "}, {%100, %101, %102, %103}, %104, %105, %106, accumulate_, %108, %109; }") : NVPTX_REGISTERS_100("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 104))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %111, 0; ", 114, " {" NVPTX_NUMBERS_104 "}, {%104, %105, %106, %107}, %108, %109, %110, accumulate_, %112, %113; }") : NVPTX_REGISTERS_104("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 108))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %115, 0; ", 118, " {" NVPTX_NUMBERS_108 "}, {%108, %109, %110, %111}, %112, %113, %114, accumulate_, %116, %117; }") : NVPTX_REGISTERS_108("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 112))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %119, 0; ", 122, " {" NVPTX_NUMBERS_112 "}, {%112, %113, %114, %115}, %116, %117, %118, accumulate_, %120, %121; }") : NVPTX_REGISTERS_112("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 116))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %123, 0; ", 126, " {" NVPTX_NUMBERS_116 "}, {%116, %117, %118, %119}, %120, %121, %122, accumulate_, %124, %125; }") : NVPTX_REGISTERS_116("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 120))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %127, 0; ", 130, " {" NVPTX_NUMBERS_120 "}, {%120, %121, %122, %123}, %124, %125, %126, accumulate_, %128, %129; }") : NVPTX_REGISTERS_120("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 124))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %131, 0; ", 134, " {" NVPTX_NUMBERS_124 "}, {%124, %125, %126, %127}, %128, %129, %130, accumulate_, %132, %133; }") : NVPTX_REGISTERS_124("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 128))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %135, 0; ", 138, " {" NVPTX_NUMBERS_128 "}, {%128, %129, %130, %131}, %132, %133, %134, accumulate_, %136, %137; }") : NVPTX_REGISTERS_128("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90A_PTX82)) && !defined(NVPTX_IN_wgmma_asm_d_a_b_desc_metadata_accumulate_selector_scale_a_scale_b_transpose_b_)
+#define NVPTX_IN_wgmma_asm_d_a_b_desc_metadata_accumulate_selector_scale_a_scale_b_transpose_b_
+template <class Call_, class D_, class A_, class B_desc_, class Metadata_, class Accumulate_, long long Selector_, long long Scale_a_, long long Scale_b_, long long Transpose_b_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_metadata_accumulate_selector_scale_a_scale_b_transpose_b_>, Call_, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Accumulate_ &accumulate_, Immediate_<Selector_>, Immediate_<Scale_a_>, Immediate_<Scale_b_>, Immediate_<Transpose_b_>) {
+  if constexpr (D_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 13, " {%0, %1}, {%2, %3, %4, %5}, %6, %7, %8, accumulate_, %10, %11, %12; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %11, 0; ", 15, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, %9, %10, accumulate_, %12, %13, %14; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 6))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 17, " {%0, %1, %2, %3, %4, %5}, {%6, %7, %8, %9}, %10, %11, %12, accumulate_, %14, %15, %16; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %15, 0; ", 19, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, %13, %14, accumulate_, %16, %17, %18; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 10))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %17, 0; ", 21, " {" NVPTX_NUMBERS_10 "}, {%10, %11, %12, %13}, %14, %15, %16, accumulate_, %18, %19, %20; }") : NVPTX_REGISTERS_10("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 12))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %19, 0; ", 23, " {" NVPTX_NUMBERS_12 "}, {%12, %13, %14, %15}, %16, %17, %18, accumulate_, %20, %21, %22; }") : NVPTX_REGISTERS_12("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 14))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %21, 0; ", 25, " {" NVPTX_NUMBERS_14 "}, {%14, %15, %16, %17}, %18, %19, %20, accumulate_, %22, %23, %24; }") : NVPTX_REGISTERS_14("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 16))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %23, 0; ", 27, " {" NVPTX_NUMBERS_16 "}, {%16, %17, %18, %19}, %20, %21, %22, accumulate_, %24, %25, %26; }") : NVPTX_REGISTERS_16("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 18))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %25, 0; ", 29, " {" NVPTX_NUMBERS_18 "}, {%18, %19, %20, %21}, %22, %23, %24, accumulate_, %26, %27, %28; }") : NVPTX_REGISTERS_18("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 20))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %27, 0; ", 31, " {" NVPTX_NUMBERS_20 "}, {%20, %21, %22, %23}, %24, %25, %26, accumulate_, %28, %29, %30; }") : NVPTX_REGISTERS_20("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 22))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %29, 0; ", 33, " {" NVPTX_NUMBERS_22 "}, {%22, %23, %24, %25}, %26, %27, %28, accumulate_, %30, %31, %32; }") : NVPTX_REGISTERS_22("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 24))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %31, 0; ", 35, " {" NVPTX_NUMBERS_24 "}, {%24, %25, %26, %27}, %28, %29, %30, accumulate_, %32, %33, %34; }") : NVPTX_REGISTERS_24("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 26))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %33, 0; ", 37, " {" NVPTX_NUMBERS_26 "}, {%26, %27, %28, %29}, %30, %31, %32, accumulate_, %34, %35, %36; }") : NVPTX_REGISTERS_26("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 28))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %35, 0; ", 39, " {" NVPTX_NUMBERS_28 "}, {%28, %29, %30, %31}, %32, %33, %34, accumulate_, %36, %37, %38; }") : NVPTX_REGISTERS_28("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 30))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %37, 0; ", 41, " {" NVPTX_NUMBERS_30 "}, {%30, %31, %32, %33}, %34, %35, %36, accumulate_, %38, %39, %40; }") : NVPTX_REGISTERS_30("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 32))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %39, 0; ", 43, " {" NVPTX_NUMBERS_32 "}, {%32, %33, %34, %35}, %36, %37, %38, accumulate_, %40, %41, %42; }") : NVPTX_REGISTERS_32("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 34))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %41, 0; ", 45, " {" NVPTX_NUMBERS_34 "}, {%34, %35, %36, %37}, %38, %39, %40, accumulate_, %42, %43, %44; }") : NVPTX_REGISTERS_34("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 36))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %43, 0; ", 47, " {" NVPTX_NUMBERS_36 "}, {%36, %37, %38, %39}, %40, %41, %42, accumulate_, %44, %45, %46; }") : NVPTX_REGISTERS_36("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 38))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %45, 0; ", 49, " {" NVPTX_NUMBERS_38 "}, {%38, %39, %40, %41}, %42, %43, %44, accumulate_, %46, %47, %48; }") : NVPTX_REGISTERS_38("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 40))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %47, 0; ", 51, " {" NVPTX_NUMBERS_40 "}, {%40, %41, %42, %43}, %44, %45, %46, accumulate_, %48, %49, %50; }") : NVPTX_REGISTERS_40("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 42))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %49, 0; ", 53, " {" NVPTX_NUMBERS_42 "}, {%42, %43, %44, %45}, %46, %47, %48, accumulate_, %50, %51, %52; }") : NVPTX_REGISTERS_42("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 44))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %51, 0; ", 55, " {" NVPTX_NUMBERS_44 "}, {%44, %45, %46, %47}, %48, %49, %50, accumulate_, %52, %53, %54; }") : NVPTX_REGISTERS_44("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 46))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %53, 0; ", 57, " {" NVPTX_NUMBERS_46 "}, {%46, %47, %48, %49}, %50, %51, %52, accumulate_, %54, %55, %56; }") : NVPTX_REGISTERS_46("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 48))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %55, 0; ", 59, " {" NVPTX_NUMBERS_48 "}, {%48, %49, %50, %51}, %52, %53, %54, accumulate_, %56, %57, %58; }") : NVPTX_REGISTERS_48("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 50))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %57, 0; ", 61, " {" NVPTX_NUMBERS_50 "}, {%50, %51, %52, %53}, %54, %55, %56, accumulate_, %58, %59, %60; }") : NVPTX_REGISTERS_50("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 52))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %59, 0; ", 63, " {" NVPTX_NUMBERS_52 "}, {%52, %53, %54, %55}, %56, %57, %58, accumulate_, %60, %61, %62; }") : NVPTX_REGISTERS_52("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 54))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %61, 0; ", 65, " {" NVPTX_NUMBERS_54 "}, {%54, %55, %56, %57}, %58, %59, %60, accumulate_, %62, %63, %64; }") : NVPTX_REGISTERS_54("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 56))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %63, 0; ", 67, " {" NVPTX_NUMBERS_56 "}, {%56, %57, %58, %59}, %60, %61, %62, accumulate_, %64, %65, %66; }") : NVPTX_REGISTERS_56("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 58))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %65, 0; ", 69, " {" NVPTX_NUMBERS_58 "}, {%58, %59, %60, %61}, %62, %63, %64, accumulate_, %66, %67, %68; }") : NVPTX_REGISTERS_58("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 60))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %67, 0; ", 71, " {" NVPTX_NUMBERS_60 "}, {%60, %61, %62, %63}, %64, %65, %66, accumulate_, %68, %69, %70; }") : NVPTX_REGISTERS_60("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 62))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %69, 0; ", 73, " {" NVPTX_NUMBERS_62 "}, {%62, %63, %64, %65}, %66, %67, %68, accumulate_, %70, %71, %72; }") : NVPTX_REGISTERS_62("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 64))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %71, 0; ", 75, " {" NVPTX_NUMBERS_64 "}, {%64, %65, %66, %67}, %68, %69, %70, accumulate_, %72, %73, %74; }") : NVPTX_REGISTERS_64("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %11, 0; ", 15, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, %9, %10, accumulate_, %12, %13, %14; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %15, 0; ", 19, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, %13, %14, accumulate_, %16, %17, %18; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]), "+f"(d_.v_[4]), "+f"(d_.v_[5]), "+f"(d_.v_[6]), "+f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 12))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %19, 0; ", 23, " {" NVPTX_NUMBERS_12 "}, {%12, %13, %14, %15}, %16, %17, %18, accumulate_, %20, %21, %22; }") : NVPTX_REGISTERS_12("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 16))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %23, 0; ", 27, " {" NVPTX_NUMBERS_16 "}, {%16, %17, %18, %19}, %20, %21, %22, accumulate_, %24, %25, %26; }") : NVPTX_REGISTERS_16("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 20))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %27, 0; ", 31, " {" NVPTX_NUMBERS_20 "}, {%20, %21, %22, %23}, %24, %25, %26, accumulate_, %28, %29, %30; }") : NVPTX_REGISTERS_20("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 24))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %31, 0; ", 35, " {" NVPTX_NUMBERS_24 "}, {%24, %25, %26, %27}, %28, %29, %30, accumulate_, %32, %33, %34; }") : NVPTX_REGISTERS_24("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 28))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %35, 0; ", 39, " {" NVPTX_NUMBERS_28 "}, {%28, %29, %30, %31}, %32, %33, %34, accumulate_, %36, %37, %38; }") : NVPTX_REGISTERS_28("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 32))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %39, 0; ", 43, " {" NVPTX_NUMBERS_32 "}, {%32, %33, %34, %35}, %36, %37, %38, accumulate_, %40, %41, %42; }") : NVPTX_REGISTERS_32("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 36))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %43, 0; ", 47, " {" NVPTX_NUMBERS_36 "}, {%36, %37, %38, %39}, %40, %41, %42, accumulate_, %44, %45, %46; }") : NVPTX_REGISTERS_36("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 40))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %47, 0; ", 51, " {" NVPTX_NUMBERS_40 "}, {%40, %41, %42, %43}, %44, %45, %46, accumulate_, %48, %49, %50; }") : NVPTX_REGISTERS_40("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 44))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %51, 0; ", 55, " {" NVPTX_NUMBERS_44 "}, {%44, %45, %46, %47}, %48, %49, %50, accumulate_, %52, %53, %54; }") : NVPTX_REGISTERS_44("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 48))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %55, 0; ", 59, " {" NVPTX_NUMBERS_48 "}, {%48, %49, %50, %51}, %52, %53, %54, accumulate_, %56, %57, %58; }") : NVPTX_REGISTERS_48("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 52))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %59, 0; ", 63, " {" NVPTX_NUMBERS_52 "}, {%52, %53, %54, %55}, %56, %57, %58, accumulate_, %60, %61, %62; }") : NVPTX_REGISTERS_52("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 56))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %63, 0; ", 67, " {" NVPTX_NUMBERS_56 "}, {%56, %57, %58, %59}, %60, %61, %62, accumulate_, %64, %65, %66; }") : NVPTX_REGISTERS_56("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 60))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %67, 0; ", 71, " {" NVPTX_NUMBERS_60 "}, {%60, %61, %62, %63}, %64, %65, %66, accumulate_, %68, %69, %70; }") : NVPTX_REGISTERS_60("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 64))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %71, 0; ", 75, " {" NVPTX_NUMBERS_64 "}, {%64, %65, %66, %67}, %68, %69, %70, accumulate_, %72, %73, %74; }") : NVPTX_REGISTERS_64("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 68))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %75, 0; ", 79, " {" NVPTX_NUMBERS_68 "}, {%68, %69, %70, %71}, %72, %73, %74, accumulate_, %76, %77, %78; }") : NVPTX_REGISTERS_68("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 72))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %79, 0; ", 83, " {" NVPTX_NUMBERS_72 "}, {%72, %73, %74, %75}, %76, %77, %78, accumulate_, %80, %81, %82; }") : NVPTX_REGISTERS_72("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 76))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %83, 0; ", 87, " {" NVPTX_NUMBERS_76 "}, {%76, %77, %78, %79}, %80, %81, %82, accumulate_, %84, %85, %86; }") : NVPTX_REGISTERS_76("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 80))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %87, 0; ", 91, " {" NVPTX_NUMBERS_80 "}, {%80, %81, %82, %83}, %84, %85, %86, accumulate_, %88, %89, %90; }") : NVPTX_REGISTERS_80("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 84))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %91, 0; ", 95, " {" NVPTX_NUMBERS_84 "}, {%84, %85, %86, %87}, %88, %89, %90, accumulate_, %92, %93, %94; }") : NVPTX_REGISTERS_84("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 88))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %95, 0; ", 99, " {" NVPTX_NUMBERS_88 "}, {%88, %89, %90, %91}, %92, %93, %94, accumulate_, %96, %97, %98; }") : NVPTX_REGISTERS_88("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 92))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %99, 0; ", 103, " {" NVPTX_NUMBERS_92 "}, {%92, %93, %94, %95}, %96, %97, %98, accumulate_, %100, %101, %102; }") : NVPTX_REGISTERS_92("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 96))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %103, 0; ", 107, " {" NVPTX_NUMBERS_96 "}, {%96, %97, %98, %99}, %100, %101, %102, accumulate_, %104, %105, %106; }") : NVPTX_REGISTERS_96("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 100))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %107, 0; ", 111, " {" NVPTX_NUMBERS_100 "}, {%100, %101, %102, %103}, %104, %105, %106, accumulate_, %108, %109, %110; }") : NVPTX_REGISTERS_100("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 104))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %111, 0; ", 115, " {" NVPTX_NUMBERS_104 "}, {%104, %105, %106, %107}, %108, %109, %110, accumulate_, %112, %113, %114; }") : NVPTX_REGISTERS_104("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 108))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %115, 0; ", 119, " {" NVPTX_NUMBERS_108 "}, {%108, %109, %110, %111}, %112, %113, %114, accumulate_, %116, %117, %118; }") : NVPTX_REGISTERS_108("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 112))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %119, 0; ", 123, " {" NVPTX_NUMBERS_112 "}, {%112, %113, %114, %115}, %116, %117, %118, accumulate_, %120, %121, %122; }") : NVPTX_REGISTERS_112("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 116))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %123, 0; ", 127, " {" NVPTX_NUMBERS_116 "}, {%116, %117, %118, %119}, %120, %121, %122, accumulate_, %124, %125, %126; }") : NVPTX_REGISTERS_116("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 120))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %127, 0; ", 131, " {" NVPTX_NUMBERS_120 "}, {%120, %121, %122, %123}, %124, %125, %126, accumulate_, %128, %129, %130; }") : NVPTX_REGISTERS_120("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 124))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %131, 0; ", 135, " {" NVPTX_NUMBERS_124 "}, {%124, %125, %126, %127}, %128, %129, %130, accumulate_, %132, %133, %134; }") : NVPTX_REGISTERS_124("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 128))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %135, 0; ", 139, " {" NVPTX_NUMBERS_128 "}, {%128, %129, %130, %131}, %132, %133, %134, accumulate_, %136, %137, %138; }") : NVPTX_REGISTERS_128("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90A_PTX80)) && !defined(NVPTX_IN_wgmma_asm_d_a_desc_b_desc_accumulate_)
+#define NVPTX_IN_wgmma_asm_d_a_desc_b_desc_accumulate_
+template <class Call_, class D_, class A_desc_, class B_desc_, class Accumulate_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_accumulate_>, Call_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Accumulate_ &accumulate_) {
+  if constexpr (D_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; ", 7, " {%0, %1, %2, %3}, %4, %5, accumulate_; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, accumulate_; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 12))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; ", 15, " {" NVPTX_NUMBERS_12 "}, %12, %13, accumulate_; }") : NVPTX_REGISTERS_12("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 16))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %18, 0; ", 19, " {" NVPTX_NUMBERS_16 "}, %16, %17, accumulate_; }") : NVPTX_REGISTERS_16("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 24))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %26, 0; ", 27, " {" NVPTX_NUMBERS_24 "}, %24, %25, accumulate_; }") : NVPTX_REGISTERS_24("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 32))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %34, 0; ", 35, " {" NVPTX_NUMBERS_32 "}, %32, %33, accumulate_; }") : NVPTX_REGISTERS_32("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 40))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %42, 0; ", 43, " {" NVPTX_NUMBERS_40 "}, %40, %41, accumulate_; }") : NVPTX_REGISTERS_40("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 48))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %50, 0; ", 51, " {" NVPTX_NUMBERS_48 "}, %48, %49, accumulate_; }") : NVPTX_REGISTERS_48("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 56))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %58, 0; ", 59, " {" NVPTX_NUMBERS_56 "}, %56, %57, accumulate_; }") : NVPTX_REGISTERS_56("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 64))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %66, 0; ", 67, " {" NVPTX_NUMBERS_64 "}, %64, %65, accumulate_; }") : NVPTX_REGISTERS_64("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 72))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %74, 0; ", 75, " {" NVPTX_NUMBERS_72 "}, %72, %73, accumulate_; }") : NVPTX_REGISTERS_72("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 80))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %82, 0; ", 83, " {" NVPTX_NUMBERS_80 "}, %80, %81, accumulate_; }") : NVPTX_REGISTERS_80("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 88))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %90, 0; ", 91, " {" NVPTX_NUMBERS_88 "}, %88, %89, accumulate_; }") : NVPTX_REGISTERS_88("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 96))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %98, 0; ", 99, " {" NVPTX_NUMBERS_96 "}, %96, %97, accumulate_; }") : NVPTX_REGISTERS_96("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 104))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %106, 0; ", 107, " {" NVPTX_NUMBERS_104 "}, %104, %105, accumulate_; }") : NVPTX_REGISTERS_104("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 112))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %114, 0; ", 115, " {" NVPTX_NUMBERS_112 "}, %112, %113, accumulate_; }") : NVPTX_REGISTERS_112("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 120))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %122, 0; ", 123, " {" NVPTX_NUMBERS_120 "}, %120, %121, accumulate_; }") : NVPTX_REGISTERS_120("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 128))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %130, 0; ", 131, " {" NVPTX_NUMBERS_128 "}, %128, %129, accumulate_; }") : NVPTX_REGISTERS_128("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90A_PTX80)) && !defined(NVPTX_IN_wgmma_asm_d_a_desc_b_desc_accumulate_scale_a_scale_b_)
+#define NVPTX_IN_wgmma_asm_d_a_desc_b_desc_accumulate_scale_a_scale_b_
+template <class Call_, class D_, class A_desc_, class B_desc_, class Accumulate_, long long Scale_a_, long long Scale_b_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_accumulate_scale_a_scale_b_>, Call_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Accumulate_ &accumulate_, Immediate_<Scale_a_>, Immediate_<Scale_b_>) {
+  if constexpr (D_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; ", 7, " {%0, %1}, %2, %3, accumulate_, %5, %6; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; ", 9, " {%0, %1, %2, %3}, %4, %5, accumulate_, %7, %8; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 6))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; ", 11, " {%0, %1, %2, %3, %4, %5}, %6, %7, accumulate_, %9, %10; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; ", 13, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, accumulate_, %11, %12; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 10))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; ", 15, " {" NVPTX_NUMBERS_10 "}, %10, %11, accumulate_, %13, %14; }") : NVPTX_REGISTERS_10("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 12))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; ", 17, " {" NVPTX_NUMBERS_12 "}, %12, %13, accumulate_, %15, %16; }") : NVPTX_REGISTERS_12("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 14))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %16, 0; ", 19, " {" NVPTX_NUMBERS_14 "}, %14, %15, accumulate_, %17, %18; }") : NVPTX_REGISTERS_14("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 16))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %18, 0; ", 21, " {" NVPTX_NUMBERS_16 "}, %16, %17, accumulate_, %19, %20; }") : NVPTX_REGISTERS_16("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 18))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %20, 0; ", 23, " {" NVPTX_NUMBERS_18 "}, %18, %19, accumulate_, %21, %22; }") : NVPTX_REGISTERS_18("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 20))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %22, 0; ", 25, " {" NVPTX_NUMBERS_20 "}, %20, %21, accumulate_, %23, %24; }") : NVPTX_REGISTERS_20("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 22))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %24, 0; ", 27, " {" NVPTX_NUMBERS_22 "}, %22, %23, accumulate_, %25, %26; }") : NVPTX_REGISTERS_22("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 24))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %26, 0; ", 29, " {" NVPTX_NUMBERS_24 "}, %24, %25, accumulate_, %27, %28; }") : NVPTX_REGISTERS_24("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 26))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %28, 0; ", 31, " {" NVPTX_NUMBERS_26 "}, %26, %27, accumulate_, %29, %30; }") : NVPTX_REGISTERS_26("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 28))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %30, 0; ", 33, " {" NVPTX_NUMBERS_28 "}, %28, %29, accumulate_, %31, %32; }") : NVPTX_REGISTERS_28("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 30))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %32, 0; ", 35, " {" NVPTX_NUMBERS_30 "}, %30, %31, accumulate_, %33, %34; }") : NVPTX_REGISTERS_30("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 32))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %34, 0; ", 37, " {" NVPTX_NUMBERS_32 "}, %32, %33, accumulate_, %35, %36; }") : NVPTX_REGISTERS_32("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 34))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %36, 0; ", 39, " {" NVPTX_NUMBERS_34 "}, %34, %35, accumulate_, %37, %38; }") : NVPTX_REGISTERS_34("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 36))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %38, 0; ", 41, " {" NVPTX_NUMBERS_36 "}, %36, %37, accumulate_, %39, %40; }") : NVPTX_REGISTERS_36("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 38))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %40, 0; ", 43, " {" NVPTX_NUMBERS_38 "}, %38, %39, accumulate_, %41, %42; }") : NVPTX_REGISTERS_38("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 40))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %42, 0; ", 45, " {" NVPTX_NUMBERS_40 "}, %40, %41, accumulate_, %43, %44; }") : NVPTX_REGISTERS_40("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 42))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %44, 0; ", 47, " {" NVPTX_NUMBERS_42 "}, %42, %43, accumulate_, %45, %46; }") : NVPTX_REGISTERS_42("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 44))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %46, 0; ", 49, " {" NVPTX_NUMBERS_44 "}, %44, %45, accumulate_, %47, %48; }") : NVPTX_REGISTERS_44("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 46))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %48, 0; ", 51, " {" NVPTX_NUMBERS_46 "}, %46, %47, accumulate_, %49, %50; }") : NVPTX_REGISTERS_46("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 48))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %50, 0; ", 53, " {" NVPTX_NUMBERS_48 "}, %48, %49, accumulate_, %51, %52; }") : NVPTX_REGISTERS_48("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 50))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %52, 0; ", 55, " {" NVPTX_NUMBERS_50 "}, %50, %51, accumulate_, %53, %54; }") : NVPTX_REGISTERS_50("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 52))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %54, 0; ", 57, " {" NVPTX_NUMBERS_52 "}, %52, %53, accumulate_, %55, %56; }") : NVPTX_REGISTERS_52("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 54))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %56, 0; ", 59, " {" NVPTX_NUMBERS_54 "}, %54, %55, accumulate_, %57, %58; }") : NVPTX_REGISTERS_54("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 56))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %58, 0; ", 61, " {" NVPTX_NUMBERS_56 "}, %56, %57, accumulate_, %59, %60; }") : NVPTX_REGISTERS_56("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 58))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %60, 0; ", 63, " {" NVPTX_NUMBERS_58 "}, %58, %59, accumulate_, %61, %62; }") : NVPTX_REGISTERS_58("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 60))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %62, 0; ", 65, " {" NVPTX_NUMBERS_60 "}, %60, %61, accumulate_, %63, %64; }") : NVPTX_REGISTERS_60("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 62))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %64, 0; ", 67, " {" NVPTX_NUMBERS_62 "}, %62, %63, accumulate_, %65, %66; }") : NVPTX_REGISTERS_62("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 64))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %66, 0; ", 69, " {" NVPTX_NUMBERS_64 "}, %64, %65, accumulate_, %67, %68; }") : NVPTX_REGISTERS_64("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; ", 9, " {%0, %1, %2, %3}, %4, %5, accumulate_, %7, %8; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; ", 13, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, accumulate_, %11, %12; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]), "+f"(d_.v_[4]), "+f"(d_.v_[5]), "+f"(d_.v_[6]), "+f"(d_.v_[7]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 12))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; ", 17, " {" NVPTX_NUMBERS_12 "}, %12, %13, accumulate_, %15, %16; }") : NVPTX_REGISTERS_12("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 16))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %18, 0; ", 21, " {" NVPTX_NUMBERS_16 "}, %16, %17, accumulate_, %19, %20; }") : NVPTX_REGISTERS_16("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 20))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %22, 0; ", 25, " {" NVPTX_NUMBERS_20 "}, %20, %21, accumulate_, %23, %24; }") : NVPTX_REGISTERS_20("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 24))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %26, 0; ", 29, " {" NVPTX_NUMBERS_24 "}, %24, %25, accumulate_, %27, %28; }") : NVPTX_REGISTERS_24("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 28))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %30, 0; ", 33, " {" NVPTX_NUMBERS_28 "}, %28, %29, accumulate_, %31, %32; }") : NVPTX_REGISTERS_28("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 32))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %34, 0; ", 37, " {" NVPTX_NUMBERS_32 "}, %32, %33, accumulate_, %35, %36; }") : NVPTX_REGISTERS_32("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 36))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %38, 0; ", 41, " {" NVPTX_NUMBERS_36 "}, %36, %37, accumulate_, %39, %40; }") : NVPTX_REGISTERS_36("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 40))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %42, 0; ", 45, " {" NVPTX_NUMBERS_40 "}, %40, %41, accumulate_, %43, %44; }") : NVPTX_REGISTERS_40("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 44))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %46, 0; ", 49, " {" NVPTX_NUMBERS_44 "}, %44, %45, accumulate_, %47, %48; }") : NVPTX_REGISTERS_44("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 48))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %50, 0; ", 53, " {" NVPTX_NUMBERS_48 "}, %48, %49, accumulate_, %51, %52; }") : NVPTX_REGISTERS_48("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 52))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %54, 0; ", 57, " {" NVPTX_NUMBERS_52 "}, %52, %53, accumulate_, %55, %56; }") : NVPTX_REGISTERS_52("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 56))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %58, 0; ", 61, " {" NVPTX_NUMBERS_56 "}, %56, %57, accumulate_, %59, %60; }") : NVPTX_REGISTERS_56("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 60))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %62, 0; ", 65, " {" NVPTX_NUMBERS_60 "}, %60, %61, accumulate_, %63, %64; }") : NVPTX_REGISTERS_60("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 64))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %66, 0; ", 69, " {" NVPTX_NUMBERS_64 "}, %64, %65, accumulate_, %67, %68; }") : NVPTX_REGISTERS_64("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 68))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %70, 0; ", 73, " {" NVPTX_NUMBERS_68 "}, %68, %69, accumulate_, %71, %72; }") : NVPTX_REGISTERS_68("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 72))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %74, 0; ", 77, " {" NVPTX_NUMBERS_72 "}, %72, %73, accumulate_, %75, %76; }") : NVPTX_REGISTERS_72("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 76))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %78, 0; ", 81, " {" NVPTX_NUMBERS_76 "}, %76, %77, accumulate_, %79, %80; }") : NVPTX_REGISTERS_76("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 80))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %82, 0; ", 85, " {" NVPTX_NUMBERS_80 "}, %80, %81, accumulate_, %83, %84; }") : NVPTX_REGISTERS_80("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 84))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %86, 0; ", 89, " {" NVPTX_NUMBERS_84 "}, %84, %85, accumulate_, %87, %88; }") : NVPTX_REGISTERS_84("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 88))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %90, 0; ", 93, " {" NVPTX_NUMBERS_88 "}, %88, %89, accumulate_, %91, %92; }") : NVPTX_REGISTERS_88("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 92))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %94, 0; ", 97, " {" NVPTX_NUMBERS_92 "}, %92, %93, accumulate_, %95, %96; }") : NVPTX_REGISTERS_92("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 96))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %98, 0; ", 101, " {" NVPTX_NUMBERS_96 "}, %96, %97, accumulate_, %99, %100; }") : NVPTX_REGISTERS_96("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 100))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %102, 0; ", 105, " {" NVPTX_NUMBERS_100 "}, %100, %101, accumulate_, %103, %104; }") : NVPTX_REGISTERS_100("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 104))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %106, 0; ", 109, " {" NVPTX_NUMBERS_104 "}, %104, %105, accumulate_, %107, %108; }") : NVPTX_REGISTERS_104("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 108))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %110, 0; ", 113, " {" NVPTX_NUMBERS_108 "}, %108, %109, accumulate_, %111, %112; }") : NVPTX_REGISTERS_108("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 112))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %114, 0; ", 117, " {" NVPTX_NUMBERS_112 "}, %112, %113, accumulate_, %115, %116; }") : NVPTX_REGISTERS_112("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 116))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %118, 0; ", 121, " {" NVPTX_NUMBERS_116 "}, %116, %117, accumulate_, %119, %120; }") : NVPTX_REGISTERS_116("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 120))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %122, 0; ", 125, " {" NVPTX_NUMBERS_120 "}, %120, %121, accumulate_, %123, %124; }") : NVPTX_REGISTERS_120("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 124))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %126, 0; ", 129, " {" NVPTX_NUMBERS_124 "}, %124, %125, accumulate_, %127, %128; }") : NVPTX_REGISTERS_124("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 128))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %130, 0; ", 133, " {" NVPTX_NUMBERS_128 "}, %128, %129, accumulate_, %131, %132; }") : NVPTX_REGISTERS_128("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90A_PTX80)) && !defined(NVPTX_IN_wgmma_asm_d_a_desc_b_desc_accumulate_scale_a_scale_b_transpose_a_transpose_b_)
+#define NVPTX_IN_wgmma_asm_d_a_desc_b_desc_accumulate_scale_a_scale_b_transpose_a_transpose_b_
+template <class Call_, class D_, class A_desc_, class B_desc_, class Accumulate_, long long Scale_a_, long long Scale_b_, long long Transpose_a_, long long Transpose_b_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_accumulate_scale_a_scale_b_transpose_a_transpose_b_>, Call_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Accumulate_ &accumulate_, Immediate_<Scale_a_>, Immediate_<Scale_b_>, Immediate_<Transpose_a_>, Immediate_<Transpose_b_>) {
+  if constexpr (D_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; ", 9, " {%0, %1}, %2, %3, accumulate_, %5, %6, %7, %8; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; ", 11, " {%0, %1, %2, %3}, %4, %5, accumulate_, %7, %8, %9, %10; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 6))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; ", 13, " {%0, %1, %2, %3, %4, %5}, %6, %7, accumulate_, %9, %10, %11, %12; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; ", 15, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, accumulate_, %11, %12, %13, %14; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 10))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; ", 17, " {" NVPTX_NUMBERS_10 "}, %10, %11, accumulate_, %13, %14, %15, %16; }") : NVPTX_REGISTERS_10("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 12))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; ", 19, " {" NVPTX_NUMBERS_12 "}, %12, %13, accumulate_, %15, %16, %17, %18; }") : NVPTX_REGISTERS_12("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 14))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %16, 0; ", 21, " {" NVPTX_NUMBERS_14 "}, %14, %15, accumulate_, %17, %18, %19, %20; }") : NVPTX_REGISTERS_14("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 16))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %18, 0; ", 23, " {" NVPTX_NUMBERS_16 "}, %16, %17, accumulate_, %19, %20, %21, %22; }") : NVPTX_REGISTERS_16("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 18))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %20, 0; ", 25, " {" NVPTX_NUMBERS_18 "}, %18, %19, accumulate_, %21, %22, %23, %24; }") : NVPTX_REGISTERS_18("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 20))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %22, 0; ", 27, " {" NVPTX_NUMBERS_20 "}, %20, %21, accumulate_, %23, %24, %25, %26; }") : NVPTX_REGISTERS_20("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 22))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %24, 0; ", 29, " {" NVPTX_NUMBERS_22 "}, %22, %23, accumulate_, %25, %26, %27, %28; }") : NVPTX_REGISTERS_22("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 24))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %26, 0; ", 31, " {" NVPTX_NUMBERS_24 "}, %24, %25, accumulate_, %27, %28, %29, %30; }") : NVPTX_REGISTERS_24("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 26))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %28, 0; ", 33, " {" NVPTX_NUMBERS_26 "}, %26, %27, accumulate_, %29, %30, %31, %32; }") : NVPTX_REGISTERS_26("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 28))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %30, 0; ", 35, " {" NVPTX_NUMBERS_28 "}, %28, %29, accumulate_, %31, %32, %33, %34; }") : NVPTX_REGISTERS_28("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 30))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %32, 0; ", 37, " {" NVPTX_NUMBERS_30 "}, %30, %31, accumulate_, %33, %34, %35, %36; }") : NVPTX_REGISTERS_30("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 32))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %34, 0; ", 39, " {" NVPTX_NUMBERS_32 "}, %32, %33, accumulate_, %35, %36, %37, %38; }") : NVPTX_REGISTERS_32("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 34))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %36, 0; ", 41, " {" NVPTX_NUMBERS_34 "}, %34, %35, accumulate_, %37, %38, %39, %40; }") : NVPTX_REGISTERS_34("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 36))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %38, 0; ", 43, " {" NVPTX_NUMBERS_36 "}, %36, %37, accumulate_, %39, %40, %41, %42; }") : NVPTX_REGISTERS_36("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 38))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %40, 0; ", 45, " {" NVPTX_NUMBERS_38 "}, %38, %39, accumulate_, %41, %42, %43, %44; }") : NVPTX_REGISTERS_38("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 40))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %42, 0; ", 47, " {" NVPTX_NUMBERS_40 "}, %40, %41, accumulate_, %43, %44, %45, %46; }") : NVPTX_REGISTERS_40("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 42))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %44, 0; ", 49, " {" NVPTX_NUMBERS_42 "}, %42, %43, accumulate_, %45, %46, %47, %48; }") : NVPTX_REGISTERS_42("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 44))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %46, 0; ", 51, " {" NVPTX_NUMBERS_44 "}, %44, %45, accumulate_, %47, %48, %49, %50; }") : NVPTX_REGISTERS_44("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 46))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %48, 0; ", 53, " {" NVPTX_NUMBERS_46 "}, %46, %47, accumulate_, %49, %50, %51, %52; }") : NVPTX_REGISTERS_46("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 48))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %50, 0; ", 55, " {" NVPTX_NUMBERS_48 "}, %48, %49, accumulate_, %51, %52, %53, %54; }") : NVPTX_REGISTERS_48("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 50))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %52, 0; ", 57, " {" NVPTX_NUMBERS_50 "}, %50, %51, accumulate_, %53, %54, %55, %56; }") : NVPTX_REGISTERS_50("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 52))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %54, 0; ", 59, " {" NVPTX_NUMBERS_52 "}, %52, %53, accumulate_, %55, %56, %57, %58; }") : NVPTX_REGISTERS_52("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 54))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %56, 0; ", 61, " {" NVPTX_NUMBERS_54 "}, %54, %55, accumulate_, %57, %58, %59, %60; }") : NVPTX_REGISTERS_54("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 56))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %58, 0; ", 63, " {" NVPTX_NUMBERS_56 "}, %56, %57, accumulate_, %59, %60, %61, %62; }") : NVPTX_REGISTERS_56("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 58))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %60, 0; ", 65, " {" NVPTX_NUMBERS_58 "}, %58, %59, accumulate_, %61, %62, %63, %64; }") : NVPTX_REGISTERS_58("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 60))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %62, 0; ", 67, " {" NVPTX_NUMBERS_60 "}, %60, %61, accumulate_, %63, %64, %65, %66; }") : NVPTX_REGISTERS_60("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 62))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %64, 0; ", 69, " {" NVPTX_NUMBERS_62 "}, %62, %63, accumulate_, %65, %66, %67, %68; }") : NVPTX_REGISTERS_62("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 64))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %66, 0; ", 71, " {" NVPTX_NUMBERS_64 "}, %64, %65, accumulate_, %67, %68, %69, %70; }") : NVPTX_REGISTERS_64("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; ", 11, " {%0, %1, %2, %3}, %4, %5, accumulate_, %7, %8, %9, %10; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; ", 15, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, accumulate_, %11, %12, %13, %14; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]), "+f"(d_.v_[4]), "+f"(d_.v_[5]), "+f"(d_.v_[6]), "+f"(d_.v_[7]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 12))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; ", 19, " {" NVPTX_NUMBERS_12 "}, %12, %13, accumulate_, %15, %16, %17, %18; }") : NVPTX_REGISTERS_12("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 16))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %18, 0; ", 23, " {" NVPTX_NUMBERS_16 "}, %16, %17, accumulate_, %19, %20, %21, %22; }") : NVPTX_REGISTERS_16("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 20))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %22, 0; ", 27, " {" NVPTX_NUMBERS_20 "}, %20, %21, accumulate_, %23, %24, %25, %26; }") : NVPTX_REGISTERS_20("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 24))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %26, 0; ", 31, " {" NVPTX_NUMBERS_24 "}, %24, %25, accumulate_, %27, %28, %29, %30; }") : NVPTX_REGISTERS_24("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 28))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %30, 0; ", 35, " {" NVPTX_NUMBERS_28 "}, %28, %29, accumulate_, %31, %32, %33, %34; }") : NVPTX_REGISTERS_28("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 32))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %34, 0; ", 39, " {" NVPTX_NUMBERS_32 "}, %32, %33, accumulate_, %35, %36, %37, %38; }") : NVPTX_REGISTERS_32("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 36))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %38, 0; ", 43, " {" NVPTX_NUMBERS_36 "}, %36, %37, accumulate_, %39, %40, %41, %42; }") : NVPTX_REGISTERS_36("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 40))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %42, 0; ", 47, " {" NVPTX_NUMBERS_40 "}, %40, %41, accumulate_, %43, %44, %45, %46; }") : NVPTX_REGISTERS_40("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 44))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %46, 0; ", 51, " {" NVPTX_NUMBERS_44 "}, %44, %45, accumulate_, %47, %48, %49, %50; }") : NVPTX_REGISTERS_44("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 48))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %50, 0; ", 55, " {" NVPTX_NUMBERS_48 "}, %48, %49, accumulate_, %51, %52, %53, %54; }") : NVPTX_REGISTERS_48("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 52))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %54, 0; ", 59, " {" NVPTX_NUMBERS_52 "}, %52, %53, accumulate_, %55, %56, %57, %58; }") : NVPTX_REGISTERS_52("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 56))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %58, 0; ", 63, " {" NVPTX_NUMBERS_56 "}, %56, %57, accumulate_, %59, %60, %61, %62; }") : NVPTX_REGISTERS_56("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 60))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %62, 0; ", 67, " {" NVPTX_NUMBERS_60 "}, %60, %61, accumulate_, %63, %64, %65, %66; }") : NVPTX_REGISTERS_60("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 64))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %66, 0; ", 71, " {" NVPTX_NUMBERS_64 "}, %64, %65, accumulate_, %67, %68, %69, %70; }") : NVPTX_REGISTERS_64("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 68))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %70, 0; ", 75, " {" NVPTX_NUMBERS_68 "}, %68, %69, accumulate_, %71, %72, %73, %74; }") : NVPTX_REGISTERS_68("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 72))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %74, 0; ", 79, " {" NVPTX_NUMBERS_72 "}, %72, %73, accumulate_, %75, %76, %77, %78; }") : NVPTX_REGISTERS_72("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 76))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %78, 0; ", 83, " {" NVPTX_NUMBERS_76 "}, %76, %77, accumulate_, %79, %80, %81, %82; }") : NVPTX_REGISTERS_76("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 80))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %82, 0; ", 87, " {" NVPTX_NUMBERS_80 "}, %80, %81, accumulate_, %83, %84, %85, %86; }") : NVPTX_REGISTERS_80("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 84))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %86, 0; ", 91, " {" NVPTX_NUMBERS_84 "}, %84, %85, accumulate_, %87, %88, %89, %90; }") : NVPTX_REGISTERS_84("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 88))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %90, 0; ", 95, " {" NVPTX_NUMBERS_88 "}, %88, %89, accumulate_, %91, %92, %93, %94; }") : NVPTX_REGISTERS_88("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 92))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %94, 0; ", 99, " {" NVPTX_NUMBERS_92 "}, %92, %93, accumulate_, %95, %96, %97, %98; }") : NVPTX_REGISTERS_92("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 96))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %98, 0; ", 103, " {" NVPTX_NUMBERS_96 "}, %96, %97, accumulate_, %99, %100, %101, %102; }") : NVPTX_REGISTERS_96("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 100))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %102, 0; ", 107, " {" NVPTX_NUMBERS_100 "}, %100, %101, accumulate_, %103, %104, %105, %106; }") : NVPTX_REGISTERS_100("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 104))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %106, 0; ", 111, " {" NVPTX_NUMBERS_104 "}, %104, %105, accumulate_, %107, %108, %109, %110; }") : NVPTX_REGISTERS_104("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 108))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %110, 0; ", 115, " {" NVPTX_NUMBERS_108 "}, %108, %109, accumulate_, %111, %112, %113, %114; }") : NVPTX_REGISTERS_108("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 112))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %114, 0; ", 119, " {" NVPTX_NUMBERS_112 "}, %112, %113, accumulate_, %115, %116, %117, %118; }") : NVPTX_REGISTERS_112("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 116))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %118, 0; ", 123, " {" NVPTX_NUMBERS_116 "}, %116, %117, accumulate_, %119, %120, %121, %122; }") : NVPTX_REGISTERS_116("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 120))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %122, 0; ", 127, " {" NVPTX_NUMBERS_120 "}, %120, %121, accumulate_, %123, %124, %125, %126; }") : NVPTX_REGISTERS_120("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 124))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %126, 0; ", 131, " {" NVPTX_NUMBERS_124 "}, %124, %125, accumulate_, %127, %128, %129, %130; }") : NVPTX_REGISTERS_124("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 128))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %130, 0; ", 135, " {" NVPTX_NUMBERS_128 "}, %128, %129, accumulate_, %131, %132, %133, %134; }") : NVPTX_REGISTERS_128("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90A_PTX82)) && !defined(NVPTX_IN_wgmma_asm_d_a_desc_b_desc_metadata_accumulate_selector_)
+#define NVPTX_IN_wgmma_asm_d_a_desc_b_desc_metadata_accumulate_selector_
+template <class Call_, class D_, class A_desc_, class B_desc_, class Metadata_, class Accumulate_, long long Selector_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_metadata_accumulate_selector_>, Call_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Accumulate_ &accumulate_, Immediate_<Selector_>) {
+  if constexpr (D_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; ", 9, " {%0, %1, %2, %3}, %4, %5, %6, %7, accumulate_; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; ", 13, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, %10, %11, accumulate_; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 12))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %16, 0; ", 17, " {" NVPTX_NUMBERS_12 "}, %12, %13, %14, %15, accumulate_; }") : NVPTX_REGISTERS_12("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 16))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %20, 0; ", 21, " {" NVPTX_NUMBERS_16 "}, %16, %17, %18, %19, accumulate_; }") : NVPTX_REGISTERS_16("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 24))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %28, 0; ", 29, " {" NVPTX_NUMBERS_24 "}, %24, %25, %26, %27, accumulate_; }") : NVPTX_REGISTERS_24("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 32))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %36, 0; ", 37, " {" NVPTX_NUMBERS_32 "}, %32, %33, %34, %35, accumulate_; }") : NVPTX_REGISTERS_32("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 40))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %44, 0; ", 45, " {" NVPTX_NUMBERS_40 "}, %40, %41, %42, %43, accumulate_; }") : NVPTX_REGISTERS_40("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 48))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %52, 0; ", 53, " {" NVPTX_NUMBERS_48 "}, %48, %49, %50, %51, accumulate_; }") : NVPTX_REGISTERS_48("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 56))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %60, 0; ", 61, " {" NVPTX_NUMBERS_56 "}, %56, %57, %58, %59, accumulate_; }") : NVPTX_REGISTERS_56("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 64))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %68, 0; ", 69, " {" NVPTX_NUMBERS_64 "}, %64, %65, %66, %67, accumulate_; }") : NVPTX_REGISTERS_64("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 72))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %76, 0; ", 77, " {" NVPTX_NUMBERS_72 "}, %72, %73, %74, %75, accumulate_; }") : NVPTX_REGISTERS_72("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 80))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %84, 0; ", 85, " {" NVPTX_NUMBERS_80 "}, %80, %81, %82, %83, accumulate_; }") : NVPTX_REGISTERS_80("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 88))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %92, 0; ", 93, " {" NVPTX_NUMBERS_88 "}, %88, %89, %90, %91, accumulate_; }") : NVPTX_REGISTERS_88("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 96))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %100, 0; ", 101, " {" NVPTX_NUMBERS_96 "}, %96, %97, %98, %99, accumulate_; }") : NVPTX_REGISTERS_96("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 104))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %108, 0; ", 109, " {" NVPTX_NUMBERS_104 "}, %104, %105, %106, %107, accumulate_; }") : NVPTX_REGISTERS_104("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 112))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %116, 0; ", 117, " {" NVPTX_NUMBERS_112 "}, %112, %113, %114, %115, accumulate_; }") : NVPTX_REGISTERS_112("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 120))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %124, 0; ", 125, " {" NVPTX_NUMBERS_120 "}, %120, %121, %122, %123, accumulate_; }") : NVPTX_REGISTERS_120("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 128))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %132, 0; ", 133, " {" NVPTX_NUMBERS_128 "}, %128, %129, %130, %131, accumulate_; }") : NVPTX_REGISTERS_128("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90A_PTX82)) && !defined(NVPTX_IN_wgmma_asm_d_a_desc_b_desc_metadata_accumulate_selector_scale_a_scale_b_)
+#define NVPTX_IN_wgmma_asm_d_a_desc_b_desc_metadata_accumulate_selector_scale_a_scale_b_
+template <class Call_, class D_, class A_desc_, class B_desc_, class Metadata_, class Accumulate_, long long Selector_, long long Scale_a_, long long Scale_b_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_metadata_accumulate_selector_scale_a_scale_b_>, Call_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Accumulate_ &accumulate_, Immediate_<Selector_>, Immediate_<Scale_a_>, Immediate_<Scale_b_>) {
+  if constexpr (D_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; ", 9, " {%0, %1}, %2, %3, %4, %5, accumulate_, %7, %8; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; ", 11, " {%0, %1, %2, %3}, %4, %5, %6, %7, accumulate_, %9, %10; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 6))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; ", 13, " {%0, %1, %2, %3, %4, %5}, %6, %7, %8, %9, accumulate_, %11, %12; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; ", 15, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, %10, %11, accumulate_, %13, %14; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 10))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; ", 17, " {" NVPTX_NUMBERS_10 "}, %10, %11, %12, %13, accumulate_, %15, %16; }") : NVPTX_REGISTERS_10("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 12))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %16, 0; ", 19, " {" NVPTX_NUMBERS_12 "}, %12, %13, %14, %15, accumulate_, %17, %18; }") : NVPTX_REGISTERS_12("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 14))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %18, 0; ", 21, " {" NVPTX_NUMBERS_14 "}, %14, %15, %16, %17, accumulate_, %19, %20; }") : NVPTX_REGISTERS_14("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 16))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %20, 0; ", 23, " {" NVPTX_NUMBERS_16 "}, %16, %17, %18, %19, accumulate_, %21, %22; }") : NVPTX_REGISTERS_16("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 18))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %22, 0; ", 25, " {" NVPTX_NUMBERS_18 "}, %18, %19, %20, %21, accumulate_, %23, %24; }") : NVPTX_REGISTERS_18("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 20))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %24, 0; ", 27, " {" NVPTX_NUMBERS_20 "}, %20, %21, %22, %23, accumulate_, %25, %26; }") : NVPTX_REGISTERS_20("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 22))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %26, 0; ", 29, " {" NVPTX_NUMBERS_22 "}, %22, %23, %24, %25, accumulate_, %27, %28; }") : NVPTX_REGISTERS_22("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 24))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %28, 0; ", 31, " {" NVPTX_NUMBERS_24 "}, %24, %25, %26, %27, accumulate_, %29, %30; }") : NVPTX_REGISTERS_24("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 26))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %30, 0; ", 33, " {" NVPTX_NUMBERS_26 "}, %26, %27, %28, %29, accumulate_, %31, %32; }") : NVPTX_REGISTERS_26("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 28))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %32, 0; ", 35, " {" NVPTX_NUMBERS_28 "}, %28, %29, %30, %31, accumulate_, %33, %34; }") : NVPTX_REGISTERS_28("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 30))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %34, 0; ", 37, " {" NVPTX_NUMBERS_30 "}, %30, %31, %32, %33, accumulate_, %35, %36; }") : NVPTX_REGISTERS_30("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 32))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %36, 0; ", 39, " {" NVPTX_NUMBERS_32 "}, %32, %33, %34, %35, accumulate_, %37, %38; }") : NVPTX_REGISTERS_32("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 34))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %38, 0; ", 41, " {" NVPTX_NUMBERS_34 "}, %34, %35, %36, %37, accumulate_, %39, %40; }") : NVPTX_REGISTERS_34("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 36))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %40, 0; ", 43, " {" NVPTX_NUMBERS_36 "}, %36, %37, %38, %39, accumulate_, %41, %42; }") : NVPTX_REGISTERS_36("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 38))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %42, 0; ", 45, " {" NVPTX_NUMBERS_38 "}, %38, %39, %40, %41, accumulate_, %43, %44; }") : NVPTX_REGISTERS_38("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 40))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %44, 0; ", 47, " {" NVPTX_NUMBERS_40 "}, %40, %41, %42, %43, accumulate_, %45, %46; }") : NVPTX_REGISTERS_40("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 42))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %46, 0; ", 49, " {" NVPTX_NUMBERS_42 "}, %42, %43, %44, %45, accumulate_, %47, %48; }") : NVPTX_REGISTERS_42("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 44))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %48, 0; ", 51, " {" NVPTX_NUMBERS_44 "}, %44, %45, %46, %47, accumulate_, %49, %50; }") : NVPTX_REGISTERS_44("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 46))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %50, 0; ", 53, " {" NVPTX_NUMBERS_46 "}, %46, %47, %48, %49, accumulate_, %51, %52; }") : NVPTX_REGISTERS_46("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 48))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %52, 0; ", 55, " {" NVPTX_NUMBERS_48 "}, %48, %49, %50, %51, accumulate_, %53, %54; }") : NVPTX_REGISTERS_48("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 50))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %54, 0; ", 57, " {" NVPTX_NUMBERS_50 "}, %50, %51, %52, %53, accumulate_, %55, %56; }") : NVPTX_REGISTERS_50("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 52))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %56, 0; ", 59, " {" NVPTX_NUMBERS_52 "}, %52, %53, %54, %55, accumulate_, %57, %58; }") : NVPTX_REGISTERS_52("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 54))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %58, 0; ", 61, " {" NVPTX_NUMBERS_54 "}, %54, %55, %56, %57, accumulate_, %59, %60; }") : NVPTX_REGISTERS_54("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 56))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %60, 0; ", 63, " {" NVPTX_NUMBERS_56 "}, %56, %57, %58, %59, accumulate_, %61, %62; }") : NVPTX_REGISTERS_56("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 58))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %62, 0; ", 65, " {" NVPTX_NUMBERS_58 "}, %58, %59, %60, %61, accumulate_, %63, %64; }") : NVPTX_REGISTERS_58("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 60))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %64, 0; ", 67, " {" NVPTX_NUMBERS_60 "}, %60, %61, %62, %63, accumulate_, %65, %66; }") : NVPTX_REGISTERS_60("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 62))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %66, 0; ", 69, " {" NVPTX_NUMBERS_62 "}, %62, %63, %64, %65, accumulate_, %67, %68; }") : NVPTX_REGISTERS_62("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 64))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %68, 0; ", 71, " {" NVPTX_NUMBERS_64 "}, %64, %65, %66, %67, accumulate_, %69, %70; }") : NVPTX_REGISTERS_64("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; ", 11, " {%0, %1, %2, %3}, %4, %5, %6, %7, accumulate_, %9, %10; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; ", 15, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, %10, %11, accumulate_, %13, %14; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]), "+f"(d_.v_[4]), "+f"(d_.v_[5]), "+f"(d_.v_[6]), "+f"(d_.v_[7]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 12))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %16, 0; ", 19, " {" NVPTX_NUMBERS_12 "}, %12, %13, %14, %15, accumulate_, %17, %18; }") : NVPTX_REGISTERS_12("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 16))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %20, 0; ", 23, " {" NVPTX_NUMBERS_16 "}, %16, %17, %18, %19, accumulate_, %21, %22; }") : NVPTX_REGISTERS_16("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 20))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %24, 0; ", 27, " {" NVPTX_NUMBERS_20 "}, %20, %21, %22, %23, accumulate_, %25, %26; }") : NVPTX_REGISTERS_20("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 24))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %28, 0; ", 31, " {" NVPTX_NUMBERS_24 "}, %24, %25, %26, %27, accumulate_, %29, %30; }") : NVPTX_REGISTERS_24("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 28))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %32, 0; ", 35, " {" NVPTX_NUMBERS_28 "}, %28, %29, %30, %31, accumulate_, %33, %34; }") : NVPTX_REGISTERS_28("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 32))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %36, 0; ", 39, " {" NVPTX_NUMBERS_32 "}, %32, %33, %34, %35, accumulate_, %37, %38; }") : NVPTX_REGISTERS_32("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 36))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %40, 0; ", 43, " {" NVPTX_NUMBERS_36 "}, %36, %37, %38, %39, accumulate_, %41, %42; }") : NVPTX_REGISTERS_36("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 40))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %44, 0; ", 47, " {" NVPTX_NUMBERS_40 "}, %40, %41, %42, %43, accumulate_, %45, %46; }") : NVPTX_REGISTERS_40("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 44))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %48, 0; ", 51, " {" NVPTX_NUMBERS_44 "}, %44, %45, %46, %47, accumulate_, %49, %50; }") : NVPTX_REGISTERS_44("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 48))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %52, 0; ", 55, " {" NVPTX_NUMBERS_48 "}, %48, %49, %50, %51, accumulate_, %53, %54; }") : NVPTX_REGISTERS_48("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 52))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %56, 0; ", 59, " {" NVPTX_NUMBERS_52 "}, %52, %53, %54, %55, accumulate_, %57, %58; }") : NVPTX_REGISTERS_52("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 56))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %60, 0; ", 63, " {" NVPTX_NUMBERS_56 "}, %56, %57, %58, %59, accumulate_, %61, %62; }") : NVPTX_REGISTERS_56("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 60))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %64, 0; ", 67, " {" NVPTX_NUMBERS_60 "}, %60, %61, %62, %63, accumulate_, %65, %66; }") : NVPTX_REGISTERS_60("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 64))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %68, 0; ", 71, " {" NVPTX_NUMBERS_64 "}, %64, %65, %66, %67, accumulate_, %69, %70; }") : NVPTX_REGISTERS_64("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 68))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %72, 0; ", 75, " {" NVPTX_NUMBERS_68 "}, %68, %69, %70, %71, accumulate_, %73, %74; }") : NVPTX_REGISTERS_68("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 72))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %76, 0; ", 79, " {" NVPTX_NUMBERS_72 "}, %72, %73, %74, %75, accumulate_, %77, %78; }") : NVPTX_REGISTERS_72("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 76))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %80, 0; ", 83, " {" NVPTX_NUMBERS_76 "}, %76, %77, %78, %79, accumulate_, %81, %82; }") : NVPTX_REGISTERS_76("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 80))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %84, 0; ", 87, " {" NVPTX_NUMBERS_80 "}, %80, %81, %82, %83, accumulate_, %85, %86; }") : NVPTX_REGISTERS_80("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 84))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %88, 0; ", 91, " {" NVPTX_NUMBERS_84 "}, %84, %85, %86, %87, accumulate_, %89, %90; }") : NVPTX_REGISTERS_84("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 88))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %92, 0; ", 95, " {" NVPTX_NUMBERS_88 "}, %88, %89, %90, %91, accumulate_, %93, %94; }") : NVPTX_REGISTERS_88("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 92))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %96, 0; ", 99, " {" NVPTX_NUMBERS_92 "}, %92, %93, %94, %95, accumulate_, %97, %98; }") : NVPTX_REGISTERS_92("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 96))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %100, 0; ", 103, " {" NVPTX_NUMBERS_96 "}, %96, %97, %98, %99, accumulate_, %101, %102; }") : NVPTX_REGISTERS_96("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 100))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %104, 0; ", 107, " {" NVPTX_NUMBERS_100 "}, %100, %101, %102, %103, accumulate_, %105, %106; }") : NVPTX_REGISTERS_100("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 104))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %108, 0; ", 111, " {" NVPTX_NUMBERS_104 "}, %104, %105, %106, %107, accumulate_, %109, %110; }") : NVPTX_REGISTERS_104("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 108))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %112, 0; ", 115, " {" NVPTX_NUMBERS_108 "}, %108, %109, %110, %111, accumulate_, %113, %114; }") : NVPTX_REGISTERS_108("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 112))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %116, 0; ", 119, " {" NVPTX_NUMBERS_112 "}, %112, %113, %114, %115, accumulate_, %117, %118; }") : NVPTX_REGISTERS_112("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 116))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %120, 0; ", 123, " {" NVPTX_NUMBERS_116 "}, %116, %117, %118, %119, accumulate_, %121, %122; }") : NVPTX_REGISTERS_116("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 120))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %124, 0; ", 127, " {" NVPTX_NUMBERS_120 "}, %120, %121, %122, %123, accumulate_, %125, %126; }") : NVPTX_REGISTERS_120("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 124))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %128, 0; ", 131, " {" NVPTX_NUMBERS_124 "}, %124, %125, %126, %127, accumulate_, %129, %130; }") : NVPTX_REGISTERS_124("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 128))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %132, 0; ", 135, " {" NVPTX_NUMBERS_128 "}, %128, %129, %130, %131, accumulate_, %133, %134; }") : NVPTX_REGISTERS_128("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM90A_PTX82)) && !defined(NVPTX_IN_wgmma_asm_d_a_desc_b_desc_metadata_accumulate_selector_scale_a_scale_b_transpose_a_transpose_b_)
+#define NVPTX_IN_wgmma_asm_d_a_desc_b_desc_metadata_accumulate_selector_scale_a_scale_b_transpose_a_transpose_b_
+template <class Call_, class D_, class A_desc_, class B_desc_, class Metadata_, class Accumulate_, long long Selector_, long long Scale_a_, long long Scale_b_, long long Transpose_a_, long long Transpose_b_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_metadata_accumulate_selector_scale_a_scale_b_transpose_a_transpose_b_>, Call_, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Accumulate_ &accumulate_, Immediate_<Selector_>, Immediate_<Scale_a_>, Immediate_<Scale_b_>, Immediate_<Transpose_a_>, Immediate_<Transpose_b_>) {
+  if constexpr (D_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; ", 11, " {%0, %1}, %2, %3, %4, %5, accumulate_, %7, %8, %9, %10; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; ", 13, " {%0, %1, %2, %3}, %4, %5, %6, %7, accumulate_, %9, %10, %11, %12; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 6))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; ", 15, " {%0, %1, %2, %3, %4, %5}, %6, %7, %8, %9, accumulate_, %11, %12, %13, %14; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; ", 17, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, %10, %11, accumulate_, %13, %14, %15, %16; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 10))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; ", 19, " {" NVPTX_NUMBERS_10 "}, %10, %11, %12, %13, accumulate_, %15, %16, %17, %18; }") : NVPTX_REGISTERS_10("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 12))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %16, 0; ", 21, " {" NVPTX_NUMBERS_12 "}, %12, %13, %14, %15, accumulate_, %17, %18, %19, %20; }") : NVPTX_REGISTERS_12("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 14))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %18, 0; ", 23, " {" NVPTX_NUMBERS_14 "}, %14, %15, %16, %17, accumulate_, %19, %20, %21, %22; }") : NVPTX_REGISTERS_14("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 16))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %20, 0; ", 25, " {" NVPTX_NUMBERS_16 "}, %16, %17, %18, %19, accumulate_, %21, %22, %23, %24; }") : NVPTX_REGISTERS_16("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 18))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %22, 0; ", 27, " {" NVPTX_NUMBERS_18 "}, %18, %19, %20, %21, accumulate_, %23, %24, %25, %26; }") : NVPTX_REGISTERS_18("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 20))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %24, 0; ", 29, " {" NVPTX_NUMBERS_20 "}, %20, %21, %22, %23, accumulate_, %25, %26, %27, %28; }") : NVPTX_REGISTERS_20("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 22))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %26, 0; ", 31, " {" NVPTX_NUMBERS_22 "}, %22, %23, %24, %25, accumulate_, %27, %28, %29, %30; }") : NVPTX_REGISTERS_22("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 24))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %28, 0; ", 33, " {" NVPTX_NUMBERS_24 "}, %24, %25, %26, %27, accumulate_, %29, %30, %31, %32; }") : NVPTX_REGISTERS_24("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 26))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %30, 0; ", 35, " {" NVPTX_NUMBERS_26 "}, %26, %27, %28, %29, accumulate_, %31, %32, %33, %34; }") : NVPTX_REGISTERS_26("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 28))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %32, 0; ", 37, " {" NVPTX_NUMBERS_28 "}, %28, %29, %30, %31, accumulate_, %33, %34, %35, %36; }") : NVPTX_REGISTERS_28("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 30))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %34, 0; ", 39, " {" NVPTX_NUMBERS_30 "}, %30, %31, %32, %33, accumulate_, %35, %36, %37, %38; }") : NVPTX_REGISTERS_30("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 32))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %36, 0; ", 41, " {" NVPTX_NUMBERS_32 "}, %32, %33, %34, %35, accumulate_, %37, %38, %39, %40; }") : NVPTX_REGISTERS_32("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 34))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %38, 0; ", 43, " {" NVPTX_NUMBERS_34 "}, %34, %35, %36, %37, accumulate_, %39, %40, %41, %42; }") : NVPTX_REGISTERS_34("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 36))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %40, 0; ", 45, " {" NVPTX_NUMBERS_36 "}, %36, %37, %38, %39, accumulate_, %41, %42, %43, %44; }") : NVPTX_REGISTERS_36("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 38))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %42, 0; ", 47, " {" NVPTX_NUMBERS_38 "}, %38, %39, %40, %41, accumulate_, %43, %44, %45, %46; }") : NVPTX_REGISTERS_38("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 40))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %44, 0; ", 49, " {" NVPTX_NUMBERS_40 "}, %40, %41, %42, %43, accumulate_, %45, %46, %47, %48; }") : NVPTX_REGISTERS_40("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 42))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %46, 0; ", 51, " {" NVPTX_NUMBERS_42 "}, %42, %43, %44, %45, accumulate_, %47, %48, %49, %50; }") : NVPTX_REGISTERS_42("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 44))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %48, 0; ", 53, " {" NVPTX_NUMBERS_44 "}, %44, %45, %46, %47, accumulate_, %49, %50, %51, %52; }") : NVPTX_REGISTERS_44("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 46))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %50, 0; ", 55, " {" NVPTX_NUMBERS_46 "}, %46, %47, %48, %49, accumulate_, %51, %52, %53, %54; }") : NVPTX_REGISTERS_46("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 48))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %52, 0; ", 57, " {" NVPTX_NUMBERS_48 "}, %48, %49, %50, %51, accumulate_, %53, %54, %55, %56; }") : NVPTX_REGISTERS_48("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 50))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %54, 0; ", 59, " {" NVPTX_NUMBERS_50 "}, %50, %51, %52, %53, accumulate_, %55, %56, %57, %58; }") : NVPTX_REGISTERS_50("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 52))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %56, 0; ", 61, " {" NVPTX_NUMBERS_52 "}, %52, %53, %54, %55, accumulate_, %57, %58, %59, %60; }") : NVPTX_REGISTERS_52("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 54))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %58, 0; ", 63, " {" NVPTX_NUMBERS_54 "}, %54, %55, %56, %57, accumulate_, %59, %60, %61, %62; }") : NVPTX_REGISTERS_54("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 56))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %60, 0; ", 65, " {" NVPTX_NUMBERS_56 "}, %56, %57, %58, %59, accumulate_, %61, %62, %63, %64; }") : NVPTX_REGISTERS_56("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 58))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %62, 0; ", 67, " {" NVPTX_NUMBERS_58 "}, %58, %59, %60, %61, accumulate_, %63, %64, %65, %66; }") : NVPTX_REGISTERS_58("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 60))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %64, 0; ", 69, " {" NVPTX_NUMBERS_60 "}, %60, %61, %62, %63, accumulate_, %65, %66, %67, %68; }") : NVPTX_REGISTERS_60("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 62))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %66, 0; ", 71, " {" NVPTX_NUMBERS_62 "}, %62, %63, %64, %65, accumulate_, %67, %68, %69, %70; }") : NVPTX_REGISTERS_62("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::b32_, 64))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %68, 0; ", 73, " {" NVPTX_NUMBERS_64 "}, %64, %65, %66, %67, accumulate_, %69, %70, %71, %72; }") : NVPTX_REGISTERS_64("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 4))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; ", 13, " {%0, %1, %2, %3}, %4, %5, %6, %7, accumulate_, %9, %10, %11, %12; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; ", 17, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, %10, %11, accumulate_, %13, %14, %15, %16; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]), "+f"(d_.v_[4]), "+f"(d_.v_[5]), "+f"(d_.v_[6]), "+f"(d_.v_[7]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 12))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %16, 0; ", 21, " {" NVPTX_NUMBERS_12 "}, %12, %13, %14, %15, accumulate_, %17, %18, %19, %20; }") : NVPTX_REGISTERS_12("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 16))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %20, 0; ", 25, " {" NVPTX_NUMBERS_16 "}, %16, %17, %18, %19, accumulate_, %21, %22, %23, %24; }") : NVPTX_REGISTERS_16("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 20))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %24, 0; ", 29, " {" NVPTX_NUMBERS_20 "}, %20, %21, %22, %23, accumulate_, %25, %26, %27, %28; }") : NVPTX_REGISTERS_20("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 24))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %28, 0; ", 33, " {" NVPTX_NUMBERS_24 "}, %24, %25, %26, %27, accumulate_, %29, %30, %31, %32; }") : NVPTX_REGISTERS_24("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 28))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %32, 0; ", 37, " {" NVPTX_NUMBERS_28 "}, %28, %29, %30, %31, accumulate_, %33, %34, %35, %36; }") : NVPTX_REGISTERS_28("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 32))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %36, 0; ", 41, " {" NVPTX_NUMBERS_32 "}, %32, %33, %34, %35, accumulate_, %37, %38, %39, %40; }") : NVPTX_REGISTERS_32("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 36))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %40, 0; ", 45, " {" NVPTX_NUMBERS_36 "}, %36, %37, %38, %39, accumulate_, %41, %42, %43, %44; }") : NVPTX_REGISTERS_36("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 40))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %44, 0; ", 49, " {" NVPTX_NUMBERS_40 "}, %40, %41, %42, %43, accumulate_, %45, %46, %47, %48; }") : NVPTX_REGISTERS_40("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 44))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %48, 0; ", 53, " {" NVPTX_NUMBERS_44 "}, %44, %45, %46, %47, accumulate_, %49, %50, %51, %52; }") : NVPTX_REGISTERS_44("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 48))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %52, 0; ", 57, " {" NVPTX_NUMBERS_48 "}, %48, %49, %50, %51, accumulate_, %53, %54, %55, %56; }") : NVPTX_REGISTERS_48("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 52))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %56, 0; ", 61, " {" NVPTX_NUMBERS_52 "}, %52, %53, %54, %55, accumulate_, %57, %58, %59, %60; }") : NVPTX_REGISTERS_52("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 56))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %60, 0; ", 65, " {" NVPTX_NUMBERS_56 "}, %56, %57, %58, %59, accumulate_, %61, %62, %63, %64; }") : NVPTX_REGISTERS_56("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 60))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %64, 0; ", 69, " {" NVPTX_NUMBERS_60 "}, %60, %61, %62, %63, accumulate_, %65, %66, %67, %68; }") : NVPTX_REGISTERS_60("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 64))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %68, 0; ", 73, " {" NVPTX_NUMBERS_64 "}, %64, %65, %66, %67, accumulate_, %69, %70, %71, %72; }") : NVPTX_REGISTERS_64("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 68))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %72, 0; ", 77, " {" NVPTX_NUMBERS_68 "}, %68, %69, %70, %71, accumulate_, %73, %74, %75, %76; }") : NVPTX_REGISTERS_68("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 72))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %76, 0; ", 81, " {" NVPTX_NUMBERS_72 "}, %72, %73, %74, %75, accumulate_, %77, %78, %79, %80; }") : NVPTX_REGISTERS_72("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 76))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %80, 0; ", 85, " {" NVPTX_NUMBERS_76 "}, %76, %77, %78, %79, accumulate_, %81, %82, %83, %84; }") : NVPTX_REGISTERS_76("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 80))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %84, 0; ", 89, " {" NVPTX_NUMBERS_80 "}, %80, %81, %82, %83, accumulate_, %85, %86, %87, %88; }") : NVPTX_REGISTERS_80("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 84))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %88, 0; ", 93, " {" NVPTX_NUMBERS_84 "}, %84, %85, %86, %87, accumulate_, %89, %90, %91, %92; }") : NVPTX_REGISTERS_84("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 88))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %92, 0; ", 97, " {" NVPTX_NUMBERS_88 "}, %88, %89, %90, %91, accumulate_, %93, %94, %95, %96; }") : NVPTX_REGISTERS_88("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 92))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %96, 0; ", 101, " {" NVPTX_NUMBERS_92 "}, %92, %93, %94, %95, accumulate_, %97, %98, %99, %100; }") : NVPTX_REGISTERS_92("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 96))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %100, 0; ", 105, " {" NVPTX_NUMBERS_96 "}, %96, %97, %98, %99, accumulate_, %101, %102, %103, %104; }") : NVPTX_REGISTERS_96("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 100))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %104, 0; ", 109, " {" NVPTX_NUMBERS_100 "}, %100, %101, %102, %103, accumulate_, %105, %106, %107, %108; }") : NVPTX_REGISTERS_100("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 104))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %108, 0; ", 113, " {" NVPTX_NUMBERS_104 "}, %104, %105, %106, %107, accumulate_, %109, %110, %111, %112; }") : NVPTX_REGISTERS_104("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 108))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %112, 0; ", 117, " {" NVPTX_NUMBERS_108 "}, %108, %109, %110, %111, accumulate_, %113, %114, %115, %116; }") : NVPTX_REGISTERS_108("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 112))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %116, 0; ", 121, " {" NVPTX_NUMBERS_112 "}, %112, %113, %114, %115, accumulate_, %117, %118, %119, %120; }") : NVPTX_REGISTERS_112("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 116))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %120, 0; ", 125, " {" NVPTX_NUMBERS_116 "}, %116, %117, %118, %119, accumulate_, %121, %122, %123, %124; }") : NVPTX_REGISTERS_116("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 120))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %124, 0; ", 129, " {" NVPTX_NUMBERS_120 "}, %120, %121, %122, %123, accumulate_, %125, %126, %127, %128; }") : NVPTX_REGISTERS_120("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 124))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %128, 0; ", 133, " {" NVPTX_NUMBERS_124 "}, %124, %125, %126, %127, accumulate_, %129, %130, %131, %132; }") : NVPTX_REGISTERS_124("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+  if constexpr (D_::is_(Type_::f32_, 128))
+    asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %132, 0; ", 137, " {" NVPTX_NUMBERS_128 "}, %128, %129, %130, %131, accumulate_, %133, %134, %135, %136; }") : NVPTX_REGISTERS_128("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_), "r"(accumulate_.v_[0]), "n"(Scale_a_), "n"(Scale_b_), "n"(Transpose_a_), "n"(Transpose_b_), NVPTX_OPCODE : "memory");
+}
+#endif
+} // namespace nvptx::detail::in_wgmma_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_wgmma_of_wgmma_commit_group_sync_aligned_) && !defined(wgmma)
+#define NVPTX_IN_wgmma_of_wgmma_commit_group_sync_aligned_
 namespace nvptx {
 #ifndef NVPTX_LAST_wgmma
 #define NVPTX_LAST_wgmma wgmma_mnemonic_
@@ -106,112 +1712,837 @@ NVPTX_MNEMONIC(wgmma, wgmma_mnemonic_, false)
 #endif
 
 namespace detail {
-struct wgmma_in_wgmma_ {
-  enum Function_ : int {
+namespace in_wgmma_ {
+struct of_wgmma_commit_group_sync_aligned_ {
+  using Mnemonic_ = wgmma_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("commit_group", "sync", "aligned") };
+  enum {
+    with_,
+  };
+  using Room_ = Tables_<of_wgmma_commit_group_sync_aligned_, 3, 3, 0, 0, 1, 1>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(aligned_, "wgmma needs the modifier aligned", {"aligned"})
+    NVPTX_REQUIRED(commit_group_, "wgmma needs one of these modifiers: commit_group, fence, mma_async or wait_group", {"commit_group"})
+    NVPTX_REQUIRED(sync_, "wgmma needs the modifier sync", {"sync"})
+    NVPTX_PARAMETERS(with_, "wgmma with these modifiers takes no operands")
+
+    syntax_.line_({SM90A_PTX80_, {commit_group_, sync_, aligned_}});
+    syntax_.head_ = "wgmma";
+    syntax_.form_({with_, asm_, {}});
+  }
+};
+} // namespace in_wgmma_
+template <> struct Next_<NVPTX_LAST_wgmma> { using type_ = in_wgmma_::of_wgmma_commit_group_sync_aligned_; };
+#undef NVPTX_LAST_wgmma
+#define NVPTX_LAST_wgmma in_wgmma_::of_wgmma_commit_group_sync_aligned_
+} // namespace detail
+
+/// Closes a group of the products started so far.
+template <auto... M_>
+NVPTX_FUNCTION typename Function_<in_wgmma_::of_wgmma_commit_group_sync_aligned_, in_wgmma_::of_wgmma_commit_group_sync_aligned_::with_, Single_, List_<>, M_...>::Result_
+wgmma() {
+  return call_<in_wgmma_::of_wgmma_commit_group_sync_aligned_, Single_, M_...>();
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_wgmma_of_wgmma_wait_group_sync_aligned_) && !defined(wgmma)
+#define NVPTX_IN_wgmma_of_wgmma_wait_group_sync_aligned_
+namespace nvptx {
+#ifndef NVPTX_LAST_wgmma
+#define NVPTX_LAST_wgmma wgmma_mnemonic_
+NVPTX_MNEMONIC(wgmma, wgmma_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_wgmma_ {
+struct of_wgmma_wait_group_sync_aligned_ {
+  using Mnemonic_ = wgmma_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("wait_group", "sync", "aligned") };
+  enum {
     with_,
     with_d_,
-    with_d_a_b_desc_accumulate_,
-    with_d_a_b_desc_metadata_accumulate_,
-    with_d_a_desc_b_desc_accumulate_,
-    with_d_a_desc_b_desc_metadata_accumulate_,
   };
-  enum {
-    asm_,
-    asm_pending_,
-    asm_d_,
-    asm_d_pending_,
-    asm_d_a_b_desc_accumulate_,
-    asm_d_a_b_desc_accumulate_scale_a_scale_b_,
-    asm_d_a_b_desc_accumulate_scale_a_scale_b_transpose_b_,
-    asm_d_a_b_desc_metadata_accumulate_selector_,
-    asm_d_a_b_desc_metadata_accumulate_selector_scale_a_scale_b_,
-    asm_d_a_b_desc_metadata_accumulate_selector_scale_a_scale_b_transpose_b_,
-    asm_d_a_desc_b_desc_accumulate_,
-    asm_d_a_desc_b_desc_accumulate_scale_a_scale_b_,
-    asm_d_a_desc_b_desc_accumulate_scale_a_scale_b_transpose_a_transpose_b_,
-    asm_d_a_desc_b_desc_metadata_accumulate_selector_,
-    asm_d_a_desc_b_desc_metadata_accumulate_selector_scale_a_scale_b_,
-    asm_d_a_desc_b_desc_metadata_accumulate_selector_scale_a_scale_b_transpose_a_transpose_b_,
-  };
+  using Room_ = Tables_<of_wgmma_wait_group_sync_aligned_, 85, 85, 83, 3, 1, 83>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(aligned_, "wgmma needs the modifier aligned", {"aligned"})
+    NVPTX_OPTIONAL(b32x10_, {"b32x10"})
+    NVPTX_OPTIONAL(b32x12_, {"b32x12"})
+    NVPTX_OPTIONAL(b32x14_, {"b32x14"})
+    NVPTX_OPTIONAL(b32x16_, {"b32x16"})
+    NVPTX_OPTIONAL(b32x18_, {"b32x18"})
+    NVPTX_OPTIONAL(b32x2_, {"b32x2"})
+    NVPTX_OPTIONAL(b32x20_, {"b32x20"})
+    NVPTX_OPTIONAL(b32x22_, {"b32x22"})
+    NVPTX_OPTIONAL(b32x24_, {"b32x24"})
+    NVPTX_OPTIONAL(b32x26_, {"b32x26"})
+    NVPTX_OPTIONAL(b32x28_, {"b32x28"})
+    NVPTX_OPTIONAL(b32x30_, {"b32x30"})
+    NVPTX_OPTIONAL(b32x32_, {"b32x32"})
+    NVPTX_OPTIONAL(b32x34_, {"b32x34"})
+    NVPTX_OPTIONAL(b32x36_, {"b32x36"})
+    NVPTX_OPTIONAL(b32x38_, {"b32x38"})
+    NVPTX_OPTIONAL(b32x4_, {"b32x4"})
+    NVPTX_OPTIONAL(b32x40_, {"b32x40"})
+    NVPTX_OPTIONAL(b32x42_, {"b32x42"})
+    NVPTX_OPTIONAL(b32x44_, {"b32x44"})
+    NVPTX_OPTIONAL(b32x46_, {"b32x46"})
+    NVPTX_OPTIONAL(b32x48_, {"b32x48"})
+    NVPTX_OPTIONAL(b32x50_, {"b32x50"})
+    NVPTX_OPTIONAL(b32x52_, {"b32x52"})
+    NVPTX_OPTIONAL(b32x54_, {"b32x54"})
+    NVPTX_OPTIONAL(b32x56_, {"b32x56"})
+    NVPTX_OPTIONAL(b32x58_, {"b32x58"})
+    NVPTX_OPTIONAL(b32x6_, {"b32x6"})
+    NVPTX_OPTIONAL(b32x60_, {"b32x60"})
+    NVPTX_OPTIONAL(b32x62_, {"b32x62"})
+    NVPTX_OPTIONAL(b32x64_, {"b32x64"})
+    NVPTX_OPTIONAL(b32x8_, {"b32x8"})
+    NVPTX_OPTIONAL(f32x100_, {"f32x100"})
+    NVPTX_OPTIONAL(f32x104_, {"f32x104"})
+    NVPTX_OPTIONAL(f32x108_, {"f32x108"})
+    NVPTX_OPTIONAL(f32x112_, {"f32x112"})
+    NVPTX_OPTIONAL(f32x116_, {"f32x116"})
+    NVPTX_OPTIONAL(f32x12_, {"f32x12"})
+    NVPTX_OPTIONAL(f32x120_, {"f32x120"})
+    NVPTX_OPTIONAL(f32x124_, {"f32x124"})
+    NVPTX_OPTIONAL(f32x128_, {"f32x128"})
+    NVPTX_OPTIONAL(f32x16_, {"f32x16"})
+    NVPTX_OPTIONAL(f32x20_, {"f32x20"})
+    NVPTX_OPTIONAL(f32x24_, {"f32x24"})
+    NVPTX_OPTIONAL(f32x28_, {"f32x28"})
+    NVPTX_OPTIONAL(f32x32_, {"f32x32"})
+    NVPTX_OPTIONAL(f32x36_, {"f32x36"})
+    NVPTX_OPTIONAL(f32x4_, {"f32x4"})
+    NVPTX_OPTIONAL(f32x40_, {"f32x40"})
+    NVPTX_OPTIONAL(f32x44_, {"f32x44"})
+    NVPTX_OPTIONAL(f32x48_, {"f32x48"})
+    NVPTX_OPTIONAL(f32x52_, {"f32x52"})
+    NVPTX_OPTIONAL(f32x56_, {"f32x56"})
+    NVPTX_OPTIONAL(f32x60_, {"f32x60"})
+    NVPTX_OPTIONAL(f32x64_, {"f32x64"})
+    NVPTX_OPTIONAL(f32x68_, {"f32x68"})
+    NVPTX_OPTIONAL(f32x72_, {"f32x72"})
+    NVPTX_OPTIONAL(f32x76_, {"f32x76"})
+    NVPTX_OPTIONAL(f32x8_, {"f32x8"})
+    NVPTX_OPTIONAL(f32x80_, {"f32x80"})
+    NVPTX_OPTIONAL(f32x84_, {"f32x84"})
+    NVPTX_OPTIONAL(f32x88_, {"f32x88"})
+    NVPTX_OPTIONAL(f32x92_, {"f32x92"})
+    NVPTX_OPTIONAL(f32x96_, {"f32x96"})
+    NVPTX_OPTIONAL(s32x104_, {"s32x104"})
+    NVPTX_OPTIONAL(s32x112_, {"s32x112"})
+    NVPTX_OPTIONAL(s32x12_, {"s32x12"})
+    NVPTX_OPTIONAL(s32x120_, {"s32x120"})
+    NVPTX_OPTIONAL(s32x128_, {"s32x128"})
+    NVPTX_OPTIONAL(s32x16_, {"s32x16"})
+    NVPTX_OPTIONAL(s32x24_, {"s32x24"})
+    NVPTX_OPTIONAL(s32x32_, {"s32x32"})
+    NVPTX_OPTIONAL(s32x4_, {"s32x4"})
+    NVPTX_OPTIONAL(s32x40_, {"s32x40"})
+    NVPTX_OPTIONAL(s32x48_, {"s32x48"})
+    NVPTX_OPTIONAL(s32x56_, {"s32x56"})
+    NVPTX_OPTIONAL(s32x64_, {"s32x64"})
+    NVPTX_OPTIONAL(s32x72_, {"s32x72"})
+    NVPTX_OPTIONAL(s32x8_, {"s32x8"})
+    NVPTX_OPTIONAL(s32x80_, {"s32x80"})
+    NVPTX_OPTIONAL(s32x88_, {"s32x88"})
+    NVPTX_OPTIONAL(s32x96_, {"s32x96"})
+    NVPTX_REQUIRED(sync_, "wgmma needs the modifier sync", {"sync"})
+    NVPTX_REQUIRED(wait_group_, "wgmma needs one of these modifiers: commit_group, fence, mma_async or wait_group", {"wait_group"})
+    NVPTX_OPERAND(updated_d_b32_10_, "the operand d of wgmma must be an array or a vector of 10 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 10)
+    NVPTX_OPERAND(updated_d_b32_12_, "the operand d of wgmma must be an array or a vector of 12 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 12)
+    NVPTX_OPERAND(updated_d_b32_14_, "the operand d of wgmma must be an array or a vector of 14 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 14)
+    NVPTX_OPERAND(updated_d_b32_16_, "the operand d of wgmma must be an array or a vector of 16 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 16)
+    NVPTX_OPERAND(updated_d_b32_18_, "the operand d of wgmma must be an array or a vector of 18 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 18)
+    NVPTX_OPERAND(updated_d_b32_2_, "the operand d of wgmma must be an array or a vector of 2 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 2)
+    NVPTX_OPERAND(updated_d_b32_20_, "the operand d of wgmma must be an array or a vector of 20 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 20)
+    NVPTX_OPERAND(updated_d_b32_22_, "the operand d of wgmma must be an array or a vector of 22 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 22)
+    NVPTX_OPERAND(updated_d_b32_24_, "the operand d of wgmma must be an array or a vector of 24 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 24)
+    NVPTX_OPERAND(updated_d_b32_26_, "the operand d of wgmma must be an array or a vector of 26 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 26)
+    NVPTX_OPERAND(updated_d_b32_28_, "the operand d of wgmma must be an array or a vector of 28 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 28)
+    NVPTX_OPERAND(updated_d_b32_30_, "the operand d of wgmma must be an array or a vector of 30 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 30)
+    NVPTX_OPERAND(updated_d_b32_32_, "the operand d of wgmma must be an array or a vector of 32 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 32)
+    NVPTX_OPERAND(updated_d_b32_34_, "the operand d of wgmma must be an array or a vector of 34 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 34)
+    NVPTX_OPERAND(updated_d_b32_36_, "the operand d of wgmma must be an array or a vector of 36 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 36)
+    NVPTX_OPERAND(updated_d_b32_38_, "the operand d of wgmma must be an array or a vector of 38 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 38)
+    NVPTX_OPERAND(updated_d_b32_4_, "the operand d of wgmma must be an array or a vector of 4 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 4)
+    NVPTX_OPERAND(updated_d_b32_40_, "the operand d of wgmma must be an array or a vector of 40 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 40)
+    NVPTX_OPERAND(updated_d_b32_42_, "the operand d of wgmma must be an array or a vector of 42 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 42)
+    NVPTX_OPERAND(updated_d_b32_44_, "the operand d of wgmma must be an array or a vector of 44 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 44)
+    NVPTX_OPERAND(updated_d_b32_46_, "the operand d of wgmma must be an array or a vector of 46 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 46)
+    NVPTX_OPERAND(updated_d_b32_48_, "the operand d of wgmma must be an array or a vector of 48 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 48)
+    NVPTX_OPERAND(updated_d_b32_50_, "the operand d of wgmma must be an array or a vector of 50 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 50)
+    NVPTX_OPERAND(updated_d_b32_52_, "the operand d of wgmma must be an array or a vector of 52 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 52)
+    NVPTX_OPERAND(updated_d_b32_54_, "the operand d of wgmma must be an array or a vector of 54 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 54)
+    NVPTX_OPERAND(updated_d_b32_56_, "the operand d of wgmma must be an array or a vector of 56 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 56)
+    NVPTX_OPERAND(updated_d_b32_58_, "the operand d of wgmma must be an array or a vector of 58 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 58)
+    NVPTX_OPERAND(updated_d_b32_6_, "the operand d of wgmma must be an array or a vector of 6 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 6)
+    NVPTX_OPERAND(updated_d_b32_60_, "the operand d of wgmma must be an array or a vector of 60 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 60)
+    NVPTX_OPERAND(updated_d_b32_62_, "the operand d of wgmma must be an array or a vector of 62 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 62)
+    NVPTX_OPERAND(updated_d_b32_64_, "the operand d of wgmma must be an array or a vector of 64 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 64)
+    NVPTX_OPERAND(updated_d_b32_8_, "the operand d of wgmma must be an array or a vector of 8 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 8)
+    NVPTX_OPERAND(updated_d_f32_100_, "the operand d of wgmma must be an array or a vector of 100 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 100)
+    NVPTX_OPERAND(updated_d_f32_104_, "the operand d of wgmma must be an array or a vector of 104 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 104)
+    NVPTX_OPERAND(updated_d_f32_108_, "the operand d of wgmma must be an array or a vector of 108 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 108)
+    NVPTX_OPERAND(updated_d_f32_112_, "the operand d of wgmma must be an array or a vector of 112 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 112)
+    NVPTX_OPERAND(updated_d_f32_116_, "the operand d of wgmma must be an array or a vector of 116 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 116)
+    NVPTX_OPERAND(updated_d_f32_12_, "the operand d of wgmma must be an array or a vector of 12 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 12)
+    NVPTX_OPERAND(updated_d_f32_120_, "the operand d of wgmma must be an array or a vector of 120 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 120)
+    NVPTX_OPERAND(updated_d_f32_124_, "the operand d of wgmma must be an array or a vector of 124 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 124)
+    NVPTX_OPERAND(updated_d_f32_128_, "the operand d of wgmma must be an array or a vector of 128 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 128)
+    NVPTX_OPERAND(updated_d_f32_16_, "the operand d of wgmma must be an array or a vector of 16 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 16)
+    NVPTX_OPERAND(updated_d_f32_20_, "the operand d of wgmma must be an array or a vector of 20 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 20)
+    NVPTX_OPERAND(updated_d_f32_24_, "the operand d of wgmma must be an array or a vector of 24 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 24)
+    NVPTX_OPERAND(updated_d_f32_28_, "the operand d of wgmma must be an array or a vector of 28 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 28)
+    NVPTX_OPERAND(updated_d_f32_32_, "the operand d of wgmma must be an array or a vector of 32 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 32)
+    NVPTX_OPERAND(updated_d_f32_36_, "the operand d of wgmma must be an array or a vector of 36 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 36)
+    NVPTX_OPERAND(updated_d_f32_4_, "the operand d of wgmma must be an array or a vector of 4 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 4)
+    NVPTX_OPERAND(updated_d_f32_40_, "the operand d of wgmma must be an array or a vector of 40 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 40)
+    NVPTX_OPERAND(updated_d_f32_44_, "the operand d of wgmma must be an array or a vector of 44 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 44)
+    NVPTX_OPERAND(updated_d_f32_48_, "the operand d of wgmma must be an array or a vector of 48 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 48)
+    NVPTX_OPERAND(updated_d_f32_52_, "the operand d of wgmma must be an array or a vector of 52 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 52)
+    NVPTX_OPERAND(updated_d_f32_56_, "the operand d of wgmma must be an array or a vector of 56 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 56)
+    NVPTX_OPERAND(updated_d_f32_60_, "the operand d of wgmma must be an array or a vector of 60 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 60)
+    NVPTX_OPERAND(updated_d_f32_64_, "the operand d of wgmma must be an array or a vector of 64 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 64)
+    NVPTX_OPERAND(updated_d_f32_68_, "the operand d of wgmma must be an array or a vector of 68 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 68)
+    NVPTX_OPERAND(updated_d_f32_72_, "the operand d of wgmma must be an array or a vector of 72 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 72)
+    NVPTX_OPERAND(updated_d_f32_76_, "the operand d of wgmma must be an array or a vector of 76 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 76)
+    NVPTX_OPERAND(updated_d_f32_8_, "the operand d of wgmma must be an array or a vector of 8 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 8)
+    NVPTX_OPERAND(updated_d_f32_80_, "the operand d of wgmma must be an array or a vector of 80 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 80)
+    NVPTX_OPERAND(updated_d_f32_84_, "the operand d of wgmma must be an array or a vector of 84 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 84)
+    NVPTX_OPERAND(updated_d_f32_88_, "the operand d of wgmma must be an array or a vector of 88 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 88)
+    NVPTX_OPERAND(updated_d_f32_92_, "the operand d of wgmma must be an array or a vector of 92 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 92)
+    NVPTX_OPERAND(updated_d_f32_96_, "the operand d of wgmma must be an array or a vector of 96 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 96)
+    NVPTX_OPERAND(updated_d_s32_104_, "the operand d of wgmma must be an array or a vector of 104 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 104)
+    NVPTX_OPERAND(updated_d_s32_112_, "the operand d of wgmma must be an array or a vector of 112 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 112)
+    NVPTX_OPERAND(updated_d_s32_12_, "the operand d of wgmma must be an array or a vector of 12 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 12)
+    NVPTX_OPERAND(updated_d_s32_120_, "the operand d of wgmma must be an array or a vector of 120 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 120)
+    NVPTX_OPERAND(updated_d_s32_128_, "the operand d of wgmma must be an array or a vector of 128 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 128)
+    NVPTX_OPERAND(updated_d_s32_16_, "the operand d of wgmma must be an array or a vector of 16 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 16)
+    NVPTX_OPERAND(updated_d_s32_24_, "the operand d of wgmma must be an array or a vector of 24 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 24)
+    NVPTX_OPERAND(updated_d_s32_32_, "the operand d of wgmma must be an array or a vector of 32 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 32)
+    NVPTX_OPERAND(updated_d_s32_4_, "the operand d of wgmma must be an array or a vector of 4 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 4)
+    NVPTX_OPERAND(updated_d_s32_40_, "the operand d of wgmma must be an array or a vector of 40 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 40)
+    NVPTX_OPERAND(updated_d_s32_48_, "the operand d of wgmma must be an array or a vector of 48 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 48)
+    NVPTX_OPERAND(updated_d_s32_56_, "the operand d of wgmma must be an array or a vector of 56 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 56)
+    NVPTX_OPERAND(updated_d_s32_64_, "the operand d of wgmma must be an array or a vector of 64 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 64)
+    NVPTX_OPERAND(updated_d_s32_72_, "the operand d of wgmma must be an array or a vector of 72 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 72)
+    NVPTX_OPERAND(updated_d_s32_8_, "the operand d of wgmma must be an array or a vector of 8 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 8)
+    NVPTX_OPERAND(updated_d_s32_80_, "the operand d of wgmma must be an array or a vector of 80 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 80)
+    NVPTX_OPERAND(updated_d_s32_88_, "the operand d of wgmma must be an array or a vector of 88 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 88)
+    NVPTX_OPERAND(updated_d_s32_96_, "the operand d of wgmma must be an array or a vector of 96 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 96)
+    NVPTX_IMMEDIATE(immediate_pending_, "the immediate pending of wgmma must be from 0 to 4294967295, as a template argument",
+      immediate_range_, 0, 4294967295, 1)
+    NVPTX_PARAMETERS(with_, "wgmma with these modifiers takes no operands, and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_d_, "wgmma with these modifiers takes the operands (d), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "wgmma has several variants for this call; choose one with the modifiers that nvgen show prints")
 
-  using Storage_ = Tables_<388, 115, 96, 20, 188, 754>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(satfinite_or_none_, by_name_, {""}, {"satfinite"})
-    NVPTX_SLOT(a_, by_name_, {"a"})
-    NVPTX_SLOT(aligned_, by_name_, {"aligned"})
-    NVPTX_SLOT(and_, by_name_, {"and"})
-    NVPTX_SLOT(b1_, by_operands_, {"b1", {}, Type_::void_})
-    NVPTX_SLOT(b32x10_, by_name_, {"b32x10"})
-    NVPTX_SLOT(b32x12_, by_name_, {"b32x12"})
-    NVPTX_SLOT(b32x14_, by_name_, {"b32x14"})
-    NVPTX_SLOT(b32x16_, by_name_, {"b32x16"})
-    NVPTX_SLOT(b32x18_, by_name_, {"b32x18"})
-    NVPTX_SLOT(b32x2_, by_name_, {"b32x2"})
-    NVPTX_SLOT(b32x20_, by_name_, {"b32x20"})
-    NVPTX_SLOT(b32x22_, by_name_, {"b32x22"})
-    NVPTX_SLOT(b32x24_, by_name_, {"b32x24"})
-    NVPTX_SLOT(b32x26_, by_name_, {"b32x26"})
-    NVPTX_SLOT(b32x28_, by_name_, {"b32x28"})
-    NVPTX_SLOT(b32x30_, by_name_, {"b32x30"})
-    NVPTX_SLOT(b32x32_, by_name_, {"b32x32"})
-    NVPTX_SLOT(b32x34_, by_name_, {"b32x34"})
-    NVPTX_SLOT(b32x36_, by_name_, {"b32x36"})
-    NVPTX_SLOT(b32x38_, by_name_, {"b32x38"})
-    NVPTX_SLOT(b32x4_, by_name_, {"b32x4"})
-    NVPTX_SLOT(b32x40_, by_name_, {"b32x40"})
-    NVPTX_SLOT(b32x42_, by_name_, {"b32x42"})
-    NVPTX_SLOT(b32x44_, by_name_, {"b32x44"})
-    NVPTX_SLOT(b32x46_, by_name_, {"b32x46"})
-    NVPTX_SLOT(b32x48_, by_name_, {"b32x48"})
-    NVPTX_SLOT(b32x50_, by_name_, {"b32x50"})
-    NVPTX_SLOT(b32x52_, by_name_, {"b32x52"})
-    NVPTX_SLOT(b32x54_, by_name_, {"b32x54"})
-    NVPTX_SLOT(b32x56_, by_name_, {"b32x56"})
-    NVPTX_SLOT(b32x58_, by_name_, {"b32x58"})
-    NVPTX_SLOT(b32x6_, by_name_, {"b32x6"})
-    NVPTX_SLOT(b32x60_, by_name_, {"b32x60"})
-    NVPTX_SLOT(b32x62_, by_name_, {"b32x62"})
-    NVPTX_SLOT(b32x64_, by_name_, {"b32x64"})
-    NVPTX_SLOT(b32x8_, by_name_, {"b32x8"})
-    NVPTX_SLOT(bf16_, by_operands_, {"bf16", {}, Type_::void_})
-    NVPTX_SLOT(commit_group_fence_, by_name_, {"commit_group"}, {"fence"})
-    NVPTX_SLOT(e4m3_e5m2_, by_operands_, {"e4m3", {}, Type_::void_}, {"e5m2", {}, Type_::void_})
-    NVPTX_SLOT(f16_, by_operands_, {"f16", {}, Type_::void_})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(f32x100_, by_name_, {"f32x100"})
-    NVPTX_SLOT(f32x104_, by_name_, {"f32x104"})
-    NVPTX_SLOT(f32x108_, by_name_, {"f32x108"})
-    NVPTX_SLOT(f32x112_, by_name_, {"f32x112"})
-    NVPTX_SLOT(f32x116_, by_name_, {"f32x116"})
-    NVPTX_SLOT(f32x12_, by_name_, {"f32x12"})
-    NVPTX_SLOT(f32x120_, by_name_, {"f32x120"})
-    NVPTX_SLOT(f32x124_, by_name_, {"f32x124"})
-    NVPTX_SLOT(f32x128_, by_name_, {"f32x128"})
-    NVPTX_SLOT(f32x16_, by_name_, {"f32x16"})
-    NVPTX_SLOT(f32x20_, by_name_, {"f32x20"})
-    NVPTX_SLOT(f32x24_, by_name_, {"f32x24"})
-    NVPTX_SLOT(f32x28_, by_name_, {"f32x28"})
-    NVPTX_SLOT(f32x32_, by_name_, {"f32x32"})
-    NVPTX_SLOT(f32x36_, by_name_, {"f32x36"})
-    NVPTX_SLOT(f32x4_, by_name_, {"f32x4"})
-    NVPTX_SLOT(f32x40_, by_name_, {"f32x40"})
-    NVPTX_SLOT(f32x44_, by_name_, {"f32x44"})
-    NVPTX_SLOT(f32x48_, by_name_, {"f32x48"})
-    NVPTX_SLOT(f32x52_, by_name_, {"f32x52"})
-    NVPTX_SLOT(f32x56_, by_name_, {"f32x56"})
-    NVPTX_SLOT(f32x60_, by_name_, {"f32x60"})
-    NVPTX_SLOT(f32x64_, by_name_, {"f32x64"})
-    NVPTX_SLOT(f32x68_, by_name_, {"f32x68"})
-    NVPTX_SLOT(f32x72_, by_name_, {"f32x72"})
-    NVPTX_SLOT(f32x76_, by_name_, {"f32x76"})
-    NVPTX_SLOT(f32x8_, by_name_, {"f32x8"})
-    NVPTX_SLOT(f32x80_, by_name_, {"f32x80"})
-    NVPTX_SLOT(f32x84_, by_name_, {"f32x84"})
-    NVPTX_SLOT(f32x88_, by_name_, {"f32x88"})
-    NVPTX_SLOT(f32x92_, by_name_, {"f32x92"})
-    NVPTX_SLOT(f32x96_, by_name_, {"f32x96"})
-    NVPTX_SLOT(fence_, by_name_, {"fence"})
-    NVPTX_SLOT(m64n104k16_to_m64n96k16_, by_operands_,
+    syntax_.line_({SM90A_PTX80_, {wait_group_, sync_, aligned_}});
+    syntax_.head_ = "wgmma";
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_10_, immediate_pending_}, b32x10_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_12_, immediate_pending_}, b32x12_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_14_, immediate_pending_}, b32x14_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_16_, immediate_pending_}, b32x16_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_18_, immediate_pending_}, b32x18_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_2_, immediate_pending_}, b32x2_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_20_, immediate_pending_}, b32x20_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_22_, immediate_pending_}, b32x22_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_24_, immediate_pending_}, b32x24_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_26_, immediate_pending_}, b32x26_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_28_, immediate_pending_}, b32x28_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_30_, immediate_pending_}, b32x30_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_32_, immediate_pending_}, b32x32_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_34_, immediate_pending_}, b32x34_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_36_, immediate_pending_}, b32x36_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_38_, immediate_pending_}, b32x38_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_4_, immediate_pending_}, b32x4_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_40_, immediate_pending_}, b32x40_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_42_, immediate_pending_}, b32x42_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_44_, immediate_pending_}, b32x44_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_46_, immediate_pending_}, b32x46_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_48_, immediate_pending_}, b32x48_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_50_, immediate_pending_}, b32x50_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_52_, immediate_pending_}, b32x52_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_54_, immediate_pending_}, b32x54_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_56_, immediate_pending_}, b32x56_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_58_, immediate_pending_}, b32x58_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_6_, immediate_pending_}, b32x6_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_60_, immediate_pending_}, b32x60_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_62_, immediate_pending_}, b32x62_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_64_, immediate_pending_}, b32x64_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_b32_8_, immediate_pending_}, b32x8_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_100_, immediate_pending_}, f32x100_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_104_, immediate_pending_}, f32x104_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_108_, immediate_pending_}, f32x108_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_112_, immediate_pending_}, f32x112_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_116_, immediate_pending_}, f32x116_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_12_, immediate_pending_}, f32x12_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_120_, immediate_pending_}, f32x120_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_124_, immediate_pending_}, f32x124_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_128_, immediate_pending_}, f32x128_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_16_, immediate_pending_}, f32x16_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_20_, immediate_pending_}, f32x20_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_24_, immediate_pending_}, f32x24_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_28_, immediate_pending_}, f32x28_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_32_, immediate_pending_}, f32x32_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_36_, immediate_pending_}, f32x36_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_4_, immediate_pending_}, f32x4_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_40_, immediate_pending_}, f32x40_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_44_, immediate_pending_}, f32x44_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_48_, immediate_pending_}, f32x48_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_52_, immediate_pending_}, f32x52_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_56_, immediate_pending_}, f32x56_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_60_, immediate_pending_}, f32x60_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_64_, immediate_pending_}, f32x64_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_68_, immediate_pending_}, f32x68_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_72_, immediate_pending_}, f32x72_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_76_, immediate_pending_}, f32x76_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_8_, immediate_pending_}, f32x8_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_80_, immediate_pending_}, f32x80_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_84_, immediate_pending_}, f32x84_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_88_, immediate_pending_}, f32x88_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_92_, immediate_pending_}, f32x92_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_f32_96_, immediate_pending_}, f32x96_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_s32_104_, immediate_pending_}, s32x104_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_s32_112_, immediate_pending_}, s32x112_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_s32_12_, immediate_pending_}, s32x12_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_s32_120_, immediate_pending_}, s32x120_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_s32_128_, immediate_pending_}, s32x128_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_s32_16_, immediate_pending_}, s32x16_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_s32_24_, immediate_pending_}, s32x24_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_s32_32_, immediate_pending_}, s32x32_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_s32_4_, immediate_pending_}, s32x4_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_s32_40_, immediate_pending_}, s32x40_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_s32_48_, immediate_pending_}, s32x48_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_s32_56_, immediate_pending_}, s32x56_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_s32_64_, immediate_pending_}, s32x64_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_s32_72_, immediate_pending_}, s32x72_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_s32_8_, immediate_pending_}, s32x8_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_s32_80_, immediate_pending_}, s32x80_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_s32_88_, immediate_pending_}, s32x88_});
+    syntax_.form_({with_d_, asm_d_pending_, {updated_d_s32_96_, immediate_pending_}, s32x96_});
+    syntax_.form_({with_, asm_pending_, {immediate_pending_}});
+  }
+};
+} // namespace in_wgmma_
+template <> struct Next_<NVPTX_LAST_wgmma> { using type_ = in_wgmma_::of_wgmma_wait_group_sync_aligned_; };
+#undef NVPTX_LAST_wgmma
+#define NVPTX_LAST_wgmma in_wgmma_::of_wgmma_wait_group_sync_aligned_
+} // namespace detail
+
+/// Waits until at most `pending` of the latest groups are still running.
+/// The immediates follow the modifiers: `pending`.
+template <auto... M_>
+NVPTX_FUNCTION typename Function_<in_wgmma_::of_wgmma_wait_group_sync_aligned_, in_wgmma_::of_wgmma_wait_group_sync_aligned_::with_, Single_, List_<>, M_...>::Result_
+wgmma() {
+  return call_<in_wgmma_::of_wgmma_wait_group_sync_aligned_, Single_, M_...>();
+}
+
+/// Waits until at most `pending` of the latest groups are still running. No use of the accumulator `d` moves across
+/// it.
+/// The immediates follow the modifiers: `pending`.
+template <auto... M_, class D_>
+NVPTX_FUNCTION typename Function_<in_wgmma_::of_wgmma_wait_group_sync_aligned_, in_wgmma_::of_wgmma_wait_group_sync_aligned_::with_d_, Single_, List_<D_>, M_...>::Result_
+wgmma(D_ &d_) {
+  return call_<in_wgmma_::of_wgmma_wait_group_sync_aligned_, Single_, M_...>(d_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_wgmma_of_wgmma_fence_sync_aligned_) && !defined(wgmma)
+#define NVPTX_IN_wgmma_of_wgmma_fence_sync_aligned_
+namespace nvptx {
+#ifndef NVPTX_LAST_wgmma
+#define NVPTX_LAST_wgmma wgmma_mnemonic_
+NVPTX_MNEMONIC(wgmma, wgmma_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_wgmma_ {
+struct of_wgmma_fence_sync_aligned_ {
+  using Mnemonic_ = wgmma_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("fence", "sync", "aligned") };
+  enum {
+    with_,
+    with_d_,
+  };
+  using Room_ = Tables_<of_wgmma_fence_sync_aligned_, 85, 85, 82, 0, 1, 83>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_REQUIRED(aligned_, "wgmma needs the modifier aligned", {"aligned"})
+    NVPTX_OPTIONAL(b32x10_, {"b32x10"})
+    NVPTX_OPTIONAL(b32x12_, {"b32x12"})
+    NVPTX_OPTIONAL(b32x14_, {"b32x14"})
+    NVPTX_OPTIONAL(b32x16_, {"b32x16"})
+    NVPTX_OPTIONAL(b32x18_, {"b32x18"})
+    NVPTX_OPTIONAL(b32x2_, {"b32x2"})
+    NVPTX_OPTIONAL(b32x20_, {"b32x20"})
+    NVPTX_OPTIONAL(b32x22_, {"b32x22"})
+    NVPTX_OPTIONAL(b32x24_, {"b32x24"})
+    NVPTX_OPTIONAL(b32x26_, {"b32x26"})
+    NVPTX_OPTIONAL(b32x28_, {"b32x28"})
+    NVPTX_OPTIONAL(b32x30_, {"b32x30"})
+    NVPTX_OPTIONAL(b32x32_, {"b32x32"})
+    NVPTX_OPTIONAL(b32x34_, {"b32x34"})
+    NVPTX_OPTIONAL(b32x36_, {"b32x36"})
+    NVPTX_OPTIONAL(b32x38_, {"b32x38"})
+    NVPTX_OPTIONAL(b32x4_, {"b32x4"})
+    NVPTX_OPTIONAL(b32x40_, {"b32x40"})
+    NVPTX_OPTIONAL(b32x42_, {"b32x42"})
+    NVPTX_OPTIONAL(b32x44_, {"b32x44"})
+    NVPTX_OPTIONAL(b32x46_, {"b32x46"})
+    NVPTX_OPTIONAL(b32x48_, {"b32x48"})
+    NVPTX_OPTIONAL(b32x50_, {"b32x50"})
+    NVPTX_OPTIONAL(b32x52_, {"b32x52"})
+    NVPTX_OPTIONAL(b32x54_, {"b32x54"})
+    NVPTX_OPTIONAL(b32x56_, {"b32x56"})
+    NVPTX_OPTIONAL(b32x58_, {"b32x58"})
+    NVPTX_OPTIONAL(b32x6_, {"b32x6"})
+    NVPTX_OPTIONAL(b32x60_, {"b32x60"})
+    NVPTX_OPTIONAL(b32x62_, {"b32x62"})
+    NVPTX_OPTIONAL(b32x64_, {"b32x64"})
+    NVPTX_OPTIONAL(b32x8_, {"b32x8"})
+    NVPTX_OPTIONAL(f32x100_, {"f32x100"})
+    NVPTX_OPTIONAL(f32x104_, {"f32x104"})
+    NVPTX_OPTIONAL(f32x108_, {"f32x108"})
+    NVPTX_OPTIONAL(f32x112_, {"f32x112"})
+    NVPTX_OPTIONAL(f32x116_, {"f32x116"})
+    NVPTX_OPTIONAL(f32x12_, {"f32x12"})
+    NVPTX_OPTIONAL(f32x120_, {"f32x120"})
+    NVPTX_OPTIONAL(f32x124_, {"f32x124"})
+    NVPTX_OPTIONAL(f32x128_, {"f32x128"})
+    NVPTX_OPTIONAL(f32x16_, {"f32x16"})
+    NVPTX_OPTIONAL(f32x20_, {"f32x20"})
+    NVPTX_OPTIONAL(f32x24_, {"f32x24"})
+    NVPTX_OPTIONAL(f32x28_, {"f32x28"})
+    NVPTX_OPTIONAL(f32x32_, {"f32x32"})
+    NVPTX_OPTIONAL(f32x36_, {"f32x36"})
+    NVPTX_OPTIONAL(f32x4_, {"f32x4"})
+    NVPTX_OPTIONAL(f32x40_, {"f32x40"})
+    NVPTX_OPTIONAL(f32x44_, {"f32x44"})
+    NVPTX_OPTIONAL(f32x48_, {"f32x48"})
+    NVPTX_OPTIONAL(f32x52_, {"f32x52"})
+    NVPTX_OPTIONAL(f32x56_, {"f32x56"})
+    NVPTX_OPTIONAL(f32x60_, {"f32x60"})
+    NVPTX_OPTIONAL(f32x64_, {"f32x64"})
+    NVPTX_OPTIONAL(f32x68_, {"f32x68"})
+    NVPTX_OPTIONAL(f32x72_, {"f32x72"})
+    NVPTX_OPTIONAL(f32x76_, {"f32x76"})
+    NVPTX_OPTIONAL(f32x8_, {"f32x8"})
+    NVPTX_OPTIONAL(f32x80_, {"f32x80"})
+    NVPTX_OPTIONAL(f32x84_, {"f32x84"})
+    NVPTX_OPTIONAL(f32x88_, {"f32x88"})
+    NVPTX_OPTIONAL(f32x92_, {"f32x92"})
+    NVPTX_OPTIONAL(f32x96_, {"f32x96"})
+    NVPTX_REQUIRED(fence_, "wgmma needs one of these modifiers: commit_group, fence, mma_async or wait_group", {"fence"})
+    NVPTX_OPTIONAL(s32x104_, {"s32x104"})
+    NVPTX_OPTIONAL(s32x112_, {"s32x112"})
+    NVPTX_OPTIONAL(s32x12_, {"s32x12"})
+    NVPTX_OPTIONAL(s32x120_, {"s32x120"})
+    NVPTX_OPTIONAL(s32x128_, {"s32x128"})
+    NVPTX_OPTIONAL(s32x16_, {"s32x16"})
+    NVPTX_OPTIONAL(s32x24_, {"s32x24"})
+    NVPTX_OPTIONAL(s32x32_, {"s32x32"})
+    NVPTX_OPTIONAL(s32x4_, {"s32x4"})
+    NVPTX_OPTIONAL(s32x40_, {"s32x40"})
+    NVPTX_OPTIONAL(s32x48_, {"s32x48"})
+    NVPTX_OPTIONAL(s32x56_, {"s32x56"})
+    NVPTX_OPTIONAL(s32x64_, {"s32x64"})
+    NVPTX_OPTIONAL(s32x72_, {"s32x72"})
+    NVPTX_OPTIONAL(s32x8_, {"s32x8"})
+    NVPTX_OPTIONAL(s32x80_, {"s32x80"})
+    NVPTX_OPTIONAL(s32x88_, {"s32x88"})
+    NVPTX_OPTIONAL(s32x96_, {"s32x96"})
+    NVPTX_REQUIRED(sync_, "wgmma needs the modifier sync", {"sync"})
+    NVPTX_OPERAND(updated_d_b32_10_, "the operand d of wgmma must be an array or a vector of 10 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 10)
+    NVPTX_OPERAND(updated_d_b32_12_, "the operand d of wgmma must be an array or a vector of 12 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 12)
+    NVPTX_OPERAND(updated_d_b32_14_, "the operand d of wgmma must be an array or a vector of 14 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 14)
+    NVPTX_OPERAND(updated_d_b32_16_, "the operand d of wgmma must be an array or a vector of 16 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 16)
+    NVPTX_OPERAND(updated_d_b32_18_, "the operand d of wgmma must be an array or a vector of 18 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 18)
+    NVPTX_OPERAND(updated_d_b32_2_, "the operand d of wgmma must be an array or a vector of 2 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 2)
+    NVPTX_OPERAND(updated_d_b32_20_, "the operand d of wgmma must be an array or a vector of 20 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 20)
+    NVPTX_OPERAND(updated_d_b32_22_, "the operand d of wgmma must be an array or a vector of 22 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 22)
+    NVPTX_OPERAND(updated_d_b32_24_, "the operand d of wgmma must be an array or a vector of 24 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 24)
+    NVPTX_OPERAND(updated_d_b32_26_, "the operand d of wgmma must be an array or a vector of 26 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 26)
+    NVPTX_OPERAND(updated_d_b32_28_, "the operand d of wgmma must be an array or a vector of 28 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 28)
+    NVPTX_OPERAND(updated_d_b32_30_, "the operand d of wgmma must be an array or a vector of 30 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 30)
+    NVPTX_OPERAND(updated_d_b32_32_, "the operand d of wgmma must be an array or a vector of 32 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 32)
+    NVPTX_OPERAND(updated_d_b32_34_, "the operand d of wgmma must be an array or a vector of 34 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 34)
+    NVPTX_OPERAND(updated_d_b32_36_, "the operand d of wgmma must be an array or a vector of 36 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 36)
+    NVPTX_OPERAND(updated_d_b32_38_, "the operand d of wgmma must be an array or a vector of 38 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 38)
+    NVPTX_OPERAND(updated_d_b32_4_, "the operand d of wgmma must be an array or a vector of 4 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 4)
+    NVPTX_OPERAND(updated_d_b32_40_, "the operand d of wgmma must be an array or a vector of 40 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 40)
+    NVPTX_OPERAND(updated_d_b32_42_, "the operand d of wgmma must be an array or a vector of 42 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 42)
+    NVPTX_OPERAND(updated_d_b32_44_, "the operand d of wgmma must be an array or a vector of 44 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 44)
+    NVPTX_OPERAND(updated_d_b32_46_, "the operand d of wgmma must be an array or a vector of 46 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 46)
+    NVPTX_OPERAND(updated_d_b32_48_, "the operand d of wgmma must be an array or a vector of 48 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 48)
+    NVPTX_OPERAND(updated_d_b32_50_, "the operand d of wgmma must be an array or a vector of 50 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 50)
+    NVPTX_OPERAND(updated_d_b32_52_, "the operand d of wgmma must be an array or a vector of 52 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 52)
+    NVPTX_OPERAND(updated_d_b32_54_, "the operand d of wgmma must be an array or a vector of 54 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 54)
+    NVPTX_OPERAND(updated_d_b32_56_, "the operand d of wgmma must be an array or a vector of 56 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 56)
+    NVPTX_OPERAND(updated_d_b32_58_, "the operand d of wgmma must be an array or a vector of 58 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 58)
+    NVPTX_OPERAND(updated_d_b32_6_, "the operand d of wgmma must be an array or a vector of 6 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 6)
+    NVPTX_OPERAND(updated_d_b32_60_, "the operand d of wgmma must be an array or a vector of 60 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 60)
+    NVPTX_OPERAND(updated_d_b32_62_, "the operand d of wgmma must be an array or a vector of 62 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 62)
+    NVPTX_OPERAND(updated_d_b32_64_, "the operand d of wgmma must be an array or a vector of 64 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 64)
+    NVPTX_OPERAND(updated_d_b32_8_, "the operand d of wgmma must be an array or a vector of 8 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::b32_, 8)
+    NVPTX_OPERAND(updated_d_f32_100_, "the operand d of wgmma must be an array or a vector of 100 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 100)
+    NVPTX_OPERAND(updated_d_f32_104_, "the operand d of wgmma must be an array or a vector of 104 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 104)
+    NVPTX_OPERAND(updated_d_f32_108_, "the operand d of wgmma must be an array or a vector of 108 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 108)
+    NVPTX_OPERAND(updated_d_f32_112_, "the operand d of wgmma must be an array or a vector of 112 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 112)
+    NVPTX_OPERAND(updated_d_f32_116_, "the operand d of wgmma must be an array or a vector of 116 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 116)
+    NVPTX_OPERAND(updated_d_f32_12_, "the operand d of wgmma must be an array or a vector of 12 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 12)
+    NVPTX_OPERAND(updated_d_f32_120_, "the operand d of wgmma must be an array or a vector of 120 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 120)
+    NVPTX_OPERAND(updated_d_f32_124_, "the operand d of wgmma must be an array or a vector of 124 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 124)
+    NVPTX_OPERAND(updated_d_f32_128_, "the operand d of wgmma must be an array or a vector of 128 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 128)
+    NVPTX_OPERAND(updated_d_f32_16_, "the operand d of wgmma must be an array or a vector of 16 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 16)
+    NVPTX_OPERAND(updated_d_f32_20_, "the operand d of wgmma must be an array or a vector of 20 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 20)
+    NVPTX_OPERAND(updated_d_f32_24_, "the operand d of wgmma must be an array or a vector of 24 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 24)
+    NVPTX_OPERAND(updated_d_f32_28_, "the operand d of wgmma must be an array or a vector of 28 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 28)
+    NVPTX_OPERAND(updated_d_f32_32_, "the operand d of wgmma must be an array or a vector of 32 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 32)
+    NVPTX_OPERAND(updated_d_f32_36_, "the operand d of wgmma must be an array or a vector of 36 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 36)
+    NVPTX_OPERAND(updated_d_f32_4_, "the operand d of wgmma must be an array or a vector of 4 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 4)
+    NVPTX_OPERAND(updated_d_f32_40_, "the operand d of wgmma must be an array or a vector of 40 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 40)
+    NVPTX_OPERAND(updated_d_f32_44_, "the operand d of wgmma must be an array or a vector of 44 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 44)
+    NVPTX_OPERAND(updated_d_f32_48_, "the operand d of wgmma must be an array or a vector of 48 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 48)
+    NVPTX_OPERAND(updated_d_f32_52_, "the operand d of wgmma must be an array or a vector of 52 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 52)
+    NVPTX_OPERAND(updated_d_f32_56_, "the operand d of wgmma must be an array or a vector of 56 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 56)
+    NVPTX_OPERAND(updated_d_f32_60_, "the operand d of wgmma must be an array or a vector of 60 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 60)
+    NVPTX_OPERAND(updated_d_f32_64_, "the operand d of wgmma must be an array or a vector of 64 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 64)
+    NVPTX_OPERAND(updated_d_f32_68_, "the operand d of wgmma must be an array or a vector of 68 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 68)
+    NVPTX_OPERAND(updated_d_f32_72_, "the operand d of wgmma must be an array or a vector of 72 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 72)
+    NVPTX_OPERAND(updated_d_f32_76_, "the operand d of wgmma must be an array or a vector of 76 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 76)
+    NVPTX_OPERAND(updated_d_f32_8_, "the operand d of wgmma must be an array or a vector of 8 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 8)
+    NVPTX_OPERAND(updated_d_f32_80_, "the operand d of wgmma must be an array or a vector of 80 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 80)
+    NVPTX_OPERAND(updated_d_f32_84_, "the operand d of wgmma must be an array or a vector of 84 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 84)
+    NVPTX_OPERAND(updated_d_f32_88_, "the operand d of wgmma must be an array or a vector of 88 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 88)
+    NVPTX_OPERAND(updated_d_f32_92_, "the operand d of wgmma must be an array or a vector of 92 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 92)
+    NVPTX_OPERAND(updated_d_f32_96_, "the operand d of wgmma must be an array or a vector of 96 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::f32_, 96)
+    NVPTX_OPERAND(updated_d_s32_104_, "the operand d of wgmma must be an array or a vector of 104 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 104)
+    NVPTX_OPERAND(updated_d_s32_112_, "the operand d of wgmma must be an array or a vector of 112 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 112)
+    NVPTX_OPERAND(updated_d_s32_12_, "the operand d of wgmma must be an array or a vector of 12 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 12)
+    NVPTX_OPERAND(updated_d_s32_120_, "the operand d of wgmma must be an array or a vector of 120 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 120)
+    NVPTX_OPERAND(updated_d_s32_128_, "the operand d of wgmma must be an array or a vector of 128 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 128)
+    NVPTX_OPERAND(updated_d_s32_16_, "the operand d of wgmma must be an array or a vector of 16 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 16)
+    NVPTX_OPERAND(updated_d_s32_24_, "the operand d of wgmma must be an array or a vector of 24 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 24)
+    NVPTX_OPERAND(updated_d_s32_32_, "the operand d of wgmma must be an array or a vector of 32 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 32)
+    NVPTX_OPERAND(updated_d_s32_4_, "the operand d of wgmma must be an array or a vector of 4 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 4)
+    NVPTX_OPERAND(updated_d_s32_40_, "the operand d of wgmma must be an array or a vector of 40 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 40)
+    NVPTX_OPERAND(updated_d_s32_48_, "the operand d of wgmma must be an array or a vector of 48 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 48)
+    NVPTX_OPERAND(updated_d_s32_56_, "the operand d of wgmma must be an array or a vector of 56 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 56)
+    NVPTX_OPERAND(updated_d_s32_64_, "the operand d of wgmma must be an array or a vector of 64 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 64)
+    NVPTX_OPERAND(updated_d_s32_72_, "the operand d of wgmma must be an array or a vector of 72 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 72)
+    NVPTX_OPERAND(updated_d_s32_8_, "the operand d of wgmma must be an array or a vector of 8 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 8)
+    NVPTX_OPERAND(updated_d_s32_80_, "the operand d of wgmma must be an array or a vector of 80 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 80)
+    NVPTX_OPERAND(updated_d_s32_88_, "the operand d of wgmma must be an array or a vector of 88 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 88)
+    NVPTX_OPERAND(updated_d_s32_96_, "the operand d of wgmma must be an array or a vector of 96 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)",
+      updated_, Type_::s32_, 96)
+    NVPTX_PARAMETERS(with_, "wgmma with these modifiers takes no operands")
+    NVPTX_PARAMETERS(with_d_, "wgmma with these modifiers takes the operands (d)")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "wgmma has several variants for this call; choose one with the modifiers that nvgen show prints")
+
+    syntax_.line_({SM90A_PTX80_, {fence_, sync_, aligned_}});
+    syntax_.head_ = "wgmma";
+    syntax_.form_({with_, asm_, {}});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_10_}, b32x10_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_12_}, b32x12_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_14_}, b32x14_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_16_}, b32x16_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_18_}, b32x18_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_2_}, b32x2_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_20_}, b32x20_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_22_}, b32x22_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_24_}, b32x24_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_26_}, b32x26_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_28_}, b32x28_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_30_}, b32x30_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_32_}, b32x32_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_34_}, b32x34_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_36_}, b32x36_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_38_}, b32x38_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_4_}, b32x4_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_40_}, b32x40_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_42_}, b32x42_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_44_}, b32x44_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_46_}, b32x46_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_48_}, b32x48_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_50_}, b32x50_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_52_}, b32x52_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_54_}, b32x54_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_56_}, b32x56_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_58_}, b32x58_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_6_}, b32x6_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_60_}, b32x60_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_62_}, b32x62_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_64_}, b32x64_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_b32_8_}, b32x8_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_100_}, f32x100_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_104_}, f32x104_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_108_}, f32x108_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_112_}, f32x112_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_116_}, f32x116_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_12_}, f32x12_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_120_}, f32x120_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_124_}, f32x124_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_128_}, f32x128_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_16_}, f32x16_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_20_}, f32x20_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_24_}, f32x24_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_28_}, f32x28_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_32_}, f32x32_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_36_}, f32x36_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_4_}, f32x4_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_40_}, f32x40_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_44_}, f32x44_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_48_}, f32x48_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_52_}, f32x52_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_56_}, f32x56_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_60_}, f32x60_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_64_}, f32x64_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_68_}, f32x68_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_72_}, f32x72_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_76_}, f32x76_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_8_}, f32x8_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_80_}, f32x80_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_84_}, f32x84_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_88_}, f32x88_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_92_}, f32x92_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_f32_96_}, f32x96_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_s32_104_}, s32x104_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_s32_112_}, s32x112_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_s32_12_}, s32x12_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_s32_120_}, s32x120_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_s32_128_}, s32x128_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_s32_16_}, s32x16_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_s32_24_}, s32x24_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_s32_32_}, s32x32_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_s32_4_}, s32x4_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_s32_40_}, s32x40_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_s32_48_}, s32x48_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_s32_56_}, s32x56_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_s32_64_}, s32x64_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_s32_72_}, s32x72_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_s32_8_}, s32x8_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_s32_80_}, s32x80_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_s32_88_}, s32x88_});
+    syntax_.form_({with_d_, asm_d_, {updated_d_s32_96_}, s32x96_});
+  }
+};
+} // namespace in_wgmma_
+template <> struct Next_<NVPTX_LAST_wgmma> { using type_ = in_wgmma_::of_wgmma_fence_sync_aligned_; };
+#undef NVPTX_LAST_wgmma
+#define NVPTX_LAST_wgmma in_wgmma_::of_wgmma_fence_sync_aligned_
+} // namespace detail
+
+/// Orders earlier accesses to registers before the products that follow.
+template <auto... M_>
+NVPTX_FUNCTION typename Function_<in_wgmma_::of_wgmma_fence_sync_aligned_, in_wgmma_::of_wgmma_fence_sync_aligned_::with_, Single_, List_<>, M_...>::Result_
+wgmma() {
+  return call_<in_wgmma_::of_wgmma_fence_sync_aligned_, Single_, M_...>();
+}
+
+/// Orders earlier accesses to registers before the products that follow. No use of the accumulator `d` moves across
+/// it.
+template <auto... M_, class D_>
+NVPTX_FUNCTION typename Function_<in_wgmma_::of_wgmma_fence_sync_aligned_, in_wgmma_::of_wgmma_fence_sync_aligned_::with_d_, Single_, List_<D_>, M_...>::Result_
+wgmma(D_ &d_) {
+  return call_<in_wgmma_::of_wgmma_fence_sync_aligned_, Single_, M_...>(d_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_wgmma_of_wgmma_mma_async_sync_aligned_) && !defined(wgmma)
+#define NVPTX_IN_wgmma_of_wgmma_mma_async_sync_aligned_
+namespace nvptx {
+#ifndef NVPTX_LAST_wgmma
+#define NVPTX_LAST_wgmma wgmma_mnemonic_
+NVPTX_MNEMONIC(wgmma, wgmma_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_wgmma_ {
+struct of_wgmma_mma_async_sync_aligned_ {
+  using Mnemonic_ = wgmma_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("mma_async", "sync", "aligned") };
+  enum {
+    with_d_a_b_desc_accumulate_,
+    with_d_a_desc_b_desc_accumulate_,
+  };
+  using Room_ = Tables_<of_wgmma_mma_async_sync_aligned_, 219, 25, 10, 10, 9, 10>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(satfinite_or_none_, {""}, {"satfinite"})
+    NVPTX_OPTIONAL(a_regs_, {"a"}, {"regs"})
+    NVPTX_REQUIRED(aligned_, "wgmma needs the modifier aligned", {"aligned"})
+    NVPTX_REQUIRED(and_, "wgmma.mma_async.sync.aligned needs the modifier and", {"and"})
+    NVPTX_OPEN(b1_, {"b1", {}, Type_::void_})
+    NVPTX_OPEN(bf16_, {"bf16", {}, Type_::void_})
+    NVPTX_OPEN(e4m3_e5m2_, {"e4m3", {}, Type_::void_}, {"e5m2", {}, Type_::void_})
+    NVPTX_OPEN(f16_, {"f16", {}, Type_::void_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(m64n104k16_to_m64n96k16_,
       {"m64n104k16", {}, {}, 26}, {"m64n112k16", {}, {}, 28}, {"m64n120k16", {}, {}, 30},
       {"m64n128k16", {}, {}, 32}, {"m64n136k16", {}, {}, 34}, {"m64n144k16", {}, {}, 36},
       {"m64n152k16", {}, {}, 38}, {"m64n160k16", {}, {}, 40}, {"m64n168k16", {}, {}, 42},
@@ -223,7 +2554,7 @@ struct wgmma_in_wgmma_ {
       {"m64n48k16", {}, {}, 12}, {"m64n56k16", {}, {}, 14}, {"m64n64k16", {}, {}, 16},
       {"m64n72k16", {}, {}, 18}, {"m64n80k16", {}, {}, 20}, {"m64n88k16", {}, {}, 22},
       {"m64n8k16", {}, {}, 2}, {"m64n96k16", {}, {}, 24})
-    NVPTX_SLOT(m64n104k16_to_m64n96k16_no2_, by_operands_,
+    NVPTX_OPEN(m64n104k16_to_m64n96k16_no2_,
       {"m64n104k16", {}, {}, 52}, {"m64n112k16", {}, {}, 56}, {"m64n120k16", {}, {}, 60},
       {"m64n128k16", {}, {}, 64}, {"m64n136k16", {}, {}, 68}, {"m64n144k16", {}, {}, 72},
       {"m64n152k16", {}, {}, 76}, {"m64n160k16", {}, {}, 80}, {"m64n168k16", {}, {}, 84},
@@ -235,7 +2566,7 @@ struct wgmma_in_wgmma_ {
       {"m64n48k16", {}, {}, 24}, {"m64n56k16", {}, {}, 28}, {"m64n64k16", {}, {}, 32},
       {"m64n72k16", {}, {}, 36}, {"m64n80k16", {}, {}, 40}, {"m64n88k16", {}, {}, 44},
       {"m64n8k16", {}, {}, 4}, {"m64n96k16", {}, {}, 48})
-    NVPTX_SLOT(m64n104k32_to_m64n96k32_, by_operands_,
+    NVPTX_OPEN(m64n104k32_to_m64n96k32_,
       {"m64n104k32", {}, {}, 26}, {"m64n112k32", {}, {}, 28}, {"m64n120k32", {}, {}, 30},
       {"m64n128k32", {}, {}, 32}, {"m64n136k32", {}, {}, 34}, {"m64n144k32", {}, {}, 36},
       {"m64n152k32", {}, {}, 38}, {"m64n160k32", {}, {}, 40}, {"m64n168k32", {}, {}, 42},
@@ -247,7 +2578,7 @@ struct wgmma_in_wgmma_ {
       {"m64n48k32", {}, {}, 12}, {"m64n56k32", {}, {}, 14}, {"m64n64k32", {}, {}, 16},
       {"m64n72k32", {}, {}, 18}, {"m64n80k32", {}, {}, 20}, {"m64n88k32", {}, {}, 22},
       {"m64n8k32", {}, {}, 2}, {"m64n96k32", {}, {}, 24})
-    NVPTX_SLOT(m64n104k32_to_m64n96k32_no2_, by_operands_,
+    NVPTX_OPEN(m64n104k32_to_m64n96k32_no2_,
       {"m64n104k32", {}, {}, 52}, {"m64n112k32", {}, {}, 56}, {"m64n120k32", {}, {}, 60},
       {"m64n128k32", {}, {}, 64}, {"m64n136k32", {}, {}, 68}, {"m64n144k32", {}, {}, 72},
       {"m64n152k32", {}, {}, 76}, {"m64n160k32", {}, {}, 80}, {"m64n168k32", {}, {}, 84},
@@ -259,31 +2590,7 @@ struct wgmma_in_wgmma_ {
       {"m64n48k32", {}, {}, 24}, {"m64n56k32", {}, {}, 28}, {"m64n64k32", {}, {}, 32},
       {"m64n72k32", {}, {}, 36}, {"m64n80k32", {}, {}, 40}, {"m64n88k32", {}, {}, 44},
       {"m64n8k32", {}, {}, 4}, {"m64n96k32", {}, {}, 48})
-    NVPTX_SLOT(m64n104k64_to_m64n96k64_, by_operands_,
-      {"m64n104k64", {}, {}, 26}, {"m64n112k64", {}, {}, 28}, {"m64n120k64", {}, {}, 30},
-      {"m64n128k64", {}, {}, 32}, {"m64n136k64", {}, {}, 34}, {"m64n144k64", {}, {}, 36},
-      {"m64n152k64", {}, {}, 38}, {"m64n160k64", {}, {}, 40}, {"m64n168k64", {}, {}, 42},
-      {"m64n16k64", {}, {}, 4}, {"m64n176k64", {}, {}, 44}, {"m64n184k64", {}, {}, 46},
-      {"m64n192k64", {}, {}, 48}, {"m64n200k64", {}, {}, 50}, {"m64n208k64", {}, {}, 52},
-      {"m64n216k64", {}, {}, 54}, {"m64n224k64", {}, {}, 56}, {"m64n232k64", {}, {}, 58},
-      {"m64n240k64", {}, {}, 60}, {"m64n248k64", {}, {}, 62}, {"m64n24k64", {}, {}, 6},
-      {"m64n256k64", {}, {}, 64}, {"m64n32k64", {}, {}, 8}, {"m64n40k64", {}, {}, 10},
-      {"m64n48k64", {}, {}, 12}, {"m64n56k64", {}, {}, 14}, {"m64n64k64", {}, {}, 16},
-      {"m64n72k64", {}, {}, 18}, {"m64n80k64", {}, {}, 20}, {"m64n88k64", {}, {}, 22},
-      {"m64n8k64", {}, {}, 2}, {"m64n96k64", {}, {}, 24})
-    NVPTX_SLOT(m64n104k64_to_m64n96k64_no2_, by_operands_,
-      {"m64n104k64", {}, {}, 52}, {"m64n112k64", {}, {}, 56}, {"m64n120k64", {}, {}, 60},
-      {"m64n128k64", {}, {}, 64}, {"m64n136k64", {}, {}, 68}, {"m64n144k64", {}, {}, 72},
-      {"m64n152k64", {}, {}, 76}, {"m64n160k64", {}, {}, 80}, {"m64n168k64", {}, {}, 84},
-      {"m64n16k64", {}, {}, 8}, {"m64n176k64", {}, {}, 88}, {"m64n184k64", {}, {}, 92},
-      {"m64n192k64", {}, {}, 96}, {"m64n200k64", {}, {}, 100}, {"m64n208k64", {}, {}, 104},
-      {"m64n216k64", {}, {}, 108}, {"m64n224k64", {}, {}, 112}, {"m64n232k64", {}, {}, 116},
-      {"m64n240k64", {}, {}, 120}, {"m64n248k64", {}, {}, 124}, {"m64n24k64", {}, {}, 12},
-      {"m64n256k64", {}, {}, 128}, {"m64n32k64", {}, {}, 16}, {"m64n40k64", {}, {}, 20},
-      {"m64n48k64", {}, {}, 24}, {"m64n56k64", {}, {}, 28}, {"m64n64k64", {}, {}, 32},
-      {"m64n72k64", {}, {}, 36}, {"m64n80k64", {}, {}, 40}, {"m64n88k64", {}, {}, 44},
-      {"m64n8k64", {}, {}, 4}, {"m64n96k64", {}, {}, 48})
-    NVPTX_SLOT(m64n104k8_to_m64n96k8_, by_operands_,
+    NVPTX_OPEN(m64n104k8_to_m64n96k8_,
       {"m64n104k8", {}, {}, 52}, {"m64n112k8", {}, {}, 56}, {"m64n120k8", {}, {}, 60},
       {"m64n128k8", {}, {}, 64}, {"m64n136k8", {}, {}, 68}, {"m64n144k8", {}, {}, 72},
       {"m64n152k8", {}, {}, 76}, {"m64n160k8", {}, {}, 80}, {"m64n168k8", {}, {}, 84},
@@ -295,2251 +2602,84 @@ struct wgmma_in_wgmma_ {
       {"m64n48k8", {}, {}, 24}, {"m64n56k8", {}, {}, 28}, {"m64n64k8", {}, {}, 32},
       {"m64n72k8", {}, {}, 36}, {"m64n80k8", {}, {}, 40}, {"m64n88k8", {}, {}, 44},
       {"m64n8k8", {}, {}, 4}, {"m64n96k8", {}, {}, 48})
-    NVPTX_SLOT(m64n112k256_to_m64n96k256_, by_operands_,
+    NVPTX_OPEN(m64n112k256_to_m64n96k256_,
       {"m64n112k256", {}, {}, 56}, {"m64n128k256", {}, {}, 64}, {"m64n144k256", {}, {}, 72},
       {"m64n160k256", {}, {}, 80}, {"m64n16k256", {}, {}, 8}, {"m64n176k256", {}, {}, 88},
       {"m64n192k256", {}, {}, 96}, {"m64n208k256", {}, {}, 104}, {"m64n224k256", {}, {}, 112},
       {"m64n240k256", {}, {}, 120}, {"m64n24k256", {}, {}, 12}, {"m64n256k256", {}, {}, 128},
       {"m64n32k256", {}, {}, 16}, {"m64n48k256", {}, {}, 24}, {"m64n64k256", {}, {}, 32},
       {"m64n80k256", {}, {}, 40}, {"m64n8k256", {}, {}, 4}, {"m64n96k256", {}, {}, 48})
-    NVPTX_SLOT(m64n112k32_to_m64n96k32_, by_operands_,
+    NVPTX_OPEN(m64n112k32_to_m64n96k32_,
       {"m64n112k32", {}, {}, 56}, {"m64n128k32", {}, {}, 64}, {"m64n144k32", {}, {}, 72},
       {"m64n160k32", {}, {}, 80}, {"m64n16k32", {}, {}, 8}, {"m64n176k32", {}, {}, 88},
       {"m64n192k32", {}, {}, 96}, {"m64n208k32", {}, {}, 104}, {"m64n224k32", {}, {}, 112},
       {"m64n240k32", {}, {}, 120}, {"m64n24k32", {}, {}, 12}, {"m64n256k32", {}, {}, 128},
       {"m64n32k32", {}, {}, 16}, {"m64n48k32", {}, {}, 24}, {"m64n64k32", {}, {}, 32},
       {"m64n80k32", {}, {}, 40}, {"m64n8k32", {}, {}, 4}, {"m64n96k32", {}, {}, 48})
-    NVPTX_SLOT(m64n112k64_to_m64n96k64_, by_operands_,
-      {"m64n112k64", {}, {}, 56}, {"m64n128k64", {}, {}, 64}, {"m64n144k64", {}, {}, 72},
-      {"m64n160k64", {}, {}, 80}, {"m64n16k64", {}, {}, 8}, {"m64n176k64", {}, {}, 88},
-      {"m64n192k64", {}, {}, 96}, {"m64n208k64", {}, {}, 104}, {"m64n224k64", {}, {}, 112},
-      {"m64n240k64", {}, {}, 120}, {"m64n24k64", {}, {}, 12}, {"m64n256k64", {}, {}, 128},
-      {"m64n32k64", {}, {}, 16}, {"m64n48k64", {}, {}, 24}, {"m64n64k64", {}, {}, 32},
-      {"m64n80k64", {}, {}, 40}, {"m64n8k64", {}, {}, 4}, {"m64n96k64", {}, {}, 48})
-    NVPTX_SLOT(mma_async_, by_name_, {"mma_async"})
-    NVPTX_SLOT(popc_, by_name_, {"popc"})
-    NVPTX_SLOT(regs_, by_name_, {"regs"})
-    NVPTX_SLOT(s32_, by_operands_, {"s32", {}, Type_::s32_})
-    NVPTX_SLOT(s32x104_, by_name_, {"s32x104"})
-    NVPTX_SLOT(s32x112_, by_name_, {"s32x112"})
-    NVPTX_SLOT(s32x12_, by_name_, {"s32x12"})
-    NVPTX_SLOT(s32x120_, by_name_, {"s32x120"})
-    NVPTX_SLOT(s32x128_, by_name_, {"s32x128"})
-    NVPTX_SLOT(s32x16_, by_name_, {"s32x16"})
-    NVPTX_SLOT(s32x24_, by_name_, {"s32x24"})
-    NVPTX_SLOT(s32x32_, by_name_, {"s32x32"})
-    NVPTX_SLOT(s32x4_, by_name_, {"s32x4"})
-    NVPTX_SLOT(s32x40_, by_name_, {"s32x40"})
-    NVPTX_SLOT(s32x48_, by_name_, {"s32x48"})
-    NVPTX_SLOT(s32x56_, by_name_, {"s32x56"})
-    NVPTX_SLOT(s32x64_, by_name_, {"s32x64"})
-    NVPTX_SLOT(s32x72_, by_name_, {"s32x72"})
-    NVPTX_SLOT(s32x8_, by_name_, {"s32x8"})
-    NVPTX_SLOT(s32x80_, by_name_, {"s32x80"})
-    NVPTX_SLOT(s32x88_, by_name_, {"s32x88"})
-    NVPTX_SLOT(s32x96_, by_name_, {"s32x96"})
-    NVPTX_SLOT(s8_, by_operands_, {"s8", {}, Type_::void_})
-    NVPTX_SLOT(s8_u8_, by_operands_, {"s8", {}, Type_::void_}, {"u8", NVPTX_NEED(PTX84), Type_::void_})
-    NVPTX_SLOT(s8_u8_no2_, by_operands_, {"s8", NVPTX_NEED(PTX84), Type_::void_}, {"u8", {}, Type_::void_})
-    NVPTX_SLOT(sp_, by_name_, {"sp"})
-    NVPTX_SLOT(sync_, by_name_, {"sync"})
-    NVPTX_SLOT(tf32_, by_operands_, {"tf32", {}, Type_::void_})
-    NVPTX_SLOT(u8_, by_operands_, {"u8", {}, Type_::void_})
-    NVPTX_SLOT(wait_group_, by_name_, {"wait_group"})
-    NVPTX_OPERAND(data_a_b32_4_, data_, Type_::b32_, 4, {}, second_type_)
-    NVPTX_OPERAND(data_a_desc_b64_, data_, Type_::b64_, 1, {})
-    NVPTX_OPERAND(data_accumulate_pred_, data_, Type_::pred_, 1, {})
-    NVPTX_OPERAND(data_b_desc_b64_, data_, Type_::b64_, 1, {})
-    NVPTX_OPERAND(updated_d_b32_10_, updated_, Type_::b32_, 10, {})
-    NVPTX_OPERAND(updated_d_b32_12_, updated_, Type_::b32_, 12, {})
-    NVPTX_OPERAND(updated_d_b32_14_, updated_, Type_::b32_, 14, {})
-    NVPTX_OPERAND(updated_d_b32_16_, updated_, Type_::b32_, 16, {})
-    NVPTX_OPERAND(updated_d_b32_18_, updated_, Type_::b32_, 18, {})
-    NVPTX_OPERAND(updated_d_b32_2_, updated_, Type_::b32_, 2, {})
-    NVPTX_OPERAND(updated_d_b32_20_, updated_, Type_::b32_, 20, {})
-    NVPTX_OPERAND(updated_d_b32_22_, updated_, Type_::b32_, 22, {})
-    NVPTX_OPERAND(updated_d_b32_24_, updated_, Type_::b32_, 24, {})
-    NVPTX_OPERAND(updated_d_b32_26_, updated_, Type_::b32_, 26, {})
-    NVPTX_OPERAND(updated_d_b32_28_, updated_, Type_::b32_, 28, {})
-    NVPTX_OPERAND(updated_d_b32_30_, updated_, Type_::b32_, 30, {})
-    NVPTX_OPERAND(updated_d_b32_32_, updated_, Type_::b32_, 32, {})
-    NVPTX_OPERAND(updated_d_b32_34_, updated_, Type_::b32_, 34, {})
-    NVPTX_OPERAND(updated_d_b32_36_, updated_, Type_::b32_, 36, {})
-    NVPTX_OPERAND(updated_d_b32_38_, updated_, Type_::b32_, 38, {})
-    NVPTX_OPERAND(updated_d_b32_4_, updated_, Type_::b32_, 4, {})
-    NVPTX_OPERAND(updated_d_b32_40_, updated_, Type_::b32_, 40, {})
-    NVPTX_OPERAND(updated_d_b32_42_, updated_, Type_::b32_, 42, {})
-    NVPTX_OPERAND(updated_d_b32_44_, updated_, Type_::b32_, 44, {})
-    NVPTX_OPERAND(updated_d_b32_46_, updated_, Type_::b32_, 46, {})
-    NVPTX_OPERAND(updated_d_b32_48_, updated_, Type_::b32_, 48, {})
-    NVPTX_OPERAND(updated_d_b32_50_, updated_, Type_::b32_, 50, {})
-    NVPTX_OPERAND(updated_d_b32_52_, updated_, Type_::b32_, 52, {})
-    NVPTX_OPERAND(updated_d_b32_54_, updated_, Type_::b32_, 54, {})
-    NVPTX_OPERAND(updated_d_b32_56_, updated_, Type_::b32_, 56, {})
-    NVPTX_OPERAND(updated_d_b32_58_, updated_, Type_::b32_, 58, {})
-    NVPTX_OPERAND(updated_d_b32_6_, updated_, Type_::b32_, 6, {})
-    NVPTX_OPERAND(updated_d_b32_60_, updated_, Type_::b32_, 60, {})
-    NVPTX_OPERAND(updated_d_b32_62_, updated_, Type_::b32_, 62, {})
-    NVPTX_OPERAND(updated_d_b32_64_, updated_, Type_::b32_, 64, {})
-    NVPTX_OPERAND(updated_d_b32_8_, updated_, Type_::b32_, 8, {})
-    NVPTX_OPERAND(updated_d_b32_, updated_, Type_::b32_, first_length_, {}, first_type_)
-    NVPTX_OPERAND(updated_d_f32_100_, updated_, Type_::f32_, 100, {})
-    NVPTX_OPERAND(updated_d_f32_104_, updated_, Type_::f32_, 104, {})
-    NVPTX_OPERAND(updated_d_f32_108_, updated_, Type_::f32_, 108, {})
-    NVPTX_OPERAND(updated_d_f32_112_, updated_, Type_::f32_, 112, {})
-    NVPTX_OPERAND(updated_d_f32_116_, updated_, Type_::f32_, 116, {})
-    NVPTX_OPERAND(updated_d_f32_12_, updated_, Type_::f32_, 12, {})
-    NVPTX_OPERAND(updated_d_f32_120_, updated_, Type_::f32_, 120, {})
-    NVPTX_OPERAND(updated_d_f32_124_, updated_, Type_::f32_, 124, {})
-    NVPTX_OPERAND(updated_d_f32_128_, updated_, Type_::f32_, 128, {})
-    NVPTX_OPERAND(updated_d_f32_16_, updated_, Type_::f32_, 16, {})
-    NVPTX_OPERAND(updated_d_f32_20_, updated_, Type_::f32_, 20, {})
-    NVPTX_OPERAND(updated_d_f32_24_, updated_, Type_::f32_, 24, {})
-    NVPTX_OPERAND(updated_d_f32_28_, updated_, Type_::f32_, 28, {})
-    NVPTX_OPERAND(updated_d_f32_32_, updated_, Type_::f32_, 32, {})
-    NVPTX_OPERAND(updated_d_f32_36_, updated_, Type_::f32_, 36, {})
-    NVPTX_OPERAND(updated_d_f32_4_, updated_, Type_::f32_, 4, {})
-    NVPTX_OPERAND(updated_d_f32_40_, updated_, Type_::f32_, 40, {})
-    NVPTX_OPERAND(updated_d_f32_44_, updated_, Type_::f32_, 44, {})
-    NVPTX_OPERAND(updated_d_f32_48_, updated_, Type_::f32_, 48, {})
-    NVPTX_OPERAND(updated_d_f32_52_, updated_, Type_::f32_, 52, {})
-    NVPTX_OPERAND(updated_d_f32_56_, updated_, Type_::f32_, 56, {})
-    NVPTX_OPERAND(updated_d_f32_60_, updated_, Type_::f32_, 60, {})
-    NVPTX_OPERAND(updated_d_f32_64_, updated_, Type_::f32_, 64, {})
-    NVPTX_OPERAND(updated_d_f32_68_, updated_, Type_::f32_, 68, {})
-    NVPTX_OPERAND(updated_d_f32_72_, updated_, Type_::f32_, 72, {})
-    NVPTX_OPERAND(updated_d_f32_76_, updated_, Type_::f32_, 76, {})
-    NVPTX_OPERAND(updated_d_f32_8_, updated_, Type_::f32_, 8, {})
-    NVPTX_OPERAND(updated_d_f32_80_, updated_, Type_::f32_, 80, {})
-    NVPTX_OPERAND(updated_d_f32_84_, updated_, Type_::f32_, 84, {})
-    NVPTX_OPERAND(updated_d_f32_88_, updated_, Type_::f32_, 88, {})
-    NVPTX_OPERAND(updated_d_f32_92_, updated_, Type_::f32_, 92, {})
-    NVPTX_OPERAND(updated_d_f32_96_, updated_, Type_::f32_, 96, {})
-    NVPTX_OPERAND(updated_d_s32_104_, updated_, Type_::s32_, 104, {})
-    NVPTX_OPERAND(updated_d_s32_112_, updated_, Type_::s32_, 112, {})
-    NVPTX_OPERAND(updated_d_s32_12_, updated_, Type_::s32_, 12, {})
-    NVPTX_OPERAND(updated_d_s32_120_, updated_, Type_::s32_, 120, {})
-    NVPTX_OPERAND(updated_d_s32_128_, updated_, Type_::s32_, 128, {})
-    NVPTX_OPERAND(updated_d_s32_16_, updated_, Type_::s32_, 16, {})
-    NVPTX_OPERAND(updated_d_s32_24_, updated_, Type_::s32_, 24, {})
-    NVPTX_OPERAND(updated_d_s32_32_, updated_, Type_::s32_, 32, {})
-    NVPTX_OPERAND(updated_d_s32_4_, updated_, Type_::s32_, 4, {})
-    NVPTX_OPERAND(updated_d_s32_40_, updated_, Type_::s32_, 40, {})
-    NVPTX_OPERAND(updated_d_s32_48_, updated_, Type_::s32_, 48, {})
-    NVPTX_OPERAND(updated_d_s32_56_, updated_, Type_::s32_, 56, {})
-    NVPTX_OPERAND(updated_d_s32_64_, updated_, Type_::s32_, 64, {})
-    NVPTX_OPERAND(updated_d_s32_72_, updated_, Type_::s32_, 72, {})
-    NVPTX_OPERAND(updated_d_s32_8_, updated_, Type_::s32_, 8, {})
-    NVPTX_OPERAND(updated_d_s32_80_, updated_, Type_::s32_, 80, {})
-    NVPTX_OPERAND(updated_d_s32_88_, updated_, Type_::s32_, 88, {})
-    NVPTX_OPERAND(updated_d_s32_96_, updated_, Type_::s32_, 96, {})
-    NVPTX_OPERAND(updated_d_, updated_, first_type_, first_length_, {})
-    NVPTX_OPERAND(data_metadata_b32_, data_, Type_::b32_, 1, {})
-    NVPTX_IMMEDIATE(immediate_pending_, immediate_range_, 0, 4294967295, 1)
-    NVPTX_IMMEDIATE(immediate_scale_a_, immediate_list_, -1, 1)
-    NVPTX_IMMEDIATE(immediate_scale_b_, immediate_list_, -1, 1)
-    NVPTX_IMMEDIATE(immediate_selector_, immediate_range_, 0, 0, 1)
-    NVPTX_IMMEDIATE(immediate_selector_no2_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_transpose_a_, immediate_range_, 0, 1, 1)
-    NVPTX_IMMEDIATE(immediate_transpose_b_, immediate_range_, 0, 1, 1)
+    NVPTX_REQUIRED(mma_async_, "wgmma needs one of these modifiers: commit_group, fence, mma_async or wait_group", {"mma_async"})
+    NVPTX_REQUIRED(popc_, "wgmma.mma_async.sync.aligned.and needs the modifier popc", {"popc"})
+    NVPTX_OPEN(s32_, {"s32", {}, Type_::s32_})
+    NVPTX_OPEN(s8_, {"s8", {}, Type_::void_})
+    NVPTX_OPEN(s8_u8_, {"s8", {}, Type_::void_}, {"u8", PTX84_, Type_::void_})
+    NVPTX_OPEN(s8_u8_no2_, {"s8", PTX84_, Type_::void_}, {"u8", {}, Type_::void_})
+    NVPTX_REQUIRED(sync_, "wgmma needs the modifier sync", {"sync"})
+    NVPTX_OPEN(tf32_, {"tf32", {}, Type_::void_})
+    NVPTX_OPEN(u8_, {"u8", {}, Type_::void_})
+    NVPTX_OPERAND(data_a_b32_4_, "the operand a of wgmma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::b32_, 4, {}, second_type_)
+    NVPTX_OPERAND(data_a_desc_b64_, "the operand a_desc of wgmma must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(data_accumulate_pred_, "the operand accumulate of wgmma must be of pred; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_b_desc_b64_, "the operand b_desc of wgmma must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(updated_d_b32_, "the operand d of wgmma must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      updated_, Type_::b32_, first_length_, {}, first_type_)
+    NVPTX_OPERAND(updated_d_, "the operand d of wgmma must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      updated_, first_type_, first_length_)
+    NVPTX_IMMEDIATE(immediate_scale_a_, "the immediate scale_a of wgmma must be -1 or 1, as a template argument",
+      immediate_list_, -1, 1)
+    NVPTX_IMMEDIATE(immediate_scale_b_, "the immediate scale_b of wgmma must be -1 or 1, as a template argument",
+      immediate_list_, -1, 1)
+    NVPTX_IMMEDIATE(immediate_transpose_a_, "the immediate transpose_a of wgmma must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_transpose_b_, "the immediate transpose_b of wgmma must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_PARAMETERS(with_d_a_b_desc_accumulate_, "wgmma with these modifiers takes the operands (d, a, b_desc, accumulate), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_d_a_desc_b_desc_accumulate_, "wgmma with these modifiers takes the operands (d, a_desc, b_desc, accumulate), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "wgmma has several variants for this call; choose one with the modifiers a, regs")
 
-    builder_.line_(NVPTX_NEED(SM90A_PTX80), commit_group_fence_, sync_, aligned_);
-    builder_.head_ = "wgmma";
-    builder_.form_(with_, asm_);
+    syntax_.line_({SM90A_PTX80_, {mma_async_, sync_, aligned_, m64n104k16_to_m64n96k16_, f16_, f16_, f16_}});
+    syntax_.head_ = "wgmma";
+    syntax_.form_({with_d_a_b_desc_accumulate_, asm_d_a_b_desc_accumulate_scale_a_scale_b_transpose_b_, {updated_d_b32_, data_a_b32_4_, data_b_desc_b64_, data_accumulate_pred_, immediate_scale_a_, immediate_scale_b_, immediate_transpose_b_}, a_regs_});
+    syntax_.form_({with_d_a_desc_b_desc_accumulate_, asm_d_a_desc_b_desc_accumulate_scale_a_scale_b_transpose_a_transpose_b_, {updated_d_b32_, data_a_desc_b64_, data_b_desc_b64_, data_accumulate_pred_, immediate_scale_a_, immediate_scale_b_, immediate_transpose_a_, immediate_transpose_b_}});
 
-    builder_.line_(NVPTX_NEED(SM90A_PTX80), fence_, sync_, aligned_);
-    builder_.suffix_(b32x10_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_10_);
-    builder_.suffix_(b32x12_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_12_);
-    builder_.suffix_(b32x14_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_14_);
-    builder_.suffix_(b32x16_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_16_);
-    builder_.suffix_(b32x18_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_18_);
-    builder_.suffix_(b32x2_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_2_);
-    builder_.suffix_(b32x20_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_20_);
-    builder_.suffix_(b32x22_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_22_);
-    builder_.suffix_(b32x24_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_24_);
-    builder_.suffix_(b32x26_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_26_);
-    builder_.suffix_(b32x28_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_28_);
-    builder_.suffix_(b32x30_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_30_);
-    builder_.suffix_(b32x32_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_32_);
-    builder_.suffix_(b32x34_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_34_);
-    builder_.suffix_(b32x36_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_36_);
-    builder_.suffix_(b32x38_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_38_);
-    builder_.suffix_(b32x4_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_4_);
-    builder_.suffix_(b32x40_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_40_);
-    builder_.suffix_(b32x42_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_42_);
-    builder_.suffix_(b32x44_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_44_);
-    builder_.suffix_(b32x46_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_46_);
-    builder_.suffix_(b32x48_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_48_);
-    builder_.suffix_(b32x50_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_50_);
-    builder_.suffix_(b32x52_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_52_);
-    builder_.suffix_(b32x54_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_54_);
-    builder_.suffix_(b32x56_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_56_);
-    builder_.suffix_(b32x58_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_58_);
-    builder_.suffix_(b32x6_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_6_);
-    builder_.suffix_(b32x60_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_60_);
-    builder_.suffix_(b32x62_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_62_);
-    builder_.suffix_(b32x64_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_64_);
-    builder_.suffix_(b32x8_);
-    builder_.form_(with_d_, asm_d_, updated_d_b32_8_);
-    builder_.suffix_(f32x100_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_100_);
-    builder_.suffix_(f32x104_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_104_);
-    builder_.suffix_(f32x108_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_108_);
-    builder_.suffix_(f32x112_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_112_);
-    builder_.suffix_(f32x116_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_116_);
-    builder_.suffix_(f32x12_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_12_);
-    builder_.suffix_(f32x120_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_120_);
-    builder_.suffix_(f32x124_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_124_);
-    builder_.suffix_(f32x128_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_128_);
-    builder_.suffix_(f32x16_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_16_);
-    builder_.suffix_(f32x20_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_20_);
-    builder_.suffix_(f32x24_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_24_);
-    builder_.suffix_(f32x28_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_28_);
-    builder_.suffix_(f32x32_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_32_);
-    builder_.suffix_(f32x36_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_36_);
-    builder_.suffix_(f32x4_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_4_);
-    builder_.suffix_(f32x40_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_40_);
-    builder_.suffix_(f32x44_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_44_);
-    builder_.suffix_(f32x48_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_48_);
-    builder_.suffix_(f32x52_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_52_);
-    builder_.suffix_(f32x56_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_56_);
-    builder_.suffix_(f32x60_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_60_);
-    builder_.suffix_(f32x64_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_64_);
-    builder_.suffix_(f32x68_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_68_);
-    builder_.suffix_(f32x72_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_72_);
-    builder_.suffix_(f32x76_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_76_);
-    builder_.suffix_(f32x8_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_8_);
-    builder_.suffix_(f32x80_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_80_);
-    builder_.suffix_(f32x84_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_84_);
-    builder_.suffix_(f32x88_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_88_);
-    builder_.suffix_(f32x92_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_92_);
-    builder_.suffix_(f32x96_);
-    builder_.form_(with_d_, asm_d_, updated_d_f32_96_);
-    builder_.suffix_(s32x104_);
-    builder_.form_(with_d_, asm_d_, updated_d_s32_104_);
-    builder_.suffix_(s32x112_);
-    builder_.form_(with_d_, asm_d_, updated_d_s32_112_);
-    builder_.suffix_(s32x12_);
-    builder_.form_(with_d_, asm_d_, updated_d_s32_12_);
-    builder_.suffix_(s32x120_);
-    builder_.form_(with_d_, asm_d_, updated_d_s32_120_);
-    builder_.suffix_(s32x128_);
-    builder_.form_(with_d_, asm_d_, updated_d_s32_128_);
-    builder_.suffix_(s32x16_);
-    builder_.form_(with_d_, asm_d_, updated_d_s32_16_);
-    builder_.suffix_(s32x24_);
-    builder_.form_(with_d_, asm_d_, updated_d_s32_24_);
-    builder_.suffix_(s32x32_);
-    builder_.form_(with_d_, asm_d_, updated_d_s32_32_);
-    builder_.suffix_(s32x4_);
-    builder_.form_(with_d_, asm_d_, updated_d_s32_4_);
-    builder_.suffix_(s32x40_);
-    builder_.form_(with_d_, asm_d_, updated_d_s32_40_);
-    builder_.suffix_(s32x48_);
-    builder_.form_(with_d_, asm_d_, updated_d_s32_48_);
-    builder_.suffix_(s32x56_);
-    builder_.form_(with_d_, asm_d_, updated_d_s32_56_);
-    builder_.suffix_(s32x64_);
-    builder_.form_(with_d_, asm_d_, updated_d_s32_64_);
-    builder_.suffix_(s32x72_);
-    builder_.form_(with_d_, asm_d_, updated_d_s32_72_);
-    builder_.suffix_(s32x8_);
-    builder_.form_(with_d_, asm_d_, updated_d_s32_8_);
-    builder_.suffix_(s32x80_);
-    builder_.form_(with_d_, asm_d_, updated_d_s32_80_);
-    builder_.suffix_(s32x88_);
-    builder_.form_(with_d_, asm_d_, updated_d_s32_88_);
-    builder_.suffix_(s32x96_);
-    builder_.form_(with_d_, asm_d_, updated_d_s32_96_);
+    syntax_.line_({SM90A_PTX80_, {mma_async_, sync_, aligned_, m64n104k16_to_m64n96k16_no2_, f32_, bf16_, bf16_}});
+    syntax_.line_({SM90A_PTX80_, {mma_async_, sync_, aligned_, m64n104k16_to_m64n96k16_no2_, f32_, f16_, f16_}});
+    syntax_.form_({with_d_a_b_desc_accumulate_, asm_d_a_b_desc_accumulate_scale_a_scale_b_transpose_b_, {updated_d_, data_a_b32_4_, data_b_desc_b64_, data_accumulate_pred_, immediate_scale_a_, immediate_scale_b_, immediate_transpose_b_}, a_regs_});
+    syntax_.form_({with_d_a_desc_b_desc_accumulate_, asm_d_a_desc_b_desc_accumulate_scale_a_scale_b_transpose_a_transpose_b_, {updated_d_, data_a_desc_b64_, data_b_desc_b64_, data_accumulate_pred_, immediate_scale_a_, immediate_scale_b_, immediate_transpose_a_, immediate_transpose_b_}});
 
-    builder_.line_(NVPTX_NEED(SM90A_PTX82), mma_async_, sp_, sync_, aligned_, m64n104k16_to_m64n96k16_no2_, f32_, tf32_, tf32_);
-    builder_.suffix_(a_, regs_);
-    builder_.form_(with_d_a_b_desc_metadata_accumulate_, asm_d_a_b_desc_metadata_accumulate_selector_scale_a_scale_b_, updated_d_, data_a_b32_4_, data_b_desc_b64_, data_metadata_b32_, data_accumulate_pred_, immediate_selector_no2_, immediate_scale_a_, immediate_scale_b_);
-    builder_.form_(with_d_a_desc_b_desc_metadata_accumulate_, asm_d_a_desc_b_desc_metadata_accumulate_selector_scale_a_scale_b_, updated_d_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_b32_, data_accumulate_pred_, immediate_selector_no2_, immediate_scale_a_, immediate_scale_b_);
+    syntax_.line_({SM90A_PTX80_, {mma_async_, sync_, aligned_, m64n104k32_to_m64n96k32_, f16_, e4m3_e5m2_, e4m3_e5m2_}});
+    syntax_.form_({with_d_a_b_desc_accumulate_, asm_d_a_b_desc_accumulate_scale_a_scale_b_, {updated_d_b32_, data_a_b32_4_, data_b_desc_b64_, data_accumulate_pred_, immediate_scale_a_, immediate_scale_b_}, a_regs_});
+    syntax_.form_({with_d_a_desc_b_desc_accumulate_, asm_d_a_desc_b_desc_accumulate_scale_a_scale_b_, {updated_d_b32_, data_a_desc_b64_, data_b_desc_b64_, data_accumulate_pred_, immediate_scale_a_, immediate_scale_b_}});
 
-    builder_.line_(NVPTX_NEED(SM90A_PTX82), mma_async_, sp_, sync_, aligned_, m64n104k32_to_m64n96k32_, f16_, f16_, f16_);
-    builder_.suffix_(a_, regs_);
-    builder_.form_(with_d_a_b_desc_metadata_accumulate_, asm_d_a_b_desc_metadata_accumulate_selector_scale_a_scale_b_transpose_b_, updated_d_b32_, data_a_b32_4_, data_b_desc_b64_, data_metadata_b32_, data_accumulate_pred_, immediate_selector_no2_, immediate_scale_a_, immediate_scale_b_, immediate_transpose_b_);
-    builder_.form_(with_d_a_desc_b_desc_metadata_accumulate_, asm_d_a_desc_b_desc_metadata_accumulate_selector_scale_a_scale_b_transpose_a_transpose_b_, updated_d_b32_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_b32_, data_accumulate_pred_, immediate_selector_no2_, immediate_scale_a_, immediate_scale_b_, immediate_transpose_a_, immediate_transpose_b_);
+    syntax_.line_({SM90A_PTX80_, {mma_async_, sync_, aligned_, m64n104k32_to_m64n96k32_no2_, f32_, e4m3_e5m2_, e4m3_e5m2_}});
+    syntax_.line_({SM90A_PTX80_, {mma_async_, sync_, aligned_, m64n104k8_to_m64n96k8_, f32_, tf32_, tf32_}});
+    syntax_.form_({with_d_a_b_desc_accumulate_, asm_d_a_b_desc_accumulate_scale_a_scale_b_, {updated_d_, data_a_b32_4_, data_b_desc_b64_, data_accumulate_pred_, immediate_scale_a_, immediate_scale_b_}, a_regs_});
+    syntax_.form_({with_d_a_desc_b_desc_accumulate_, asm_d_a_desc_b_desc_accumulate_scale_a_scale_b_, {updated_d_, data_a_desc_b64_, data_b_desc_b64_, data_accumulate_pred_, immediate_scale_a_, immediate_scale_b_}});
 
-    builder_.line_(NVPTX_NEED(SM90A_PTX82), mma_async_, sp_, sync_, aligned_, m64n104k32_to_m64n96k32_no2_, f32_, bf16_, bf16_);
-    builder_.line_(NVPTX_NEED(SM90A_PTX82), mma_async_, sp_, sync_, aligned_, m64n104k32_to_m64n96k32_no2_, f32_, f16_, f16_);
-    builder_.suffix_(a_, regs_);
-    builder_.form_(with_d_a_b_desc_metadata_accumulate_, asm_d_a_b_desc_metadata_accumulate_selector_scale_a_scale_b_transpose_b_, updated_d_, data_a_b32_4_, data_b_desc_b64_, data_metadata_b32_, data_accumulate_pred_, immediate_selector_no2_, immediate_scale_a_, immediate_scale_b_, immediate_transpose_b_);
-    builder_.form_(with_d_a_desc_b_desc_metadata_accumulate_, asm_d_a_desc_b_desc_metadata_accumulate_selector_scale_a_scale_b_transpose_a_transpose_b_, updated_d_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_b32_, data_accumulate_pred_, immediate_selector_no2_, immediate_scale_a_, immediate_scale_b_, immediate_transpose_a_, immediate_transpose_b_);
-
-    builder_.line_(NVPTX_NEED(SM90A_PTX82), mma_async_, sp_, sync_, aligned_, m64n104k64_to_m64n96k64_, f16_, e4m3_e5m2_, e4m3_e5m2_);
-    builder_.suffix_(a_, regs_);
-    builder_.form_(with_d_a_b_desc_metadata_accumulate_, asm_d_a_b_desc_metadata_accumulate_selector_scale_a_scale_b_, updated_d_b32_, data_a_b32_4_, data_b_desc_b64_, data_metadata_b32_, data_accumulate_pred_, immediate_selector_, immediate_scale_a_, immediate_scale_b_);
-    builder_.form_(with_d_a_desc_b_desc_metadata_accumulate_, asm_d_a_desc_b_desc_metadata_accumulate_selector_scale_a_scale_b_, updated_d_b32_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_b32_, data_accumulate_pred_, immediate_selector_, immediate_scale_a_, immediate_scale_b_);
-
-    builder_.line_(NVPTX_NEED(SM90A_PTX82), mma_async_, sp_, sync_, aligned_, m64n104k64_to_m64n96k64_no2_, f32_, e4m3_e5m2_, e4m3_e5m2_);
-    builder_.suffix_(a_, regs_);
-    builder_.form_(with_d_a_b_desc_metadata_accumulate_, asm_d_a_b_desc_metadata_accumulate_selector_scale_a_scale_b_, updated_d_, data_a_b32_4_, data_b_desc_b64_, data_metadata_b32_, data_accumulate_pred_, immediate_selector_, immediate_scale_a_, immediate_scale_b_);
-    builder_.form_(with_d_a_desc_b_desc_metadata_accumulate_, asm_d_a_desc_b_desc_metadata_accumulate_selector_scale_a_scale_b_, updated_d_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_b32_, data_accumulate_pred_, immediate_selector_, immediate_scale_a_, immediate_scale_b_);
-
-    builder_.line_(NVPTX_NEED(SM90A_PTX82), mma_async_, sp_, sync_, aligned_, m64n112k64_to_m64n96k64_, satfinite_or_none_, s32_, s8_, s8_u8_);
-    builder_.line_(NVPTX_NEED(SM90A_PTX82), mma_async_, sp_, sync_, aligned_, m64n112k64_to_m64n96k64_, satfinite_or_none_, s32_, u8_, s8_u8_no2_);
-    builder_.suffix_(a_, regs_);
-    builder_.form_(with_d_a_b_desc_metadata_accumulate_, asm_d_a_b_desc_metadata_accumulate_selector_, updated_d_, data_a_b32_4_, data_b_desc_b64_, data_metadata_b32_, data_accumulate_pred_, immediate_selector_);
-    builder_.form_(with_d_a_desc_b_desc_metadata_accumulate_, asm_d_a_desc_b_desc_metadata_accumulate_selector_, updated_d_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_b32_, data_accumulate_pred_, immediate_selector_);
-
-    builder_.line_(NVPTX_NEED(SM90A_PTX80), mma_async_, sync_, aligned_, m64n104k16_to_m64n96k16_, f16_, f16_, f16_);
-    builder_.suffix_(a_, regs_);
-    builder_.form_(with_d_a_b_desc_accumulate_, asm_d_a_b_desc_accumulate_scale_a_scale_b_transpose_b_, updated_d_b32_, data_a_b32_4_, data_b_desc_b64_, data_accumulate_pred_, immediate_scale_a_, immediate_scale_b_, immediate_transpose_b_);
-    builder_.form_(with_d_a_desc_b_desc_accumulate_, asm_d_a_desc_b_desc_accumulate_scale_a_scale_b_transpose_a_transpose_b_, updated_d_b32_, data_a_desc_b64_, data_b_desc_b64_, data_accumulate_pred_, immediate_scale_a_, immediate_scale_b_, immediate_transpose_a_, immediate_transpose_b_);
-
-    builder_.line_(NVPTX_NEED(SM90A_PTX80), mma_async_, sync_, aligned_, m64n104k16_to_m64n96k16_no2_, f32_, bf16_, bf16_);
-    builder_.line_(NVPTX_NEED(SM90A_PTX80), mma_async_, sync_, aligned_, m64n104k16_to_m64n96k16_no2_, f32_, f16_, f16_);
-    builder_.suffix_(a_, regs_);
-    builder_.form_(with_d_a_b_desc_accumulate_, asm_d_a_b_desc_accumulate_scale_a_scale_b_transpose_b_, updated_d_, data_a_b32_4_, data_b_desc_b64_, data_accumulate_pred_, immediate_scale_a_, immediate_scale_b_, immediate_transpose_b_);
-    builder_.form_(with_d_a_desc_b_desc_accumulate_, asm_d_a_desc_b_desc_accumulate_scale_a_scale_b_transpose_a_transpose_b_, updated_d_, data_a_desc_b64_, data_b_desc_b64_, data_accumulate_pred_, immediate_scale_a_, immediate_scale_b_, immediate_transpose_a_, immediate_transpose_b_);
-
-    builder_.line_(NVPTX_NEED(SM90A_PTX80), mma_async_, sync_, aligned_, m64n104k32_to_m64n96k32_, f16_, e4m3_e5m2_, e4m3_e5m2_);
-    builder_.suffix_(a_, regs_);
-    builder_.form_(with_d_a_b_desc_accumulate_, asm_d_a_b_desc_accumulate_scale_a_scale_b_, updated_d_b32_, data_a_b32_4_, data_b_desc_b64_, data_accumulate_pred_, immediate_scale_a_, immediate_scale_b_);
-    builder_.form_(with_d_a_desc_b_desc_accumulate_, asm_d_a_desc_b_desc_accumulate_scale_a_scale_b_, updated_d_b32_, data_a_desc_b64_, data_b_desc_b64_, data_accumulate_pred_, immediate_scale_a_, immediate_scale_b_);
-
-    builder_.line_(NVPTX_NEED(SM90A_PTX80), mma_async_, sync_, aligned_, m64n104k32_to_m64n96k32_no2_, f32_, e4m3_e5m2_, e4m3_e5m2_);
-    builder_.line_(NVPTX_NEED(SM90A_PTX80), mma_async_, sync_, aligned_, m64n104k8_to_m64n96k8_, f32_, tf32_, tf32_);
-    builder_.suffix_(a_, regs_);
-    builder_.form_(with_d_a_b_desc_accumulate_, asm_d_a_b_desc_accumulate_scale_a_scale_b_, updated_d_, data_a_b32_4_, data_b_desc_b64_, data_accumulate_pred_, immediate_scale_a_, immediate_scale_b_);
-    builder_.form_(with_d_a_desc_b_desc_accumulate_, asm_d_a_desc_b_desc_accumulate_scale_a_scale_b_, updated_d_, data_a_desc_b64_, data_b_desc_b64_, data_accumulate_pred_, immediate_scale_a_, immediate_scale_b_);
-
-    builder_.line_(NVPTX_NEED(SM90A_PTX80), mma_async_, sync_, aligned_, m64n112k256_to_m64n96k256_, s32_, b1_, b1_, and_, popc_);
-    builder_.line_(NVPTX_NEED(SM90A_PTX80), mma_async_, sync_, aligned_, m64n112k32_to_m64n96k32_, satfinite_or_none_, s32_, s8_, s8_u8_);
-    builder_.line_(NVPTX_NEED(SM90A_PTX80), mma_async_, sync_, aligned_, m64n112k32_to_m64n96k32_, satfinite_or_none_, s32_, u8_, s8_u8_no2_);
-    builder_.suffix_(a_, regs_);
-    builder_.form_(with_d_a_b_desc_accumulate_, asm_d_a_b_desc_accumulate_, updated_d_, data_a_b32_4_, data_b_desc_b64_, data_accumulate_pred_);
-    builder_.form_(with_d_a_desc_b_desc_accumulate_, asm_d_a_desc_b_desc_accumulate_, updated_d_, data_a_desc_b64_, data_b_desc_b64_, data_accumulate_pred_);
-
-    builder_.line_(NVPTX_NEED(SM90A_PTX80), wait_group_, sync_, aligned_);
-    builder_.suffix_(b32x10_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_10_, immediate_pending_);
-    builder_.suffix_(b32x12_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_12_, immediate_pending_);
-    builder_.suffix_(b32x14_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_14_, immediate_pending_);
-    builder_.suffix_(b32x16_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_16_, immediate_pending_);
-    builder_.suffix_(b32x18_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_18_, immediate_pending_);
-    builder_.suffix_(b32x2_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_2_, immediate_pending_);
-    builder_.suffix_(b32x20_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_20_, immediate_pending_);
-    builder_.suffix_(b32x22_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_22_, immediate_pending_);
-    builder_.suffix_(b32x24_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_24_, immediate_pending_);
-    builder_.suffix_(b32x26_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_26_, immediate_pending_);
-    builder_.suffix_(b32x28_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_28_, immediate_pending_);
-    builder_.suffix_(b32x30_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_30_, immediate_pending_);
-    builder_.suffix_(b32x32_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_32_, immediate_pending_);
-    builder_.suffix_(b32x34_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_34_, immediate_pending_);
-    builder_.suffix_(b32x36_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_36_, immediate_pending_);
-    builder_.suffix_(b32x38_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_38_, immediate_pending_);
-    builder_.suffix_(b32x4_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_4_, immediate_pending_);
-    builder_.suffix_(b32x40_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_40_, immediate_pending_);
-    builder_.suffix_(b32x42_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_42_, immediate_pending_);
-    builder_.suffix_(b32x44_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_44_, immediate_pending_);
-    builder_.suffix_(b32x46_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_46_, immediate_pending_);
-    builder_.suffix_(b32x48_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_48_, immediate_pending_);
-    builder_.suffix_(b32x50_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_50_, immediate_pending_);
-    builder_.suffix_(b32x52_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_52_, immediate_pending_);
-    builder_.suffix_(b32x54_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_54_, immediate_pending_);
-    builder_.suffix_(b32x56_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_56_, immediate_pending_);
-    builder_.suffix_(b32x58_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_58_, immediate_pending_);
-    builder_.suffix_(b32x6_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_6_, immediate_pending_);
-    builder_.suffix_(b32x60_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_60_, immediate_pending_);
-    builder_.suffix_(b32x62_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_62_, immediate_pending_);
-    builder_.suffix_(b32x64_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_64_, immediate_pending_);
-    builder_.suffix_(b32x8_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_b32_8_, immediate_pending_);
-    builder_.suffix_(f32x100_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_100_, immediate_pending_);
-    builder_.suffix_(f32x104_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_104_, immediate_pending_);
-    builder_.suffix_(f32x108_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_108_, immediate_pending_);
-    builder_.suffix_(f32x112_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_112_, immediate_pending_);
-    builder_.suffix_(f32x116_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_116_, immediate_pending_);
-    builder_.suffix_(f32x12_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_12_, immediate_pending_);
-    builder_.suffix_(f32x120_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_120_, immediate_pending_);
-    builder_.suffix_(f32x124_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_124_, immediate_pending_);
-    builder_.suffix_(f32x128_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_128_, immediate_pending_);
-    builder_.suffix_(f32x16_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_16_, immediate_pending_);
-    builder_.suffix_(f32x20_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_20_, immediate_pending_);
-    builder_.suffix_(f32x24_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_24_, immediate_pending_);
-    builder_.suffix_(f32x28_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_28_, immediate_pending_);
-    builder_.suffix_(f32x32_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_32_, immediate_pending_);
-    builder_.suffix_(f32x36_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_36_, immediate_pending_);
-    builder_.suffix_(f32x4_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_4_, immediate_pending_);
-    builder_.suffix_(f32x40_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_40_, immediate_pending_);
-    builder_.suffix_(f32x44_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_44_, immediate_pending_);
-    builder_.suffix_(f32x48_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_48_, immediate_pending_);
-    builder_.suffix_(f32x52_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_52_, immediate_pending_);
-    builder_.suffix_(f32x56_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_56_, immediate_pending_);
-    builder_.suffix_(f32x60_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_60_, immediate_pending_);
-    builder_.suffix_(f32x64_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_64_, immediate_pending_);
-    builder_.suffix_(f32x68_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_68_, immediate_pending_);
-    builder_.suffix_(f32x72_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_72_, immediate_pending_);
-    builder_.suffix_(f32x76_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_76_, immediate_pending_);
-    builder_.suffix_(f32x8_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_8_, immediate_pending_);
-    builder_.suffix_(f32x80_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_80_, immediate_pending_);
-    builder_.suffix_(f32x84_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_84_, immediate_pending_);
-    builder_.suffix_(f32x88_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_88_, immediate_pending_);
-    builder_.suffix_(f32x92_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_92_, immediate_pending_);
-    builder_.suffix_(f32x96_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_f32_96_, immediate_pending_);
-    builder_.suffix_(s32x104_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_s32_104_, immediate_pending_);
-    builder_.suffix_(s32x112_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_s32_112_, immediate_pending_);
-    builder_.suffix_(s32x12_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_s32_12_, immediate_pending_);
-    builder_.suffix_(s32x120_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_s32_120_, immediate_pending_);
-    builder_.suffix_(s32x128_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_s32_128_, immediate_pending_);
-    builder_.suffix_(s32x16_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_s32_16_, immediate_pending_);
-    builder_.suffix_(s32x24_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_s32_24_, immediate_pending_);
-    builder_.suffix_(s32x32_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_s32_32_, immediate_pending_);
-    builder_.suffix_(s32x4_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_s32_4_, immediate_pending_);
-    builder_.suffix_(s32x40_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_s32_40_, immediate_pending_);
-    builder_.suffix_(s32x48_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_s32_48_, immediate_pending_);
-    builder_.suffix_(s32x56_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_s32_56_, immediate_pending_);
-    builder_.suffix_(s32x64_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_s32_64_, immediate_pending_);
-    builder_.suffix_(s32x72_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_s32_72_, immediate_pending_);
-    builder_.suffix_(s32x8_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_s32_8_, immediate_pending_);
-    builder_.suffix_(s32x80_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_s32_80_, immediate_pending_);
-    builder_.suffix_(s32x88_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_s32_88_, immediate_pending_);
-    builder_.suffix_(s32x96_);
-    builder_.form_(with_d_, asm_d_pending_, updated_d_s32_96_, immediate_pending_);
-    builder_.form_(with_, asm_pending_, immediate_pending_);
+    syntax_.line_({SM90A_PTX80_, {mma_async_, sync_, aligned_, m64n112k256_to_m64n96k256_, s32_, b1_, b1_, and_, popc_}});
+    syntax_.line_({SM90A_PTX80_, {mma_async_, sync_, aligned_, m64n112k32_to_m64n96k32_, satfinite_or_none_, s32_, s8_, s8_u8_}});
+    syntax_.line_({SM90A_PTX80_, {mma_async_, sync_, aligned_, m64n112k32_to_m64n96k32_, satfinite_or_none_, s32_, u8_, s8_u8_no2_}});
+    syntax_.form_({with_d_a_b_desc_accumulate_, asm_d_a_b_desc_accumulate_, {updated_d_, data_a_b32_4_, data_b_desc_b64_, data_accumulate_pred_}, a_regs_});
+    syntax_.form_({with_d_a_desc_b_desc_accumulate_, asm_d_a_desc_b_desc_accumulate_, {updated_d_, data_a_desc_b64_, data_b_desc_b64_, data_accumulate_pred_}});
   }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(aligned_, "wgmma needs the modifier aligned")
-    NVPTX_MESSAGE(and_, "wgmma.mma_async.sync.aligned needs the modifier and")
-    NVPTX_MESSAGE(commit_group_fence_, "wgmma needs one of these modifiers: commit_group, fence, mma_async or wait_group")
-    NVPTX_MESSAGE(fence_, "wgmma needs one of these modifiers: commit_group, fence, mma_async or wait_group")
-    NVPTX_MESSAGE(mma_async_, "wgmma needs one of these modifiers: commit_group, fence, mma_async or wait_group")
-    NVPTX_MESSAGE(popc_, "wgmma.mma_async.sync.aligned.and needs the modifier popc")
-    NVPTX_MESSAGE(sp_, "wgmma.mma_async needs the modifier sp")
-    NVPTX_MESSAGE(sync_, "wgmma needs the modifier sync")
-    NVPTX_MESSAGE(wait_group_, "wgmma needs one of these modifiers: commit_group, fence, mma_async or wait_group")
-    NVPTX_MESSAGE(data_a_b32_4_, "the operand a of wgmma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_a_desc_b64_, "the operand a_desc of wgmma must be of b64; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_accumulate_pred_, "the operand accumulate of wgmma must be of pred; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_desc_b64_, "the operand b_desc of wgmma must be of b64; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(updated_d_b32_10_, "the operand d of wgmma must be an array or a vector of 10 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_12_, "the operand d of wgmma must be an array or a vector of 12 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_14_, "the operand d of wgmma must be an array or a vector of 14 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_16_, "the operand d of wgmma must be an array or a vector of 16 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_18_, "the operand d of wgmma must be an array or a vector of 18 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_2_, "the operand d of wgmma must be an array or a vector of 2 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_20_, "the operand d of wgmma must be an array or a vector of 20 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_22_, "the operand d of wgmma must be an array or a vector of 22 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_24_, "the operand d of wgmma must be an array or a vector of 24 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_26_, "the operand d of wgmma must be an array or a vector of 26 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_28_, "the operand d of wgmma must be an array or a vector of 28 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_30_, "the operand d of wgmma must be an array or a vector of 30 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_32_, "the operand d of wgmma must be an array or a vector of 32 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_34_, "the operand d of wgmma must be an array or a vector of 34 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_36_, "the operand d of wgmma must be an array or a vector of 36 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_38_, "the operand d of wgmma must be an array or a vector of 38 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_4_, "the operand d of wgmma must be an array or a vector of 4 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_40_, "the operand d of wgmma must be an array or a vector of 40 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_42_, "the operand d of wgmma must be an array or a vector of 42 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_44_, "the operand d of wgmma must be an array or a vector of 44 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_46_, "the operand d of wgmma must be an array or a vector of 46 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_48_, "the operand d of wgmma must be an array or a vector of 48 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_50_, "the operand d of wgmma must be an array or a vector of 50 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_52_, "the operand d of wgmma must be an array or a vector of 52 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_54_, "the operand d of wgmma must be an array or a vector of 54 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_56_, "the operand d of wgmma must be an array or a vector of 56 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_58_, "the operand d of wgmma must be an array or a vector of 58 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_6_, "the operand d of wgmma must be an array or a vector of 6 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_60_, "the operand d of wgmma must be an array or a vector of 60 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_62_, "the operand d of wgmma must be an array or a vector of 62 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_64_, "the operand d of wgmma must be an array or a vector of 64 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_8_, "the operand d of wgmma must be an array or a vector of 8 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_b32_, "the operand d of wgmma must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(updated_d_f32_100_, "the operand d of wgmma must be an array or a vector of 100 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_104_, "the operand d of wgmma must be an array or a vector of 104 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_108_, "the operand d of wgmma must be an array or a vector of 108 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_112_, "the operand d of wgmma must be an array or a vector of 112 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_116_, "the operand d of wgmma must be an array or a vector of 116 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_12_, "the operand d of wgmma must be an array or a vector of 12 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_120_, "the operand d of wgmma must be an array or a vector of 120 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_124_, "the operand d of wgmma must be an array or a vector of 124 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_128_, "the operand d of wgmma must be an array or a vector of 128 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_16_, "the operand d of wgmma must be an array or a vector of 16 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_20_, "the operand d of wgmma must be an array or a vector of 20 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_24_, "the operand d of wgmma must be an array or a vector of 24 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_28_, "the operand d of wgmma must be an array or a vector of 28 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_32_, "the operand d of wgmma must be an array or a vector of 32 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_36_, "the operand d of wgmma must be an array or a vector of 36 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_4_, "the operand d of wgmma must be an array or a vector of 4 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_40_, "the operand d of wgmma must be an array or a vector of 40 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_44_, "the operand d of wgmma must be an array or a vector of 44 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_48_, "the operand d of wgmma must be an array or a vector of 48 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_52_, "the operand d of wgmma must be an array or a vector of 52 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_56_, "the operand d of wgmma must be an array or a vector of 56 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_60_, "the operand d of wgmma must be an array or a vector of 60 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_64_, "the operand d of wgmma must be an array or a vector of 64 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_68_, "the operand d of wgmma must be an array or a vector of 68 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_72_, "the operand d of wgmma must be an array or a vector of 72 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_76_, "the operand d of wgmma must be an array or a vector of 76 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_8_, "the operand d of wgmma must be an array or a vector of 8 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_80_, "the operand d of wgmma must be an array or a vector of 80 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_84_, "the operand d of wgmma must be an array or a vector of 84 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_88_, "the operand d of wgmma must be an array or a vector of 88 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_92_, "the operand d of wgmma must be an array or a vector of 92 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_f32_96_, "the operand d of wgmma must be an array or a vector of 96 registers, with elements of f32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_s32_104_, "the operand d of wgmma must be an array or a vector of 104 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_s32_112_, "the operand d of wgmma must be an array or a vector of 112 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_s32_12_, "the operand d of wgmma must be an array or a vector of 12 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_s32_120_, "the operand d of wgmma must be an array or a vector of 120 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_s32_128_, "the operand d of wgmma must be an array or a vector of 128 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_s32_16_, "the operand d of wgmma must be an array or a vector of 16 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_s32_24_, "the operand d of wgmma must be an array or a vector of 24 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_s32_32_, "the operand d of wgmma must be an array or a vector of 32 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_s32_4_, "the operand d of wgmma must be an array or a vector of 4 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_s32_40_, "the operand d of wgmma must be an array or a vector of 40 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_s32_48_, "the operand d of wgmma must be an array or a vector of 48 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_s32_56_, "the operand d of wgmma must be an array or a vector of 56 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_s32_64_, "the operand d of wgmma must be an array or a vector of 64 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_s32_72_, "the operand d of wgmma must be an array or a vector of 72 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_s32_8_, "the operand d of wgmma must be an array or a vector of 8 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_s32_80_, "the operand d of wgmma must be an array or a vector of 80 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_s32_88_, "the operand d of wgmma must be an array or a vector of 88 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_s32_96_, "the operand d of wgmma must be an array or a vector of 96 registers, with elements of s32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(updated_d_, "the operand d of wgmma must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_metadata_b32_, "the operand metadata of wgmma must be of b32; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(immediate_pending_, "the immediate pending of wgmma must be from 0 to 4294967295, as a template argument")
-    NVPTX_MESSAGE(immediate_scale_a_, "the immediate scale_a of wgmma must be -1 or 1, as a template argument")
-    NVPTX_MESSAGE(immediate_scale_b_, "the immediate scale_b of wgmma must be -1 or 1, as a template argument")
-    NVPTX_MESSAGE(immediate_selector_, "the immediate selector of wgmma must be from 0 to 0, as a template argument")
-    NVPTX_MESSAGE(immediate_selector_no2_, "the immediate selector of wgmma must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_transpose_a_, "the immediate transpose_a of wgmma must be from 0 to 1, as a template argument")
-    NVPTX_MESSAGE(immediate_transpose_b_, "the immediate transpose_b of wgmma must be from 0 to 1, as a template argument")
-    NVPTX_PARAMETERS(with_, "wgmma with these modifiers takes no operands")
-    NVPTX_PARAMETERS(with_d_, "wgmma with these modifiers takes the operands (d)")
-    NVPTX_PARAMETERS(with_d_a_b_desc_accumulate_, "wgmma with these modifiers takes the operands (d, a, b_desc, accumulate)")
-    NVPTX_PARAMETERS(with_d_a_b_desc_metadata_accumulate_, "wgmma with these modifiers takes the operands (d, a, b_desc, metadata, accumulate)")
-    NVPTX_PARAMETERS(with_d_a_desc_b_desc_accumulate_, "wgmma with these modifiers takes the operands (d, a_desc, b_desc, accumulate)")
-    NVPTX_PARAMETERS(with_d_a_desc_b_desc_metadata_accumulate_, "wgmma with these modifiers takes the operands (d, a_desc, b_desc, metadata, accumulate)")
-    NVPTX_MESSAGE(suffixes_, "wgmma has several variants for this call; choose one with the modifiers that nvgen show prints")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(PTX84)
-    NVPTX_REFUSE_WITHOUT(SM90A_PTX80)
-    NVPTX_REFUSE_WITHOUT(SM90A_PTX82)
-  }
-#endif
-
-#if NVPTX_MAY(SM90A_PTX80)
-  template <class Opcode_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_>) {
-    asm volatile(NVPTX_TEXT("", 0, ";") : : NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90A_PTX80)
-  template <class Opcode_, class Pending_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_pending_>, Pending_) {
-    asm volatile(NVPTX_TEXT("", 1, " %0;") : : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90A_PTX80)
-  template <class Opcode_, class D_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_>, D_ &d_) {
-    if constexpr (D_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 2, "; /* {%0, %1} */") : "+r"(d_.v_[0]), "+r"(d_.v_[1]) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 4, "; /* {%0, %1, %2, %3} */") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 6))
-      asm volatile(NVPTX_TEXT("", 6, "; /* {%0, %1, %2, %3, %4, %5} */") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 8, "; /* {%0, %1, %2, %3, %4, %5, %6, %7} */") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 10))
-      asm volatile(NVPTX_TEXT("", 10, "; /* {" NVPTX_NUMBERS_10 "} */") : NVPTX_REGISTERS_10("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 12))
-      asm volatile(NVPTX_TEXT("", 12, "; /* {" NVPTX_NUMBERS_12 "} */") : NVPTX_REGISTERS_12("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 14))
-      asm volatile(NVPTX_TEXT("", 14, "; /* {" NVPTX_NUMBERS_14 "} */") : NVPTX_REGISTERS_14("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 16))
-      asm volatile(NVPTX_TEXT("", 16, "; /* {" NVPTX_NUMBERS_16 "} */") : NVPTX_REGISTERS_16("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 18))
-      asm volatile(NVPTX_TEXT("", 18, "; /* {" NVPTX_NUMBERS_18 "} */") : NVPTX_REGISTERS_18("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 20))
-      asm volatile(NVPTX_TEXT("", 20, "; /* {" NVPTX_NUMBERS_20 "} */") : NVPTX_REGISTERS_20("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 22))
-      asm volatile(NVPTX_TEXT("", 22, "; /* {" NVPTX_NUMBERS_22 "} */") : NVPTX_REGISTERS_22("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 24))
-      asm volatile(NVPTX_TEXT("", 24, "; /* {" NVPTX_NUMBERS_24 "} */") : NVPTX_REGISTERS_24("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 26))
-      asm volatile(NVPTX_TEXT("", 26, "; /* {" NVPTX_NUMBERS_26 "} */") : NVPTX_REGISTERS_26("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 28))
-      asm volatile(NVPTX_TEXT("", 28, "; /* {" NVPTX_NUMBERS_28 "} */") : NVPTX_REGISTERS_28("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 30))
-      asm volatile(NVPTX_TEXT("", 30, "; /* {" NVPTX_NUMBERS_30 "} */") : NVPTX_REGISTERS_30("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 32))
-      asm volatile(NVPTX_TEXT("", 32, "; /* {" NVPTX_NUMBERS_32 "} */") : NVPTX_REGISTERS_32("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 34))
-      asm volatile(NVPTX_TEXT("", 34, "; /* {" NVPTX_NUMBERS_34 "} */") : NVPTX_REGISTERS_34("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 36))
-      asm volatile(NVPTX_TEXT("", 36, "; /* {" NVPTX_NUMBERS_36 "} */") : NVPTX_REGISTERS_36("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 38))
-      asm volatile(NVPTX_TEXT("", 38, "; /* {" NVPTX_NUMBERS_38 "} */") : NVPTX_REGISTERS_38("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 40))
-      asm volatile(NVPTX_TEXT("", 40, "; /* {" NVPTX_NUMBERS_40 "} */") : NVPTX_REGISTERS_40("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 42))
-      asm volatile(NVPTX_TEXT("", 42, "; /* {" NVPTX_NUMBERS_42 "} */") : NVPTX_REGISTERS_42("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 44))
-      asm volatile(NVPTX_TEXT("", 44, "; /* {" NVPTX_NUMBERS_44 "} */") : NVPTX_REGISTERS_44("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 46))
-      asm volatile(NVPTX_TEXT("", 46, "; /* {" NVPTX_NUMBERS_46 "} */") : NVPTX_REGISTERS_46("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 48))
-      asm volatile(NVPTX_TEXT("", 48, "; /* {" NVPTX_NUMBERS_48 "} */") : NVPTX_REGISTERS_48("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 50))
-      asm volatile(NVPTX_TEXT("", 50, "; /* {" NVPTX_NUMBERS_50 "} */") : NVPTX_REGISTERS_50("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 52))
-      asm volatile(NVPTX_TEXT("", 52, "; /* {" NVPTX_NUMBERS_52 "} */") : NVPTX_REGISTERS_52("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 54))
-      asm volatile(NVPTX_TEXT("", 54, "; /* {" NVPTX_NUMBERS_54 "} */") : NVPTX_REGISTERS_54("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 56))
-      asm volatile(NVPTX_TEXT("", 56, "; /* {" NVPTX_NUMBERS_56 "} */") : NVPTX_REGISTERS_56("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 58))
-      asm volatile(NVPTX_TEXT("", 58, "; /* {" NVPTX_NUMBERS_58 "} */") : NVPTX_REGISTERS_58("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 60))
-      asm volatile(NVPTX_TEXT("", 60, "; /* {" NVPTX_NUMBERS_60 "} */") : NVPTX_REGISTERS_60("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 62))
-      asm volatile(NVPTX_TEXT("", 62, "; /* {" NVPTX_NUMBERS_62 "} */") : NVPTX_REGISTERS_62("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 64))
-      asm volatile(NVPTX_TEXT("", 64, "; /* {" NVPTX_NUMBERS_64 "} */") : NVPTX_REGISTERS_64("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 72))
-      asm volatile(NVPTX_TEXT("", 72, "; /* {" NVPTX_NUMBERS_72 "} */") : NVPTX_REGISTERS_72("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 80))
-      asm volatile(NVPTX_TEXT("", 80, "; /* {" NVPTX_NUMBERS_80 "} */") : NVPTX_REGISTERS_80("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 88))
-      asm volatile(NVPTX_TEXT("", 88, "; /* {" NVPTX_NUMBERS_88 "} */") : NVPTX_REGISTERS_88("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 96))
-      asm volatile(NVPTX_TEXT("", 96, "; /* {" NVPTX_NUMBERS_96 "} */") : NVPTX_REGISTERS_96("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 104))
-      asm volatile(NVPTX_TEXT("", 104, "; /* {" NVPTX_NUMBERS_104 "} */") : NVPTX_REGISTERS_104("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 112))
-      asm volatile(NVPTX_TEXT("", 112, "; /* {" NVPTX_NUMBERS_112 "} */") : NVPTX_REGISTERS_112("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 120))
-      asm volatile(NVPTX_TEXT("", 120, "; /* {" NVPTX_NUMBERS_120 "} */") : NVPTX_REGISTERS_120("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 128))
-      asm volatile(NVPTX_TEXT("", 128, "; /* {" NVPTX_NUMBERS_128 "} */") : NVPTX_REGISTERS_128("+r", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("", 4, "; /* {%0, %1, %2, %3} */") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 8, "; /* {%0, %1, %2, %3, %4, %5, %6, %7} */") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]), "+f"(d_.v_[4]), "+f"(d_.v_[5]), "+f"(d_.v_[6]), "+f"(d_.v_[7]) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 12))
-      asm volatile(NVPTX_TEXT("", 12, "; /* {" NVPTX_NUMBERS_12 "} */") : NVPTX_REGISTERS_12("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 16))
-      asm volatile(NVPTX_TEXT("", 16, "; /* {" NVPTX_NUMBERS_16 "} */") : NVPTX_REGISTERS_16("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 20))
-      asm volatile(NVPTX_TEXT("", 20, "; /* {" NVPTX_NUMBERS_20 "} */") : NVPTX_REGISTERS_20("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 24))
-      asm volatile(NVPTX_TEXT("", 24, "; /* {" NVPTX_NUMBERS_24 "} */") : NVPTX_REGISTERS_24("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 28))
-      asm volatile(NVPTX_TEXT("", 28, "; /* {" NVPTX_NUMBERS_28 "} */") : NVPTX_REGISTERS_28("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 32))
-      asm volatile(NVPTX_TEXT("", 32, "; /* {" NVPTX_NUMBERS_32 "} */") : NVPTX_REGISTERS_32("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 36))
-      asm volatile(NVPTX_TEXT("", 36, "; /* {" NVPTX_NUMBERS_36 "} */") : NVPTX_REGISTERS_36("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 40))
-      asm volatile(NVPTX_TEXT("", 40, "; /* {" NVPTX_NUMBERS_40 "} */") : NVPTX_REGISTERS_40("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 44))
-      asm volatile(NVPTX_TEXT("", 44, "; /* {" NVPTX_NUMBERS_44 "} */") : NVPTX_REGISTERS_44("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 48))
-      asm volatile(NVPTX_TEXT("", 48, "; /* {" NVPTX_NUMBERS_48 "} */") : NVPTX_REGISTERS_48("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 52))
-      asm volatile(NVPTX_TEXT("", 52, "; /* {" NVPTX_NUMBERS_52 "} */") : NVPTX_REGISTERS_52("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 56))
-      asm volatile(NVPTX_TEXT("", 56, "; /* {" NVPTX_NUMBERS_56 "} */") : NVPTX_REGISTERS_56("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 60))
-      asm volatile(NVPTX_TEXT("", 60, "; /* {" NVPTX_NUMBERS_60 "} */") : NVPTX_REGISTERS_60("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 64))
-      asm volatile(NVPTX_TEXT("", 64, "; /* {" NVPTX_NUMBERS_64 "} */") : NVPTX_REGISTERS_64("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 68))
-      asm volatile(NVPTX_TEXT("", 68, "; /* {" NVPTX_NUMBERS_68 "} */") : NVPTX_REGISTERS_68("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 72))
-      asm volatile(NVPTX_TEXT("", 72, "; /* {" NVPTX_NUMBERS_72 "} */") : NVPTX_REGISTERS_72("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 76))
-      asm volatile(NVPTX_TEXT("", 76, "; /* {" NVPTX_NUMBERS_76 "} */") : NVPTX_REGISTERS_76("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 80))
-      asm volatile(NVPTX_TEXT("", 80, "; /* {" NVPTX_NUMBERS_80 "} */") : NVPTX_REGISTERS_80("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 84))
-      asm volatile(NVPTX_TEXT("", 84, "; /* {" NVPTX_NUMBERS_84 "} */") : NVPTX_REGISTERS_84("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 88))
-      asm volatile(NVPTX_TEXT("", 88, "; /* {" NVPTX_NUMBERS_88 "} */") : NVPTX_REGISTERS_88("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 92))
-      asm volatile(NVPTX_TEXT("", 92, "; /* {" NVPTX_NUMBERS_92 "} */") : NVPTX_REGISTERS_92("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 96))
-      asm volatile(NVPTX_TEXT("", 96, "; /* {" NVPTX_NUMBERS_96 "} */") : NVPTX_REGISTERS_96("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 100))
-      asm volatile(NVPTX_TEXT("", 100, "; /* {" NVPTX_NUMBERS_100 "} */") : NVPTX_REGISTERS_100("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 104))
-      asm volatile(NVPTX_TEXT("", 104, "; /* {" NVPTX_NUMBERS_104 "} */") : NVPTX_REGISTERS_104("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 108))
-      asm volatile(NVPTX_TEXT("", 108, "; /* {" NVPTX_NUMBERS_108 "} */") : NVPTX_REGISTERS_108("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 112))
-      asm volatile(NVPTX_TEXT("", 112, "; /* {" NVPTX_NUMBERS_112 "} */") : NVPTX_REGISTERS_112("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 116))
-      asm volatile(NVPTX_TEXT("", 116, "; /* {" NVPTX_NUMBERS_116 "} */") : NVPTX_REGISTERS_116("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 120))
-      asm volatile(NVPTX_TEXT("", 120, "; /* {" NVPTX_NUMBERS_120 "} */") : NVPTX_REGISTERS_120("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 124))
-      asm volatile(NVPTX_TEXT("", 124, "; /* {" NVPTX_NUMBERS_124 "} */") : NVPTX_REGISTERS_124("+f", d_.v_) : NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 128))
-      asm volatile(NVPTX_TEXT("", 128, "; /* {" NVPTX_NUMBERS_128 "} */") : NVPTX_REGISTERS_128("+f", d_.v_) : NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90A_PTX80)
-  template <class Opcode_, class D_, class Pending_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_pending_>, D_ &d_, Pending_) {
-    if constexpr (D_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " %2; /* {%0, %1} */") : "+r"(d_.v_[0]), "+r"(d_.v_[1]) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " %4; /* {%0, %1, %2, %3} */") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 6))
-      asm volatile(NVPTX_TEXT("", 7, " %6; /* {%0, %1, %2, %3, %4, %5} */") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 9, " %8; /* {%0, %1, %2, %3, %4, %5, %6, %7} */") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 10))
-      asm volatile(NVPTX_TEXT("", 11, " %10; /* {" NVPTX_NUMBERS_10 "} */") : NVPTX_REGISTERS_10("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 12))
-      asm volatile(NVPTX_TEXT("", 13, " %12; /* {" NVPTX_NUMBERS_12 "} */") : NVPTX_REGISTERS_12("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 14))
-      asm volatile(NVPTX_TEXT("", 15, " %14; /* {" NVPTX_NUMBERS_14 "} */") : NVPTX_REGISTERS_14("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 16))
-      asm volatile(NVPTX_TEXT("", 17, " %16; /* {" NVPTX_NUMBERS_16 "} */") : NVPTX_REGISTERS_16("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 18))
-      asm volatile(NVPTX_TEXT("", 19, " %18; /* {" NVPTX_NUMBERS_18 "} */") : NVPTX_REGISTERS_18("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 20))
-      asm volatile(NVPTX_TEXT("", 21, " %20; /* {" NVPTX_NUMBERS_20 "} */") : NVPTX_REGISTERS_20("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 22))
-      asm volatile(NVPTX_TEXT("", 23, " %22; /* {" NVPTX_NUMBERS_22 "} */") : NVPTX_REGISTERS_22("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 24))
-      asm volatile(NVPTX_TEXT("", 25, " %24; /* {" NVPTX_NUMBERS_24 "} */") : NVPTX_REGISTERS_24("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 26))
-      asm volatile(NVPTX_TEXT("", 27, " %26; /* {" NVPTX_NUMBERS_26 "} */") : NVPTX_REGISTERS_26("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 28))
-      asm volatile(NVPTX_TEXT("", 29, " %28; /* {" NVPTX_NUMBERS_28 "} */") : NVPTX_REGISTERS_28("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 30))
-      asm volatile(NVPTX_TEXT("", 31, " %30; /* {" NVPTX_NUMBERS_30 "} */") : NVPTX_REGISTERS_30("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 32))
-      asm volatile(NVPTX_TEXT("", 33, " %32; /* {" NVPTX_NUMBERS_32 "} */") : NVPTX_REGISTERS_32("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 34))
-      asm volatile(NVPTX_TEXT("", 35, " %34; /* {" NVPTX_NUMBERS_34 "} */") : NVPTX_REGISTERS_34("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 36))
-      asm volatile(NVPTX_TEXT("", 37, " %36; /* {" NVPTX_NUMBERS_36 "} */") : NVPTX_REGISTERS_36("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 38))
-      asm volatile(NVPTX_TEXT("", 39, " %38; /* {" NVPTX_NUMBERS_38 "} */") : NVPTX_REGISTERS_38("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 40))
-      asm volatile(NVPTX_TEXT("", 41, " %40; /* {" NVPTX_NUMBERS_40 "} */") : NVPTX_REGISTERS_40("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 42))
-      asm volatile(NVPTX_TEXT("", 43, " %42; /* {" NVPTX_NUMBERS_42 "} */") : NVPTX_REGISTERS_42("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 44))
-      asm volatile(NVPTX_TEXT("", 45, " %44; /* {" NVPTX_NUMBERS_44 "} */") : NVPTX_REGISTERS_44("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 46))
-      asm volatile(NVPTX_TEXT("", 47, " %46; /* {" NVPTX_NUMBERS_46 "} */") : NVPTX_REGISTERS_46("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 48))
-      asm volatile(NVPTX_TEXT("", 49, " %48; /* {" NVPTX_NUMBERS_48 "} */") : NVPTX_REGISTERS_48("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 50))
-      asm volatile(NVPTX_TEXT("", 51, " %50; /* {" NVPTX_NUMBERS_50 "} */") : NVPTX_REGISTERS_50("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 52))
-      asm volatile(NVPTX_TEXT("", 53, " %52; /* {" NVPTX_NUMBERS_52 "} */") : NVPTX_REGISTERS_52("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 54))
-      asm volatile(NVPTX_TEXT("", 55, " %54; /* {" NVPTX_NUMBERS_54 "} */") : NVPTX_REGISTERS_54("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 56))
-      asm volatile(NVPTX_TEXT("", 57, " %56; /* {" NVPTX_NUMBERS_56 "} */") : NVPTX_REGISTERS_56("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 58))
-      asm volatile(NVPTX_TEXT("", 59, " %58; /* {" NVPTX_NUMBERS_58 "} */") : NVPTX_REGISTERS_58("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 60))
-      asm volatile(NVPTX_TEXT("", 61, " %60; /* {" NVPTX_NUMBERS_60 "} */") : NVPTX_REGISTERS_60("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 62))
-      asm volatile(NVPTX_TEXT("", 63, " %62; /* {" NVPTX_NUMBERS_62 "} */") : NVPTX_REGISTERS_62("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 64))
-      asm volatile(NVPTX_TEXT("", 65, " %64; /* {" NVPTX_NUMBERS_64 "} */") : NVPTX_REGISTERS_64("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 72))
-      asm volatile(NVPTX_TEXT("", 73, " %72; /* {" NVPTX_NUMBERS_72 "} */") : NVPTX_REGISTERS_72("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 80))
-      asm volatile(NVPTX_TEXT("", 81, " %80; /* {" NVPTX_NUMBERS_80 "} */") : NVPTX_REGISTERS_80("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 88))
-      asm volatile(NVPTX_TEXT("", 89, " %88; /* {" NVPTX_NUMBERS_88 "} */") : NVPTX_REGISTERS_88("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 96))
-      asm volatile(NVPTX_TEXT("", 97, " %96; /* {" NVPTX_NUMBERS_96 "} */") : NVPTX_REGISTERS_96("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 104))
-      asm volatile(NVPTX_TEXT("", 105, " %104; /* {" NVPTX_NUMBERS_104 "} */") : NVPTX_REGISTERS_104("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 112))
-      asm volatile(NVPTX_TEXT("", 113, " %112; /* {" NVPTX_NUMBERS_112 "} */") : NVPTX_REGISTERS_112("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 120))
-      asm volatile(NVPTX_TEXT("", 121, " %120; /* {" NVPTX_NUMBERS_120 "} */") : NVPTX_REGISTERS_120("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 128))
-      asm volatile(NVPTX_TEXT("", 129, " %128; /* {" NVPTX_NUMBERS_128 "} */") : NVPTX_REGISTERS_128("+r", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " %4; /* {%0, %1, %2, %3} */") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 9, " %8; /* {%0, %1, %2, %3, %4, %5, %6, %7} */") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]), "+f"(d_.v_[4]), "+f"(d_.v_[5]), "+f"(d_.v_[6]), "+f"(d_.v_[7]) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 12))
-      asm volatile(NVPTX_TEXT("", 13, " %12; /* {" NVPTX_NUMBERS_12 "} */") : NVPTX_REGISTERS_12("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 16))
-      asm volatile(NVPTX_TEXT("", 17, " %16; /* {" NVPTX_NUMBERS_16 "} */") : NVPTX_REGISTERS_16("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 20))
-      asm volatile(NVPTX_TEXT("", 21, " %20; /* {" NVPTX_NUMBERS_20 "} */") : NVPTX_REGISTERS_20("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 24))
-      asm volatile(NVPTX_TEXT("", 25, " %24; /* {" NVPTX_NUMBERS_24 "} */") : NVPTX_REGISTERS_24("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 28))
-      asm volatile(NVPTX_TEXT("", 29, " %28; /* {" NVPTX_NUMBERS_28 "} */") : NVPTX_REGISTERS_28("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 32))
-      asm volatile(NVPTX_TEXT("", 33, " %32; /* {" NVPTX_NUMBERS_32 "} */") : NVPTX_REGISTERS_32("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 36))
-      asm volatile(NVPTX_TEXT("", 37, " %36; /* {" NVPTX_NUMBERS_36 "} */") : NVPTX_REGISTERS_36("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 40))
-      asm volatile(NVPTX_TEXT("", 41, " %40; /* {" NVPTX_NUMBERS_40 "} */") : NVPTX_REGISTERS_40("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 44))
-      asm volatile(NVPTX_TEXT("", 45, " %44; /* {" NVPTX_NUMBERS_44 "} */") : NVPTX_REGISTERS_44("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 48))
-      asm volatile(NVPTX_TEXT("", 49, " %48; /* {" NVPTX_NUMBERS_48 "} */") : NVPTX_REGISTERS_48("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 52))
-      asm volatile(NVPTX_TEXT("", 53, " %52; /* {" NVPTX_NUMBERS_52 "} */") : NVPTX_REGISTERS_52("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 56))
-      asm volatile(NVPTX_TEXT("", 57, " %56; /* {" NVPTX_NUMBERS_56 "} */") : NVPTX_REGISTERS_56("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 60))
-      asm volatile(NVPTX_TEXT("", 61, " %60; /* {" NVPTX_NUMBERS_60 "} */") : NVPTX_REGISTERS_60("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 64))
-      asm volatile(NVPTX_TEXT("", 65, " %64; /* {" NVPTX_NUMBERS_64 "} */") : NVPTX_REGISTERS_64("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 68))
-      asm volatile(NVPTX_TEXT("", 69, " %68; /* {" NVPTX_NUMBERS_68 "} */") : NVPTX_REGISTERS_68("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 72))
-      asm volatile(NVPTX_TEXT("", 73, " %72; /* {" NVPTX_NUMBERS_72 "} */") : NVPTX_REGISTERS_72("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 76))
-      asm volatile(NVPTX_TEXT("", 77, " %76; /* {" NVPTX_NUMBERS_76 "} */") : NVPTX_REGISTERS_76("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 80))
-      asm volatile(NVPTX_TEXT("", 81, " %80; /* {" NVPTX_NUMBERS_80 "} */") : NVPTX_REGISTERS_80("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 84))
-      asm volatile(NVPTX_TEXT("", 85, " %84; /* {" NVPTX_NUMBERS_84 "} */") : NVPTX_REGISTERS_84("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 88))
-      asm volatile(NVPTX_TEXT("", 89, " %88; /* {" NVPTX_NUMBERS_88 "} */") : NVPTX_REGISTERS_88("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 92))
-      asm volatile(NVPTX_TEXT("", 93, " %92; /* {" NVPTX_NUMBERS_92 "} */") : NVPTX_REGISTERS_92("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 96))
-      asm volatile(NVPTX_TEXT("", 97, " %96; /* {" NVPTX_NUMBERS_96 "} */") : NVPTX_REGISTERS_96("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 100))
-      asm volatile(NVPTX_TEXT("", 101, " %100; /* {" NVPTX_NUMBERS_100 "} */") : NVPTX_REGISTERS_100("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 104))
-      asm volatile(NVPTX_TEXT("", 105, " %104; /* {" NVPTX_NUMBERS_104 "} */") : NVPTX_REGISTERS_104("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 108))
-      asm volatile(NVPTX_TEXT("", 109, " %108; /* {" NVPTX_NUMBERS_108 "} */") : NVPTX_REGISTERS_108("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 112))
-      asm volatile(NVPTX_TEXT("", 113, " %112; /* {" NVPTX_NUMBERS_112 "} */") : NVPTX_REGISTERS_112("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 116))
-      asm volatile(NVPTX_TEXT("", 117, " %116; /* {" NVPTX_NUMBERS_116 "} */") : NVPTX_REGISTERS_116("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 120))
-      asm volatile(NVPTX_TEXT("", 121, " %120; /* {" NVPTX_NUMBERS_120 "} */") : NVPTX_REGISTERS_120("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 124))
-      asm volatile(NVPTX_TEXT("", 125, " %124; /* {" NVPTX_NUMBERS_124 "} */") : NVPTX_REGISTERS_124("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 128))
-      asm volatile(NVPTX_TEXT("", 129, " %128; /* {" NVPTX_NUMBERS_128 "} */") : NVPTX_REGISTERS_128("+f", d_.v_) : "n"(Pending_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90A_PTX80)
-  template <class Opcode_, class D_, class A_, class B_desc_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_accumulate_>, D_ &d_, A_ &a_, B_desc_ &b_desc_, Accumulate_ &accumulate_) {
-    if constexpr (D_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 10, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, accumulate_; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 14, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, accumulate_; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 12))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %17, 0; ", 18, " {" NVPTX_NUMBERS_12 "}, {%12, %13, %14, %15}, %16, accumulate_; }") : NVPTX_REGISTERS_12("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 16))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %21, 0; ", 22, " {" NVPTX_NUMBERS_16 "}, {%16, %17, %18, %19}, %20, accumulate_; }") : NVPTX_REGISTERS_16("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 24))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %29, 0; ", 30, " {" NVPTX_NUMBERS_24 "}, {%24, %25, %26, %27}, %28, accumulate_; }") : NVPTX_REGISTERS_24("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 32))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %37, 0; ", 38, " {" NVPTX_NUMBERS_32 "}, {%32, %33, %34, %35}, %36, accumulate_; }") : NVPTX_REGISTERS_32("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 40))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %45, 0; ", 46, " {" NVPTX_NUMBERS_40 "}, {%40, %41, %42, %43}, %44, accumulate_; }") : NVPTX_REGISTERS_40("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 48))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %53, 0; ", 54, " {" NVPTX_NUMBERS_48 "}, {%48, %49, %50, %51}, %52, accumulate_; }") : NVPTX_REGISTERS_48("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 56))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %61, 0; ", 62, " {" NVPTX_NUMBERS_56 "}, {%56, %57, %58, %59}, %60, accumulate_; }") : NVPTX_REGISTERS_56("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 64))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %69, 0; ", 70, " {" NVPTX_NUMBERS_64 "}, {%64, %65, %66, %67}, %68, accumulate_; }") : NVPTX_REGISTERS_64("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 72))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %77, 0; ", 78, " {" NVPTX_NUMBERS_72 "}, {%72, %73, %74, %75}, %76, accumulate_; }") : NVPTX_REGISTERS_72("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 80))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %85, 0; ", 86, " {" NVPTX_NUMBERS_80 "}, {%80, %81, %82, %83}, %84, accumulate_; }") : NVPTX_REGISTERS_80("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 88))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %93, 0; ", 94, " {" NVPTX_NUMBERS_88 "}, {%88, %89, %90, %91}, %92, accumulate_; }") : NVPTX_REGISTERS_88("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 96))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %101, 0; ", 102, " {" NVPTX_NUMBERS_96 "}, {%96, %97, %98, %99}, %100, accumulate_; }") : NVPTX_REGISTERS_96("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 104))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %109, 0; ", 110, " {" NVPTX_NUMBERS_104 "}, {%104, %105, %106, %107}, %108, accumulate_; }") : NVPTX_REGISTERS_104("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 112))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %117, 0; ", 118, " {" NVPTX_NUMBERS_112 "}, {%112, %113, %114, %115}, %116, accumulate_; }") : NVPTX_REGISTERS_112("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 120))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %125, 0; ", 126, " {" NVPTX_NUMBERS_120 "}, {%120, %121, %122, %123}, %124, accumulate_; }") : NVPTX_REGISTERS_120("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 128))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %133, 0; ", 134, " {" NVPTX_NUMBERS_128 "}, {%128, %129, %130, %131}, %132, accumulate_; }") : NVPTX_REGISTERS_128("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90A_PTX80)
-  template <class Opcode_, class D_, class A_, class B_desc_, class Accumulate_, class Scale_a_, class Scale_b_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_accumulate_scale_a_scale_b_>, D_ &d_, A_ &a_, B_desc_ &b_desc_, Accumulate_ &accumulate_, Scale_a_, Scale_b_) {
-    if constexpr (D_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; ", 10, " {%0, %1}, {%2, %3, %4, %5}, %6, accumulate_, %8, %9; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 12, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, accumulate_, %10, %11; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 6))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %11, 0; ", 14, " {%0, %1, %2, %3, %4, %5}, {%6, %7, %8, %9}, %10, accumulate_, %12, %13; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 16, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, accumulate_, %14, %15; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 10))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %15, 0; ", 18, " {" NVPTX_NUMBERS_10 "}, {%10, %11, %12, %13}, %14, accumulate_, %16, %17; }") : NVPTX_REGISTERS_10("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 12))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %17, 0; ", 20, " {" NVPTX_NUMBERS_12 "}, {%12, %13, %14, %15}, %16, accumulate_, %18, %19; }") : NVPTX_REGISTERS_12("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 14))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %19, 0; ", 22, " {" NVPTX_NUMBERS_14 "}, {%14, %15, %16, %17}, %18, accumulate_, %20, %21; }") : NVPTX_REGISTERS_14("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 16))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %21, 0; ", 24, " {" NVPTX_NUMBERS_16 "}, {%16, %17, %18, %19}, %20, accumulate_, %22, %23; }") : NVPTX_REGISTERS_16("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 18))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %23, 0; ", 26, " {" NVPTX_NUMBERS_18 "}, {%18, %19, %20, %21}, %22, accumulate_, %24, %25; }") : NVPTX_REGISTERS_18("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 20))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %25, 0; ", 28, " {" NVPTX_NUMBERS_20 "}, {%20, %21, %22, %23}, %24, accumulate_, %26, %27; }") : NVPTX_REGISTERS_20("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 22))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %27, 0; ", 30, " {" NVPTX_NUMBERS_22 "}, {%22, %23, %24, %25}, %26, accumulate_, %28, %29; }") : NVPTX_REGISTERS_22("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 24))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %29, 0; ", 32, " {" NVPTX_NUMBERS_24 "}, {%24, %25, %26, %27}, %28, accumulate_, %30, %31; }") : NVPTX_REGISTERS_24("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 26))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %31, 0; ", 34, " {" NVPTX_NUMBERS_26 "}, {%26, %27, %28, %29}, %30, accumulate_, %32, %33; }") : NVPTX_REGISTERS_26("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 28))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %33, 0; ", 36, " {" NVPTX_NUMBERS_28 "}, {%28, %29, %30, %31}, %32, accumulate_, %34, %35; }") : NVPTX_REGISTERS_28("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 30))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %35, 0; ", 38, " {" NVPTX_NUMBERS_30 "}, {%30, %31, %32, %33}, %34, accumulate_, %36, %37; }") : NVPTX_REGISTERS_30("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 32))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %37, 0; ", 40, " {" NVPTX_NUMBERS_32 "}, {%32, %33, %34, %35}, %36, accumulate_, %38, %39; }") : NVPTX_REGISTERS_32("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 34))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %39, 0; ", 42, " {" NVPTX_NUMBERS_34 "}, {%34, %35, %36, %37}, %38, accumulate_, %40, %41; }") : NVPTX_REGISTERS_34("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 36))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %41, 0; ", 44, " {" NVPTX_NUMBERS_36 "}, {%36, %37, %38, %39}, %40, accumulate_, %42, %43; }") : NVPTX_REGISTERS_36("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 38))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %43, 0; ", 46, " {" NVPTX_NUMBERS_38 "}, {%38, %39, %40, %41}, %42, accumulate_, %44, %45; }") : NVPTX_REGISTERS_38("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 40))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %45, 0; ", 48, " {" NVPTX_NUMBERS_40 "}, {%40, %41, %42, %43}, %44, accumulate_, %46, %47; }") : NVPTX_REGISTERS_40("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 42))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %47, 0; ", 50, " {" NVPTX_NUMBERS_42 "}, {%42, %43, %44, %45}, %46, accumulate_, %48, %49; }") : NVPTX_REGISTERS_42("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 44))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %49, 0; ", 52, " {" NVPTX_NUMBERS_44 "}, {%44, %45, %46, %47}, %48, accumulate_, %50, %51; }") : NVPTX_REGISTERS_44("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 46))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %51, 0; ", 54, " {" NVPTX_NUMBERS_46 "}, {%46, %47, %48, %49}, %50, accumulate_, %52, %53; }") : NVPTX_REGISTERS_46("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 48))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %53, 0; ", 56, " {" NVPTX_NUMBERS_48 "}, {%48, %49, %50, %51}, %52, accumulate_, %54, %55; }") : NVPTX_REGISTERS_48("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 50))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %55, 0; ", 58, " {" NVPTX_NUMBERS_50 "}, {%50, %51, %52, %53}, %54, accumulate_, %56, %57; }") : NVPTX_REGISTERS_50("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 52))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %57, 0; ", 60, " {" NVPTX_NUMBERS_52 "}, {%52, %53, %54, %55}, %56, accumulate_, %58, %59; }") : NVPTX_REGISTERS_52("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 54))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %59, 0; ", 62, " {" NVPTX_NUMBERS_54 "}, {%54, %55, %56, %57}, %58, accumulate_, %60, %61; }") : NVPTX_REGISTERS_54("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 56))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %61, 0; ", 64, " {" NVPTX_NUMBERS_56 "}, {%56, %57, %58, %59}, %60, accumulate_, %62, %63; }") : NVPTX_REGISTERS_56("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 58))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %63, 0; ", 66, " {" NVPTX_NUMBERS_58 "}, {%58, %59, %60, %61}, %62, accumulate_, %64, %65; }") : NVPTX_REGISTERS_58("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 60))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %65, 0; ", 68, " {" NVPTX_NUMBERS_60 "}, {%60, %61, %62, %63}, %64, accumulate_, %66, %67; }") : NVPTX_REGISTERS_60("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 62))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %67, 0; ", 70, " {" NVPTX_NUMBERS_62 "}, {%62, %63, %64, %65}, %66, accumulate_, %68, %69; }") : NVPTX_REGISTERS_62("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 64))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %69, 0; ", 72, " {" NVPTX_NUMBERS_64 "}, {%64, %65, %66, %67}, %68, accumulate_, %70, %71; }") : NVPTX_REGISTERS_64("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 12, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, accumulate_, %10, %11; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 16, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, accumulate_, %14, %15; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]), "+f"(d_.v_[4]), "+f"(d_.v_[5]), "+f"(d_.v_[6]), "+f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 12))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %17, 0; ", 20, " {" NVPTX_NUMBERS_12 "}, {%12, %13, %14, %15}, %16, accumulate_, %18, %19; }") : NVPTX_REGISTERS_12("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 16))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %21, 0; ", 24, " {" NVPTX_NUMBERS_16 "}, {%16, %17, %18, %19}, %20, accumulate_, %22, %23; }") : NVPTX_REGISTERS_16("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 20))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %25, 0; ", 28, " {" NVPTX_NUMBERS_20 "}, {%20, %21, %22, %23}, %24, accumulate_, %26, %27; }") : NVPTX_REGISTERS_20("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 24))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %29, 0; ", 32, " {" NVPTX_NUMBERS_24 "}, {%24, %25, %26, %27}, %28, accumulate_, %30, %31; }") : NVPTX_REGISTERS_24("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 28))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %33, 0; ", 36, " {" NVPTX_NUMBERS_28 "}, {%28, %29, %30, %31}, %32, accumulate_, %34, %35; }") : NVPTX_REGISTERS_28("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 32))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %37, 0; ", 40, " {" NVPTX_NUMBERS_32 "}, {%32, %33, %34, %35}, %36, accumulate_, %38, %39; }") : NVPTX_REGISTERS_32("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 36))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %41, 0; ", 44, " {" NVPTX_NUMBERS_36 "}, {%36, %37, %38, %39}, %40, accumulate_, %42, %43; }") : NVPTX_REGISTERS_36("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 40))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %45, 0; ", 48, " {" NVPTX_NUMBERS_40 "}, {%40, %41, %42, %43}, %44, accumulate_, %46, %47; }") : NVPTX_REGISTERS_40("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 44))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %49, 0; ", 52, " {" NVPTX_NUMBERS_44 "}, {%44, %45, %46, %47}, %48, accumulate_, %50, %51; }") : NVPTX_REGISTERS_44("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 48))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %53, 0; ", 56, " {" NVPTX_NUMBERS_48 "}, {%48, %49, %50, %51}, %52, accumulate_, %54, %55; }") : NVPTX_REGISTERS_48("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 52))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %57, 0; ", 60, " {" NVPTX_NUMBERS_52 "}, {%52, %53, %54, %55}, %56, accumulate_, %58, %59; }") : NVPTX_REGISTERS_52("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 56))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %61, 0; ", 64, " {" NVPTX_NUMBERS_56 "}, {%56, %57, %58, %59}, %60, accumulate_, %62, %63; }") : NVPTX_REGISTERS_56("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 60))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %65, 0; ", 68, " {" NVPTX_NUMBERS_60 "}, {%60, %61, %62, %63}, %64, accumulate_, %66, %67; }") : NVPTX_REGISTERS_60("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 64))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %69, 0; ", 72, " {" NVPTX_NUMBERS_64 "}, {%64, %65, %66, %67}, %68, accumulate_, %70, %71; }") : NVPTX_REGISTERS_64("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 68))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %73, 0; ", 76, " {" NVPTX_NUMBERS_68 "}, {%68, %69, %70, %71}, %72, accumulate_, %74, %75; }") : NVPTX_REGISTERS_68("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 72))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %77, 0; ", 80, " {" NVPTX_NUMBERS_72 "}, {%72, %73, %74, %75}, %76, accumulate_, %78, %79; }") : NVPTX_REGISTERS_72("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 76))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %81, 0; ", 84, " {" NVPTX_NUMBERS_76 "}, {%76, %77, %78, %79}, %80, accumulate_, %82, %83; }") : NVPTX_REGISTERS_76("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 80))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %85, 0; ", 88, " {" NVPTX_NUMBERS_80 "}, {%80, %81, %82, %83}, %84, accumulate_, %86, %87; }") : NVPTX_REGISTERS_80("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 84))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %89, 0; ", 92, " {" NVPTX_NUMBERS_84 "}, {%84, %85, %86, %87}, %88, accumulate_, %90, %91; }") : NVPTX_REGISTERS_84("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 88))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %93, 0; ", 96, " {" NVPTX_NUMBERS_88 "}, {%88, %89, %90, %91}, %92, accumulate_, %94, %95; }") : NVPTX_REGISTERS_88("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 92))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %97, 0; ", 100, " {" NVPTX_NUMBERS_92 "}, {%92, %93, %94, %95}, %96, accumulate_, %98, %99; }") : NVPTX_REGISTERS_92("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 96))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %101, 0; ", 104, " {" NVPTX_NUMBERS_96 "}, {%96, %97, %98, %99}, %100, accumulate_, %102, %103; }") : NVPTX_REGISTERS_96("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 100))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %105, 0; ", 108, " {" NVPTX_NUMBERS_100 "}, {%100, %101, %102, %103}, %104, accumulate_, %106, %107; }") : NVPTX_REGISTERS_100("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 104))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %109, 0; ", 112, " {" NVPTX_NUMBERS_104 "}, {%104, %105, %106, %107}, %108, accumulate_, %110, %111; }") : NVPTX_REGISTERS_104("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 108))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %113, 0; ", 116, " {" NVPTX_NUMBERS_108 "}, {%108, %109, %110, %111}, %112, accumulate_, %114, %115; }") : NVPTX_REGISTERS_108("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 112))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %117, 0; ", 120, " {" NVPTX_NUMBERS_112 "}, {%112, %113, %114, %115}, %116, accumulate_, %118, %119; }") : NVPTX_REGISTERS_112("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 116))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %121, 0; ", 124, " {" NVPTX_NUMBERS_116 "}, {%116, %117, %118, %119}, %120, accumulate_, %122, %123; }") : NVPTX_REGISTERS_116("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 120))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %125, 0; ", 128, " {" NVPTX_NUMBERS_120 "}, {%120, %121, %122, %123}, %124, accumulate_, %126, %127; }") : NVPTX_REGISTERS_120("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 124))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %129, 0; ", 132, " {" NVPTX_NUMBERS_124 "}, {%124, %125, %126, %127}, %128, accumulate_, %130, %131; }") : NVPTX_REGISTERS_124("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 128))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %133, 0; ", 136, " {" NVPTX_NUMBERS_128 "}, {%128, %129, %130, %131}, %132, accumulate_, %134, %135; }") : NVPTX_REGISTERS_128("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90A_PTX80)
-  template <class Opcode_, class D_, class A_, class B_desc_, class Accumulate_, class Scale_a_, class Scale_b_, class Transpose_b_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_accumulate_scale_a_scale_b_transpose_b_>, D_ &d_, A_ &a_, B_desc_ &b_desc_, Accumulate_ &accumulate_, Scale_a_, Scale_b_, Transpose_b_) {
-    if constexpr (D_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %7, 0; ", 11, " {%0, %1}, {%2, %3, %4, %5}, %6, accumulate_, %8, %9, %10; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 13, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, accumulate_, %10, %11, %12; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 6))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %11, 0; ", 15, " {%0, %1, %2, %3, %4, %5}, {%6, %7, %8, %9}, %10, accumulate_, %12, %13, %14; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 17, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, accumulate_, %14, %15, %16; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 10))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %15, 0; ", 19, " {" NVPTX_NUMBERS_10 "}, {%10, %11, %12, %13}, %14, accumulate_, %16, %17, %18; }") : NVPTX_REGISTERS_10("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 12))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %17, 0; ", 21, " {" NVPTX_NUMBERS_12 "}, {%12, %13, %14, %15}, %16, accumulate_, %18, %19, %20; }") : NVPTX_REGISTERS_12("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 14))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %19, 0; ", 23, " {" NVPTX_NUMBERS_14 "}, {%14, %15, %16, %17}, %18, accumulate_, %20, %21, %22; }") : NVPTX_REGISTERS_14("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 16))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %21, 0; ", 25, " {" NVPTX_NUMBERS_16 "}, {%16, %17, %18, %19}, %20, accumulate_, %22, %23, %24; }") : NVPTX_REGISTERS_16("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 18))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %23, 0; ", 27, " {" NVPTX_NUMBERS_18 "}, {%18, %19, %20, %21}, %22, accumulate_, %24, %25, %26; }") : NVPTX_REGISTERS_18("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 20))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %25, 0; ", 29, " {" NVPTX_NUMBERS_20 "}, {%20, %21, %22, %23}, %24, accumulate_, %26, %27, %28; }") : NVPTX_REGISTERS_20("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 22))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %27, 0; ", 31, " {" NVPTX_NUMBERS_22 "}, {%22, %23, %24, %25}, %26, accumulate_, %28, %29, %30; }") : NVPTX_REGISTERS_22("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 24))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %29, 0; ", 33, " {" NVPTX_NUMBERS_24 "}, {%24, %25, %26, %27}, %28, accumulate_, %30, %31, %32; }") : NVPTX_REGISTERS_24("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 26))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %31, 0; ", 35, " {" NVPTX_NUMBERS_26 "}, {%26, %27, %28, %29}, %30, accumulate_, %32, %33, %34; }") : NVPTX_REGISTERS_26("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 28))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %33, 0; ", 37, " {" NVPTX_NUMBERS_28 "}, {%28, %29, %30, %31}, %32, accumulate_, %34, %35, %36; }") : NVPTX_REGISTERS_28("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 30))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %35, 0; ", 39, " {" NVPTX_NUMBERS_30 "}, {%30, %31, %32, %33}, %34, accumulate_, %36, %37, %38; }") : NVPTX_REGISTERS_30("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 32))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %37, 0; ", 41, " {" NVPTX_NUMBERS_32 "}, {%32, %33, %34, %35}, %36, accumulate_, %38, %39, %40; }") : NVPTX_REGISTERS_32("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 34))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %39, 0; ", 43, " {" NVPTX_NUMBERS_34 "}, {%34, %35, %36, %37}, %38, accumulate_, %40, %41, %42; }") : NVPTX_REGISTERS_34("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 36))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %41, 0; ", 45, " {" NVPTX_NUMBERS_36 "}, {%36, %37, %38, %39}, %40, accumulate_, %42, %43, %44; }") : NVPTX_REGISTERS_36("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 38))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %43, 0; ", 47, " {" NVPTX_NUMBERS_38 "}, {%38, %39, %40, %41}, %42, accumulate_, %44, %45, %46; }") : NVPTX_REGISTERS_38("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 40))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %45, 0; ", 49, " {" NVPTX_NUMBERS_40 "}, {%40, %41, %42, %43}, %44, accumulate_, %46, %47, %48; }") : NVPTX_REGISTERS_40("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 42))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %47, 0; ", 51, " {" NVPTX_NUMBERS_42 "}, {%42, %43, %44, %45}, %46, accumulate_, %48, %49, %50; }") : NVPTX_REGISTERS_42("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 44))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %49, 0; ", 53, " {" NVPTX_NUMBERS_44 "}, {%44, %45, %46, %47}, %48, accumulate_, %50, %51, %52; }") : NVPTX_REGISTERS_44("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 46))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %51, 0; ", 55, " {" NVPTX_NUMBERS_46 "}, {%46, %47, %48, %49}, %50, accumulate_, %52, %53, %54; }") : NVPTX_REGISTERS_46("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 48))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %53, 0; ", 57, " {" NVPTX_NUMBERS_48 "}, {%48, %49, %50, %51}, %52, accumulate_, %54, %55, %56; }") : NVPTX_REGISTERS_48("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 50))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %55, 0; ", 59, " {" NVPTX_NUMBERS_50 "}, {%50, %51, %52, %53}, %54, accumulate_, %56, %57, %58; }") : NVPTX_REGISTERS_50("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 52))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %57, 0; ", 61, " {" NVPTX_NUMBERS_52 "}, {%52, %53, %54, %55}, %56, accumulate_, %58, %59, %60; }") : NVPTX_REGISTERS_52("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 54))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %59, 0; ", 63, " {" NVPTX_NUMBERS_54 "}, {%54, %55, %56, %57}, %58, accumulate_, %60, %61, %62; }") : NVPTX_REGISTERS_54("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 56))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %61, 0; ", 65, " {" NVPTX_NUMBERS_56 "}, {%56, %57, %58, %59}, %60, accumulate_, %62, %63, %64; }") : NVPTX_REGISTERS_56("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 58))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %63, 0; ", 67, " {" NVPTX_NUMBERS_58 "}, {%58, %59, %60, %61}, %62, accumulate_, %64, %65, %66; }") : NVPTX_REGISTERS_58("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 60))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %65, 0; ", 69, " {" NVPTX_NUMBERS_60 "}, {%60, %61, %62, %63}, %64, accumulate_, %66, %67, %68; }") : NVPTX_REGISTERS_60("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 62))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %67, 0; ", 71, " {" NVPTX_NUMBERS_62 "}, {%62, %63, %64, %65}, %66, accumulate_, %68, %69, %70; }") : NVPTX_REGISTERS_62("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 64))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %69, 0; ", 73, " {" NVPTX_NUMBERS_64 "}, {%64, %65, %66, %67}, %68, accumulate_, %70, %71, %72; }") : NVPTX_REGISTERS_64("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 13, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, accumulate_, %10, %11, %12; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 17, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, accumulate_, %14, %15, %16; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]), "+f"(d_.v_[4]), "+f"(d_.v_[5]), "+f"(d_.v_[6]), "+f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 12))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %17, 0; ", 21, " {" NVPTX_NUMBERS_12 "}, {%12, %13, %14, %15}, %16, accumulate_, %18, %19, %20; }") : NVPTX_REGISTERS_12("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 16))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %21, 0; ", 25, " {" NVPTX_NUMBERS_16 "}, {%16, %17, %18, %19}, %20, accumulate_, %22, %23, %24; }") : NVPTX_REGISTERS_16("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 20))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %25, 0; ", 29, " {" NVPTX_NUMBERS_20 "}, {%20, %21, %22, %23}, %24, accumulate_, %26, %27, %28; }") : NVPTX_REGISTERS_20("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 24))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %29, 0; ", 33, " {" NVPTX_NUMBERS_24 "}, {%24, %25, %26, %27}, %28, accumulate_, %30, %31, %32; }") : NVPTX_REGISTERS_24("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 28))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %33, 0; ", 37, " {" NVPTX_NUMBERS_28 "}, {%28, %29, %30, %31}, %32, accumulate_, %34, %35, %36; }") : NVPTX_REGISTERS_28("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 32))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %37, 0; ", 41, " {" NVPTX_NUMBERS_32 "}, {%32, %33, %34, %35}, %36, accumulate_, %38, %39, %40; }") : NVPTX_REGISTERS_32("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 36))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %41, 0; ", 45, " {" NVPTX_NUMBERS_36 "}, {%36, %37, %38, %39}, %40, accumulate_, %42, %43, %44; }") : NVPTX_REGISTERS_36("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 40))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %45, 0; ", 49, " {" NVPTX_NUMBERS_40 "}, {%40, %41, %42, %43}, %44, accumulate_, %46, %47, %48; }") : NVPTX_REGISTERS_40("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 44))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %49, 0; ", 53, " {" NVPTX_NUMBERS_44 "}, {%44, %45, %46, %47}, %48, accumulate_, %50, %51, %52; }") : NVPTX_REGISTERS_44("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 48))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %53, 0; ", 57, " {" NVPTX_NUMBERS_48 "}, {%48, %49, %50, %51}, %52, accumulate_, %54, %55, %56; }") : NVPTX_REGISTERS_48("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 52))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %57, 0; ", 61, " {" NVPTX_NUMBERS_52 "}, {%52, %53, %54, %55}, %56, accumulate_, %58, %59, %60; }") : NVPTX_REGISTERS_52("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 56))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %61, 0; ", 65, " {" NVPTX_NUMBERS_56 "}, {%56, %57, %58, %59}, %60, accumulate_, %62, %63, %64; }") : NVPTX_REGISTERS_56("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 60))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %65, 0; ", 69, " {" NVPTX_NUMBERS_60 "}, {%60, %61, %62, %63}, %64, accumulate_, %66, %67, %68; }") : NVPTX_REGISTERS_60("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 64))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %69, 0; ", 73, " {" NVPTX_NUMBERS_64 "}, {%64, %65, %66, %67}, %68, accumulate_, %70, %71, %72; }") : NVPTX_REGISTERS_64("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 68))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %73, 0; ", 77, " {" NVPTX_NUMBERS_68 "}, {%68, %69, %70, %71}, %72, accumulate_, %74, %75, %76; }") : NVPTX_REGISTERS_68("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 72))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %77, 0; ", 81, " {" NVPTX_NUMBERS_72 "}, {%72, %73, %74, %75}, %76, accumulate_, %78, %79, %80; }") : NVPTX_REGISTERS_72("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 76))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %81, 0; ", 85, " {" NVPTX_NUMBERS_76 "}, {%76, %77, %78, %79}, %80, accumulate_, %82, %83, %84; }") : NVPTX_REGISTERS_76("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 80))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %85, 0; ", 89, " {" NVPTX_NUMBERS_80 "}, {%80, %81, %82, %83}, %84, accumulate_, %86, %87, %88; }") : NVPTX_REGISTERS_80("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 84))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %89, 0; ", 93, " {" NVPTX_NUMBERS_84 "}, {%84, %85, %86, %87}, %88, accumulate_, %90, %91, %92; }") : NVPTX_REGISTERS_84("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 88))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %93, 0; ", 97, " {" NVPTX_NUMBERS_88 "}, {%88, %89, %90, %91}, %92, accumulate_, %94, %95, %96; }") : NVPTX_REGISTERS_88("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 92))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %97, 0; ", 101, " {" NVPTX_NUMBERS_92 "}, {%92, %93, %94, %95}, %96, accumulate_, %98, %99, %100; }") : NVPTX_REGISTERS_92("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 96))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %101, 0; ", 105, " {" NVPTX_NUMBERS_96 "}, {%96, %97, %98, %99}, %100, accumulate_, %102, %103, %104; }") : NVPTX_REGISTERS_96("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 100))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %105, 0; ", 109, " {" NVPTX_NUMBERS_100 "}, {%100, %101, %102, %103}, %104, accumulate_, %106, %107, %108; }") : NVPTX_REGISTERS_100("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 104))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %109, 0; ", 113, " {" NVPTX_NUMBERS_104 "}, {%104, %105, %106, %107}, %108, accumulate_, %110, %111, %112; }") : NVPTX_REGISTERS_104("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 108))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %113, 0; ", 117, " {" NVPTX_NUMBERS_108 "}, {%108, %109, %110, %111}, %112, accumulate_, %114, %115, %116; }") : NVPTX_REGISTERS_108("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 112))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %117, 0; ", 121, " {" NVPTX_NUMBERS_112 "}, {%112, %113, %114, %115}, %116, accumulate_, %118, %119, %120; }") : NVPTX_REGISTERS_112("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 116))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %121, 0; ", 125, " {" NVPTX_NUMBERS_116 "}, {%116, %117, %118, %119}, %120, accumulate_, %122, %123, %124; }") : NVPTX_REGISTERS_116("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 120))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %125, 0; ", 129, " {" NVPTX_NUMBERS_120 "}, {%120, %121, %122, %123}, %124, accumulate_, %126, %127, %128; }") : NVPTX_REGISTERS_120("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 124))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %129, 0; ", 133, " {" NVPTX_NUMBERS_124 "}, {%124, %125, %126, %127}, %128, accumulate_, %130, %131, %132; }") : NVPTX_REGISTERS_124("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 128))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %133, 0; ", 137, " {" NVPTX_NUMBERS_128 "}, {%128, %129, %130, %131}, %132, accumulate_, %134, %135, %136; }") : NVPTX_REGISTERS_128("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90A_PTX82)
-  template <class Opcode_, class D_, class A_, class B_desc_, class Metadata_, class Accumulate_, class Selector_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_metadata_accumulate_selector_>, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Accumulate_ &accumulate_, Selector_) {
-    if constexpr (D_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %11, 0; ", 12, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, %9, %10, accumulate_; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %15, 0; ", 16, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, %13, %14, accumulate_; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 12))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %19, 0; ", 20, " {" NVPTX_NUMBERS_12 "}, {%12, %13, %14, %15}, %16, %17, %18, accumulate_; }") : NVPTX_REGISTERS_12("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 16))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %23, 0; ", 24, " {" NVPTX_NUMBERS_16 "}, {%16, %17, %18, %19}, %20, %21, %22, accumulate_; }") : NVPTX_REGISTERS_16("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 24))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %31, 0; ", 32, " {" NVPTX_NUMBERS_24 "}, {%24, %25, %26, %27}, %28, %29, %30, accumulate_; }") : NVPTX_REGISTERS_24("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 32))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %39, 0; ", 40, " {" NVPTX_NUMBERS_32 "}, {%32, %33, %34, %35}, %36, %37, %38, accumulate_; }") : NVPTX_REGISTERS_32("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 40))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %47, 0; ", 48, " {" NVPTX_NUMBERS_40 "}, {%40, %41, %42, %43}, %44, %45, %46, accumulate_; }") : NVPTX_REGISTERS_40("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 48))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %55, 0; ", 56, " {" NVPTX_NUMBERS_48 "}, {%48, %49, %50, %51}, %52, %53, %54, accumulate_; }") : NVPTX_REGISTERS_48("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 56))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %63, 0; ", 64, " {" NVPTX_NUMBERS_56 "}, {%56, %57, %58, %59}, %60, %61, %62, accumulate_; }") : NVPTX_REGISTERS_56("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 64))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %71, 0; ", 72, " {" NVPTX_NUMBERS_64 "}, {%64, %65, %66, %67}, %68, %69, %70, accumulate_; }") : NVPTX_REGISTERS_64("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 72))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %79, 0; ", 80, " {" NVPTX_NUMBERS_72 "}, {%72, %73, %74, %75}, %76, %77, %78, accumulate_; }") : NVPTX_REGISTERS_72("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 80))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %87, 0; ", 88, " {" NVPTX_NUMBERS_80 "}, {%80, %81, %82, %83}, %84, %85, %86, accumulate_; }") : NVPTX_REGISTERS_80("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 88))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %95, 0; ", 96, " {" NVPTX_NUMBERS_88 "}, {%88, %89, %90, %91}, %92, %93, %94, accumulate_; }") : NVPTX_REGISTERS_88("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 96))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %103, 0; ", 104, " {" NVPTX_NUMBERS_96 "}, {%96, %97, %98, %99}, %100, %101, %102, accumulate_; }") : NVPTX_REGISTERS_96("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 104))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %111, 0; ", 112, " {" NVPTX_NUMBERS_104 "}, {%104, %105, %106, %107}, %108, %109, %110, accumulate_; }") : NVPTX_REGISTERS_104("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 112))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %119, 0; ", 120, " {" NVPTX_NUMBERS_112 "}, {%112, %113, %114, %115}, %116, %117, %118, accumulate_; }") : NVPTX_REGISTERS_112("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 120))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %127, 0; ", 128, " {" NVPTX_NUMBERS_120 "}, {%120, %121, %122, %123}, %124, %125, %126, accumulate_; }") : NVPTX_REGISTERS_120("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 128))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %135, 0; ", 136, " {" NVPTX_NUMBERS_128 "}, {%128, %129, %130, %131}, %132, %133, %134, accumulate_; }") : NVPTX_REGISTERS_128("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90A_PTX82)
-  template <class Opcode_, class D_, class A_, class B_desc_, class Metadata_, class Accumulate_, class Selector_, class Scale_a_, class Scale_b_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_metadata_accumulate_selector_scale_a_scale_b_>, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Accumulate_ &accumulate_, Selector_, Scale_a_, Scale_b_) {
-    if constexpr (D_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 12, " {%0, %1}, {%2, %3, %4, %5}, %6, %7, %8, accumulate_, %10, %11; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %11, 0; ", 14, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, %9, %10, accumulate_, %12, %13; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 6))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 16, " {%0, %1, %2, %3, %4, %5}, {%6, %7, %8, %9}, %10, %11, %12, accumulate_, %14, %15; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %15, 0; ", 18, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, %13, %14, accumulate_, %16, %17; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 10))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %17, 0; ", 20, " {" NVPTX_NUMBERS_10 "}, {%10, %11, %12, %13}, %14, %15, %16, accumulate_, %18, %19; }") : NVPTX_REGISTERS_10("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 12))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %19, 0; ", 22, " {" NVPTX_NUMBERS_12 "}, {%12, %13, %14, %15}, %16, %17, %18, accumulate_, %20, %21; }") : NVPTX_REGISTERS_12("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 14))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %21, 0; ", 24, " {" NVPTX_NUMBERS_14 "}, {%14, %15, %16, %17}, %18, %19, %20, accumulate_, %22, %23; }") : NVPTX_REGISTERS_14("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 16))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %23, 0; ", 26, " {" NVPTX_NUMBERS_16 "}, {%16, %17, %18, %19}, %20, %21, %22, accumulate_, %24, %25; }") : NVPTX_REGISTERS_16("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 18))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %25, 0; ", 28, " {" NVPTX_NUMBERS_18 "}, {%18, %19, %20, %21}, %22, %23, %24, accumulate_, %26, %27; }") : NVPTX_REGISTERS_18("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 20))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %27, 0; ", 30, " {" NVPTX_NUMBERS_20 "}, {%20, %21, %22, %23}, %24, %25, %26, accumulate_, %28, %29; }") : NVPTX_REGISTERS_20("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 22))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %29, 0; ", 32, " {" NVPTX_NUMBERS_22 "}, {%22, %23, %24, %25}, %26, %27, %28, accumulate_, %30, %31; }") : NVPTX_REGISTERS_22("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 24))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %31, 0; ", 34, " {" NVPTX_NUMBERS_24 "}, {%24, %25, %26, %27}, %28, %29, %30, accumulate_, %32, %33; }") : NVPTX_REGISTERS_24("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 26))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %33, 0; ", 36, " {" NVPTX_NUMBERS_26 "}, {%26, %27, %28, %29}, %30, %31, %32, accumulate_, %34, %35; }") : NVPTX_REGISTERS_26("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 28))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %35, 0; ", 38, " {" NVPTX_NUMBERS_28 "}, {%28, %29, %30, %31}, %32, %33, %34, accumulate_, %36, %37; }") : NVPTX_REGISTERS_28("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 30))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %37, 0; ", 40, " {" NVPTX_NUMBERS_30 "}, {%30, %31, %32, %33}, %34, %35, %36, accumulate_, %38, %39; }") : NVPTX_REGISTERS_30("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 32))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %39, 0; ", 42, " {" NVPTX_NUMBERS_32 "}, {%32, %33, %34, %35}, %36, %37, %38, accumulate_, %40, %41; }") : NVPTX_REGISTERS_32("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 34))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %41, 0; ", 44, " {" NVPTX_NUMBERS_34 "}, {%34, %35, %36, %37}, %38, %39, %40, accumulate_, %42, %43; }") : NVPTX_REGISTERS_34("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 36))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %43, 0; ", 46, " {" NVPTX_NUMBERS_36 "}, {%36, %37, %38, %39}, %40, %41, %42, accumulate_, %44, %45; }") : NVPTX_REGISTERS_36("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 38))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %45, 0; ", 48, " {" NVPTX_NUMBERS_38 "}, {%38, %39, %40, %41}, %42, %43, %44, accumulate_, %46, %47; }") : NVPTX_REGISTERS_38("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 40))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %47, 0; ", 50, " {" NVPTX_NUMBERS_40 "}, {%40, %41, %42, %43}, %44, %45, %46, accumulate_, %48, %49; }") : NVPTX_REGISTERS_40("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 42))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %49, 0; ", 52, " {" NVPTX_NUMBERS_42 "}, {%42, %43, %44, %45}, %46, %47, %48, accumulate_, %50, %51; }") : NVPTX_REGISTERS_42("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 44))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %51, 0; ", 54, " {" NVPTX_NUMBERS_44 "}, {%44, %45, %46, %47}, %48, %49, %50, accumulate_, %52, %53; }") : NVPTX_REGISTERS_44("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 46))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %53, 0; ", 56, " {" NVPTX_NUMBERS_46 "}, {%46, %47, %48, %49}, %50, %51, %52, accumulate_, %54, %55; }") : NVPTX_REGISTERS_46("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 48))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %55, 0; ", 58, " {" NVPTX_NUMBERS_48 "}, {%48, %49, %50, %51}, %52, %53, %54, accumulate_, %56, %57; }") : NVPTX_REGISTERS_48("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 50))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %57, 0; ", 60, " {" NVPTX_NUMBERS_50 "}, {%50, %51, %52, %53}, %54, %55, %56, accumulate_, %58, %59; }") : NVPTX_REGISTERS_50("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 52))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %59, 0; ", 62, " {" NVPTX_NUMBERS_52 "}, {%52, %53, %54, %55}, %56, %57, %58, accumulate_, %60, %61; }") : NVPTX_REGISTERS_52("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 54))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %61, 0; ", 64, " {" NVPTX_NUMBERS_54 "}, {%54, %55, %56, %57}, %58, %59, %60, accumulate_, %62, %63; }") : NVPTX_REGISTERS_54("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 56))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %63, 0; ", 66, " {" NVPTX_NUMBERS_56 "}, {%56, %57, %58, %59}, %60, %61, %62, accumulate_, %64, %65; }") : NVPTX_REGISTERS_56("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 58))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %65, 0; ", 68, " {" NVPTX_NUMBERS_58 "}, {%58, %59, %60, %61}, %62, %63, %64, accumulate_, %66, %67; }") : NVPTX_REGISTERS_58("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 60))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %67, 0; ", 70, " {" NVPTX_NUMBERS_60 "}, {%60, %61, %62, %63}, %64, %65, %66, accumulate_, %68, %69; }") : NVPTX_REGISTERS_60("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 62))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %69, 0; ", 72, " {" NVPTX_NUMBERS_62 "}, {%62, %63, %64, %65}, %66, %67, %68, accumulate_, %70, %71; }") : NVPTX_REGISTERS_62("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 64))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %71, 0; ", 74, " {" NVPTX_NUMBERS_64 "}, {%64, %65, %66, %67}, %68, %69, %70, accumulate_, %72, %73; }") : NVPTX_REGISTERS_64("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %11, 0; ", 14, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, %9, %10, accumulate_, %12, %13; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %15, 0; ", 18, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, %13, %14, accumulate_, %16, %17; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]), "+f"(d_.v_[4]), "+f"(d_.v_[5]), "+f"(d_.v_[6]), "+f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 12))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %19, 0; ", 22, " {" NVPTX_NUMBERS_12 "}, {%12, %13, %14, %15}, %16, %17, %18, accumulate_, %20, %21; }") : NVPTX_REGISTERS_12("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 16))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %23, 0; ", 26, " {" NVPTX_NUMBERS_16 "}, {%16, %17, %18, %19}, %20, %21, %22, accumulate_, %24, %25; }") : NVPTX_REGISTERS_16("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 20))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %27, 0; ", 30, " {" NVPTX_NUMBERS_20 "}, {%20, %21, %22, %23}, %24, %25, %26, accumulate_, %28, %29; }") : NVPTX_REGISTERS_20("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 24))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %31, 0; ", 34, " {" NVPTX_NUMBERS_24 "}, {%24, %25, %26, %27}, %28, %29, %30, accumulate_, %32, %33; }") : NVPTX_REGISTERS_24("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 28))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %35, 0; ", 38, " {" NVPTX_NUMBERS_28 "}, {%28, %29, %30, %31}, %32, %33, %34, accumulate_, %36, %37; }") : NVPTX_REGISTERS_28("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 32))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %39, 0; ", 42, " {" NVPTX_NUMBERS_32 "}, {%32, %33, %34, %35}, %36, %37, %38, accumulate_, %40, %41; }") : NVPTX_REGISTERS_32("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 36))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %43, 0; ", 46, " {" NVPTX_NUMBERS_36 "}, {%36, %37, %38, %39}, %40, %41, %42, accumulate_, %44, %45; }") : NVPTX_REGISTERS_36("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 40))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %47, 0; ", 50, " {" NVPTX_NUMBERS_40 "}, {%40, %41, %42, %43}, %44, %45, %46, accumulate_, %48, %49; }") : NVPTX_REGISTERS_40("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 44))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %51, 0; ", 54, " {" NVPTX_NUMBERS_44 "}, {%44, %45, %46, %47}, %48, %49, %50, accumulate_, %52, %53; }") : NVPTX_REGISTERS_44("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 48))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %55, 0; ", 58, " {" NVPTX_NUMBERS_48 "}, {%48, %49, %50, %51}, %52, %53, %54, accumulate_, %56, %57; }") : NVPTX_REGISTERS_48("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 52))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %59, 0; ", 62, " {" NVPTX_NUMBERS_52 "}, {%52, %53, %54, %55}, %56, %57, %58, accumulate_, %60, %61; }") : NVPTX_REGISTERS_52("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 56))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %63, 0; ", 66, " {" NVPTX_NUMBERS_56 "}, {%56, %57, %58, %59}, %60, %61, %62, accumulate_, %64, %65; }") : NVPTX_REGISTERS_56("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 60))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %67, 0; ", 70, " {" NVPTX_NUMBERS_60 "}, {%60, %61, %62, %63}, %64, %65, %66, accumulate_, %68, %69; }") : NVPTX_REGISTERS_60("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 64))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %71, 0; ", 74, " {" NVPTX_NUMBERS_64 "}, {%64, %65, %66, %67}, %68, %69, %70, accumulate_, %72, %73; }") : NVPTX_REGISTERS_64("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 68))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %75, 0; ", 78, " {" NVPTX_NUMBERS_68 "}, {%68, %69, %70, %71}, %72, %73, %74, accumulate_, %76, %77; }") : NVPTX_REGISTERS_68("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 72))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %79, 0; ", 82, " {" NVPTX_NUMBERS_72 "}, {%72, %73, %74, %75}, %76, %77, %78, accumulate_, %80, %81; }") : NVPTX_REGISTERS_72("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 76))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %83, 0; ", 86, " {" NVPTX_NUMBERS_76 "}, {%76, %77, %78, %79}, %80, %81, %82, accumulate_, %84, %85; }") : NVPTX_REGISTERS_76("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 80))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %87, 0; ", 90, " {" NVPTX_NUMBERS_80 "}, {%80, %81, %82, %83}, %84, %85, %86, accumulate_, %88, %89; }") : NVPTX_REGISTERS_80("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 84))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %91, 0; ", 94, " {" NVPTX_NUMBERS_84 "}, {%84, %85, %86, %87}, %88, %89, %90, accumulate_, %92, %93; }") : NVPTX_REGISTERS_84("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 88))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %95, 0; ", 98, " {" NVPTX_NUMBERS_88 "}, {%88, %89, %90, %91}, %92, %93, %94, accumulate_, %96, %97; }") : NVPTX_REGISTERS_88("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 92))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %99, 0; ", 102, " {" NVPTX_NUMBERS_92 "}, {%92, %93, %94, %95}, %96, %97, %98, accumulate_, %100, %101; }") : NVPTX_REGISTERS_92("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 96))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %103, 0; ", 106, " {" NVPTX_NUMBERS_96 "}, {%96, %97, %98, %99}, %100, %101, %102, accumulate_, %104, %105; }") : NVPTX_REGISTERS_96("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 100))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %107, 0; ", 110, " {" NVPTX_NUMBERS_100 "}, {%100, %101, %102, %103}, %104, %105, %106, accumulate_, %108, %109; }") : NVPTX_REGISTERS_100("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 104))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %111, 0; ", 114, " {" NVPTX_NUMBERS_104 "}, {%104, %105, %106, %107}, %108, %109, %110, accumulate_, %112, %113; }") : NVPTX_REGISTERS_104("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 108))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %115, 0; ", 118, " {" NVPTX_NUMBERS_108 "}, {%108, %109, %110, %111}, %112, %113, %114, accumulate_, %116, %117; }") : NVPTX_REGISTERS_108("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 112))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %119, 0; ", 122, " {" NVPTX_NUMBERS_112 "}, {%112, %113, %114, %115}, %116, %117, %118, accumulate_, %120, %121; }") : NVPTX_REGISTERS_112("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 116))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %123, 0; ", 126, " {" NVPTX_NUMBERS_116 "}, {%116, %117, %118, %119}, %120, %121, %122, accumulate_, %124, %125; }") : NVPTX_REGISTERS_116("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 120))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %127, 0; ", 130, " {" NVPTX_NUMBERS_120 "}, {%120, %121, %122, %123}, %124, %125, %126, accumulate_, %128, %129; }") : NVPTX_REGISTERS_120("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 124))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %131, 0; ", 134, " {" NVPTX_NUMBERS_124 "}, {%124, %125, %126, %127}, %128, %129, %130, accumulate_, %132, %133; }") : NVPTX_REGISTERS_124("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 128))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %135, 0; ", 138, " {" NVPTX_NUMBERS_128 "}, {%128, %129, %130, %131}, %132, %133, %134, accumulate_, %136, %137; }") : NVPTX_REGISTERS_128("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90A_PTX82)
-  template <class Opcode_, class D_, class A_, class B_desc_, class Metadata_, class Accumulate_, class Selector_, class Scale_a_, class Scale_b_, class Transpose_b_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_desc_metadata_accumulate_selector_scale_a_scale_b_transpose_b_>, D_ &d_, A_ &a_, B_desc_ &b_desc_, Metadata_ &metadata_, Accumulate_ &accumulate_, Selector_, Scale_a_, Scale_b_, Transpose_b_) {
-    if constexpr (D_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %9, 0; ", 13, " {%0, %1}, {%2, %3, %4, %5}, %6, %7, %8, accumulate_, %10, %11, %12; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %11, 0; ", 15, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, %9, %10, accumulate_, %12, %13, %14; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 6))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %13, 0; ", 17, " {%0, %1, %2, %3, %4, %5}, {%6, %7, %8, %9}, %10, %11, %12, accumulate_, %14, %15, %16; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %15, 0; ", 19, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, %13, %14, accumulate_, %16, %17, %18; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 10))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %17, 0; ", 21, " {" NVPTX_NUMBERS_10 "}, {%10, %11, %12, %13}, %14, %15, %16, accumulate_, %18, %19, %20; }") : NVPTX_REGISTERS_10("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 12))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %19, 0; ", 23, " {" NVPTX_NUMBERS_12 "}, {%12, %13, %14, %15}, %16, %17, %18, accumulate_, %20, %21, %22; }") : NVPTX_REGISTERS_12("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 14))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %21, 0; ", 25, " {" NVPTX_NUMBERS_14 "}, {%14, %15, %16, %17}, %18, %19, %20, accumulate_, %22, %23, %24; }") : NVPTX_REGISTERS_14("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 16))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %23, 0; ", 27, " {" NVPTX_NUMBERS_16 "}, {%16, %17, %18, %19}, %20, %21, %22, accumulate_, %24, %25, %26; }") : NVPTX_REGISTERS_16("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 18))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %25, 0; ", 29, " {" NVPTX_NUMBERS_18 "}, {%18, %19, %20, %21}, %22, %23, %24, accumulate_, %26, %27, %28; }") : NVPTX_REGISTERS_18("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 20))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %27, 0; ", 31, " {" NVPTX_NUMBERS_20 "}, {%20, %21, %22, %23}, %24, %25, %26, accumulate_, %28, %29, %30; }") : NVPTX_REGISTERS_20("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 22))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %29, 0; ", 33, " {" NVPTX_NUMBERS_22 "}, {%22, %23, %24, %25}, %26, %27, %28, accumulate_, %30, %31, %32; }") : NVPTX_REGISTERS_22("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 24))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %31, 0; ", 35, " {" NVPTX_NUMBERS_24 "}, {%24, %25, %26, %27}, %28, %29, %30, accumulate_, %32, %33, %34; }") : NVPTX_REGISTERS_24("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 26))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %33, 0; ", 37, " {" NVPTX_NUMBERS_26 "}, {%26, %27, %28, %29}, %30, %31, %32, accumulate_, %34, %35, %36; }") : NVPTX_REGISTERS_26("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 28))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %35, 0; ", 39, " {" NVPTX_NUMBERS_28 "}, {%28, %29, %30, %31}, %32, %33, %34, accumulate_, %36, %37, %38; }") : NVPTX_REGISTERS_28("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 30))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %37, 0; ", 41, " {" NVPTX_NUMBERS_30 "}, {%30, %31, %32, %33}, %34, %35, %36, accumulate_, %38, %39, %40; }") : NVPTX_REGISTERS_30("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 32))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %39, 0; ", 43, " {" NVPTX_NUMBERS_32 "}, {%32, %33, %34, %35}, %36, %37, %38, accumulate_, %40, %41, %42; }") : NVPTX_REGISTERS_32("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 34))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %41, 0; ", 45, " {" NVPTX_NUMBERS_34 "}, {%34, %35, %36, %37}, %38, %39, %40, accumulate_, %42, %43, %44; }") : NVPTX_REGISTERS_34("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 36))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %43, 0; ", 47, " {" NVPTX_NUMBERS_36 "}, {%36, %37, %38, %39}, %40, %41, %42, accumulate_, %44, %45, %46; }") : NVPTX_REGISTERS_36("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 38))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %45, 0; ", 49, " {" NVPTX_NUMBERS_38 "}, {%38, %39, %40, %41}, %42, %43, %44, accumulate_, %46, %47, %48; }") : NVPTX_REGISTERS_38("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 40))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %47, 0; ", 51, " {" NVPTX_NUMBERS_40 "}, {%40, %41, %42, %43}, %44, %45, %46, accumulate_, %48, %49, %50; }") : NVPTX_REGISTERS_40("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 42))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %49, 0; ", 53, " {" NVPTX_NUMBERS_42 "}, {%42, %43, %44, %45}, %46, %47, %48, accumulate_, %50, %51, %52; }") : NVPTX_REGISTERS_42("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 44))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %51, 0; ", 55, " {" NVPTX_NUMBERS_44 "}, {%44, %45, %46, %47}, %48, %49, %50, accumulate_, %52, %53, %54; }") : NVPTX_REGISTERS_44("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 46))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %53, 0; ", 57, " {" NVPTX_NUMBERS_46 "}, {%46, %47, %48, %49}, %50, %51, %52, accumulate_, %54, %55, %56; }") : NVPTX_REGISTERS_46("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 48))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %55, 0; ", 59, " {" NVPTX_NUMBERS_48 "}, {%48, %49, %50, %51}, %52, %53, %54, accumulate_, %56, %57, %58; }") : NVPTX_REGISTERS_48("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 50))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %57, 0; ", 61, " {" NVPTX_NUMBERS_50 "}, {%50, %51, %52, %53}, %54, %55, %56, accumulate_, %58, %59, %60; }") : NVPTX_REGISTERS_50("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 52))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %59, 0; ", 63, " {" NVPTX_NUMBERS_52 "}, {%52, %53, %54, %55}, %56, %57, %58, accumulate_, %60, %61, %62; }") : NVPTX_REGISTERS_52("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 54))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %61, 0; ", 65, " {" NVPTX_NUMBERS_54 "}, {%54, %55, %56, %57}, %58, %59, %60, accumulate_, %62, %63, %64; }") : NVPTX_REGISTERS_54("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 56))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %63, 0; ", 67, " {" NVPTX_NUMBERS_56 "}, {%56, %57, %58, %59}, %60, %61, %62, accumulate_, %64, %65, %66; }") : NVPTX_REGISTERS_56("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 58))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %65, 0; ", 69, " {" NVPTX_NUMBERS_58 "}, {%58, %59, %60, %61}, %62, %63, %64, accumulate_, %66, %67, %68; }") : NVPTX_REGISTERS_58("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 60))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %67, 0; ", 71, " {" NVPTX_NUMBERS_60 "}, {%60, %61, %62, %63}, %64, %65, %66, accumulate_, %68, %69, %70; }") : NVPTX_REGISTERS_60("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 62))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %69, 0; ", 73, " {" NVPTX_NUMBERS_62 "}, {%62, %63, %64, %65}, %66, %67, %68, accumulate_, %70, %71, %72; }") : NVPTX_REGISTERS_62("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 64))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %71, 0; ", 75, " {" NVPTX_NUMBERS_64 "}, {%64, %65, %66, %67}, %68, %69, %70, accumulate_, %72, %73, %74; }") : NVPTX_REGISTERS_64("+r", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %11, 0; ", 15, " {%0, %1, %2, %3}, {%4, %5, %6, %7}, %8, %9, %10, accumulate_, %12, %13, %14; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %15, 0; ", 19, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, %12, %13, %14, accumulate_, %16, %17, %18; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]), "+f"(d_.v_[4]), "+f"(d_.v_[5]), "+f"(d_.v_[6]), "+f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 12))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %19, 0; ", 23, " {" NVPTX_NUMBERS_12 "}, {%12, %13, %14, %15}, %16, %17, %18, accumulate_, %20, %21, %22; }") : NVPTX_REGISTERS_12("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 16))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %23, 0; ", 27, " {" NVPTX_NUMBERS_16 "}, {%16, %17, %18, %19}, %20, %21, %22, accumulate_, %24, %25, %26; }") : NVPTX_REGISTERS_16("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 20))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %27, 0; ", 31, " {" NVPTX_NUMBERS_20 "}, {%20, %21, %22, %23}, %24, %25, %26, accumulate_, %28, %29, %30; }") : NVPTX_REGISTERS_20("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 24))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %31, 0; ", 35, " {" NVPTX_NUMBERS_24 "}, {%24, %25, %26, %27}, %28, %29, %30, accumulate_, %32, %33, %34; }") : NVPTX_REGISTERS_24("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 28))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %35, 0; ", 39, " {" NVPTX_NUMBERS_28 "}, {%28, %29, %30, %31}, %32, %33, %34, accumulate_, %36, %37, %38; }") : NVPTX_REGISTERS_28("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 32))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %39, 0; ", 43, " {" NVPTX_NUMBERS_32 "}, {%32, %33, %34, %35}, %36, %37, %38, accumulate_, %40, %41, %42; }") : NVPTX_REGISTERS_32("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 36))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %43, 0; ", 47, " {" NVPTX_NUMBERS_36 "}, {%36, %37, %38, %39}, %40, %41, %42, accumulate_, %44, %45, %46; }") : NVPTX_REGISTERS_36("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 40))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %47, 0; ", 51, " {" NVPTX_NUMBERS_40 "}, {%40, %41, %42, %43}, %44, %45, %46, accumulate_, %48, %49, %50; }") : NVPTX_REGISTERS_40("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 44))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %51, 0; ", 55, " {" NVPTX_NUMBERS_44 "}, {%44, %45, %46, %47}, %48, %49, %50, accumulate_, %52, %53, %54; }") : NVPTX_REGISTERS_44("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 48))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %55, 0; ", 59, " {" NVPTX_NUMBERS_48 "}, {%48, %49, %50, %51}, %52, %53, %54, accumulate_, %56, %57, %58; }") : NVPTX_REGISTERS_48("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 52))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %59, 0; ", 63, " {" NVPTX_NUMBERS_52 "}, {%52, %53, %54, %55}, %56, %57, %58, accumulate_, %60, %61, %62; }") : NVPTX_REGISTERS_52("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 56))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %63, 0; ", 67, " {" NVPTX_NUMBERS_56 "}, {%56, %57, %58, %59}, %60, %61, %62, accumulate_, %64, %65, %66; }") : NVPTX_REGISTERS_56("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 60))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %67, 0; ", 71, " {" NVPTX_NUMBERS_60 "}, {%60, %61, %62, %63}, %64, %65, %66, accumulate_, %68, %69, %70; }") : NVPTX_REGISTERS_60("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 64))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %71, 0; ", 75, " {" NVPTX_NUMBERS_64 "}, {%64, %65, %66, %67}, %68, %69, %70, accumulate_, %72, %73, %74; }") : NVPTX_REGISTERS_64("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 68))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %75, 0; ", 79, " {" NVPTX_NUMBERS_68 "}, {%68, %69, %70, %71}, %72, %73, %74, accumulate_, %76, %77, %78; }") : NVPTX_REGISTERS_68("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 72))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %79, 0; ", 83, " {" NVPTX_NUMBERS_72 "}, {%72, %73, %74, %75}, %76, %77, %78, accumulate_, %80, %81, %82; }") : NVPTX_REGISTERS_72("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 76))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %83, 0; ", 87, " {" NVPTX_NUMBERS_76 "}, {%76, %77, %78, %79}, %80, %81, %82, accumulate_, %84, %85, %86; }") : NVPTX_REGISTERS_76("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 80))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %87, 0; ", 91, " {" NVPTX_NUMBERS_80 "}, {%80, %81, %82, %83}, %84, %85, %86, accumulate_, %88, %89, %90; }") : NVPTX_REGISTERS_80("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 84))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %91, 0; ", 95, " {" NVPTX_NUMBERS_84 "}, {%84, %85, %86, %87}, %88, %89, %90, accumulate_, %92, %93, %94; }") : NVPTX_REGISTERS_84("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 88))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %95, 0; ", 99, " {" NVPTX_NUMBERS_88 "}, {%88, %89, %90, %91}, %92, %93, %94, accumulate_, %96, %97, %98; }") : NVPTX_REGISTERS_88("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 92))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %99, 0; ", 103, " {" NVPTX_NUMBERS_92 "}, {%92, %93, %94, %95}, %96, %97, %98, accumulate_, %100, %101, %102; }") : NVPTX_REGISTERS_92("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 96))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %103, 0; ", 107, " {" NVPTX_NUMBERS_96 "}, {%96, %97, %98, %99}, %100, %101, %102, accumulate_, %104, %105, %106; }") : NVPTX_REGISTERS_96("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 100))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %107, 0; ", 111, " {" NVPTX_NUMBERS_100 "}, {%100, %101, %102, %103}, %104, %105, %106, accumulate_, %108, %109, %110; }") : NVPTX_REGISTERS_100("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 104))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %111, 0; ", 115, " {" NVPTX_NUMBERS_104 "}, {%104, %105, %106, %107}, %108, %109, %110, accumulate_, %112, %113, %114; }") : NVPTX_REGISTERS_104("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 108))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %115, 0; ", 119, " {" NVPTX_NUMBERS_108 "}, {%108, %109, %110, %111}, %112, %113, %114, accumulate_, %116, %117, %118; }") : NVPTX_REGISTERS_108("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 112))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %119, 0; ", 123, " {" NVPTX_NUMBERS_112 "}, {%112, %113, %114, %115}, %116, %117, %118, accumulate_, %120, %121, %122; }") : NVPTX_REGISTERS_112("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 116))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %123, 0; ", 127, " {" NVPTX_NUMBERS_116 "}, {%116, %117, %118, %119}, %120, %121, %122, accumulate_, %124, %125, %126; }") : NVPTX_REGISTERS_116("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 120))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %127, 0; ", 131, " {" NVPTX_NUMBERS_120 "}, {%120, %121, %122, %123}, %124, %125, %126, accumulate_, %128, %129, %130; }") : NVPTX_REGISTERS_120("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 124))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %131, 0; ", 135, " {" NVPTX_NUMBERS_124 "}, {%124, %125, %126, %127}, %128, %129, %130, accumulate_, %132, %133, %134; }") : NVPTX_REGISTERS_124("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 128))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %135, 0; ", 139, " {" NVPTX_NUMBERS_128 "}, {%128, %129, %130, %131}, %132, %133, %134, accumulate_, %136, %137, %138; }") : NVPTX_REGISTERS_128("+f", d_.v_) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90A_PTX80)
-  template <class Opcode_, class D_, class A_desc_, class B_desc_, class Accumulate_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_accumulate_>, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Accumulate_ &accumulate_) {
-    if constexpr (D_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; ", 7, " {%0, %1, %2, %3}, %4, %5, accumulate_; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; ", 11, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, accumulate_; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 12))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; ", 15, " {" NVPTX_NUMBERS_12 "}, %12, %13, accumulate_; }") : NVPTX_REGISTERS_12("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 16))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %18, 0; ", 19, " {" NVPTX_NUMBERS_16 "}, %16, %17, accumulate_; }") : NVPTX_REGISTERS_16("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 24))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %26, 0; ", 27, " {" NVPTX_NUMBERS_24 "}, %24, %25, accumulate_; }") : NVPTX_REGISTERS_24("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 32))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %34, 0; ", 35, " {" NVPTX_NUMBERS_32 "}, %32, %33, accumulate_; }") : NVPTX_REGISTERS_32("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 40))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %42, 0; ", 43, " {" NVPTX_NUMBERS_40 "}, %40, %41, accumulate_; }") : NVPTX_REGISTERS_40("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 48))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %50, 0; ", 51, " {" NVPTX_NUMBERS_48 "}, %48, %49, accumulate_; }") : NVPTX_REGISTERS_48("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 56))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %58, 0; ", 59, " {" NVPTX_NUMBERS_56 "}, %56, %57, accumulate_; }") : NVPTX_REGISTERS_56("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 64))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %66, 0; ", 67, " {" NVPTX_NUMBERS_64 "}, %64, %65, accumulate_; }") : NVPTX_REGISTERS_64("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 72))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %74, 0; ", 75, " {" NVPTX_NUMBERS_72 "}, %72, %73, accumulate_; }") : NVPTX_REGISTERS_72("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 80))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %82, 0; ", 83, " {" NVPTX_NUMBERS_80 "}, %80, %81, accumulate_; }") : NVPTX_REGISTERS_80("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 88))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %90, 0; ", 91, " {" NVPTX_NUMBERS_88 "}, %88, %89, accumulate_; }") : NVPTX_REGISTERS_88("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 96))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %98, 0; ", 99, " {" NVPTX_NUMBERS_96 "}, %96, %97, accumulate_; }") : NVPTX_REGISTERS_96("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 104))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %106, 0; ", 107, " {" NVPTX_NUMBERS_104 "}, %104, %105, accumulate_; }") : NVPTX_REGISTERS_104("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 112))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %114, 0; ", 115, " {" NVPTX_NUMBERS_112 "}, %112, %113, accumulate_; }") : NVPTX_REGISTERS_112("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 120))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %122, 0; ", 123, " {" NVPTX_NUMBERS_120 "}, %120, %121, accumulate_; }") : NVPTX_REGISTERS_120("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 128))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %130, 0; ", 131, " {" NVPTX_NUMBERS_128 "}, %128, %129, accumulate_; }") : NVPTX_REGISTERS_128("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90A_PTX80)
-  template <class Opcode_, class D_, class A_desc_, class B_desc_, class Accumulate_, class Scale_a_, class Scale_b_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_accumulate_scale_a_scale_b_>, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Accumulate_ &accumulate_, Scale_a_, Scale_b_) {
-    if constexpr (D_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; ", 7, " {%0, %1}, %2, %3, accumulate_, %5, %6; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; ", 9, " {%0, %1, %2, %3}, %4, %5, accumulate_, %7, %8; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 6))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; ", 11, " {%0, %1, %2, %3, %4, %5}, %6, %7, accumulate_, %9, %10; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; ", 13, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, accumulate_, %11, %12; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 10))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; ", 15, " {" NVPTX_NUMBERS_10 "}, %10, %11, accumulate_, %13, %14; }") : NVPTX_REGISTERS_10("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 12))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; ", 17, " {" NVPTX_NUMBERS_12 "}, %12, %13, accumulate_, %15, %16; }") : NVPTX_REGISTERS_12("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 14))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %16, 0; ", 19, " {" NVPTX_NUMBERS_14 "}, %14, %15, accumulate_, %17, %18; }") : NVPTX_REGISTERS_14("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 16))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %18, 0; ", 21, " {" NVPTX_NUMBERS_16 "}, %16, %17, accumulate_, %19, %20; }") : NVPTX_REGISTERS_16("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 18))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %20, 0; ", 23, " {" NVPTX_NUMBERS_18 "}, %18, %19, accumulate_, %21, %22; }") : NVPTX_REGISTERS_18("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 20))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %22, 0; ", 25, " {" NVPTX_NUMBERS_20 "}, %20, %21, accumulate_, %23, %24; }") : NVPTX_REGISTERS_20("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 22))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %24, 0; ", 27, " {" NVPTX_NUMBERS_22 "}, %22, %23, accumulate_, %25, %26; }") : NVPTX_REGISTERS_22("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 24))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %26, 0; ", 29, " {" NVPTX_NUMBERS_24 "}, %24, %25, accumulate_, %27, %28; }") : NVPTX_REGISTERS_24("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 26))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %28, 0; ", 31, " {" NVPTX_NUMBERS_26 "}, %26, %27, accumulate_, %29, %30; }") : NVPTX_REGISTERS_26("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 28))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %30, 0; ", 33, " {" NVPTX_NUMBERS_28 "}, %28, %29, accumulate_, %31, %32; }") : NVPTX_REGISTERS_28("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 30))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %32, 0; ", 35, " {" NVPTX_NUMBERS_30 "}, %30, %31, accumulate_, %33, %34; }") : NVPTX_REGISTERS_30("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 32))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %34, 0; ", 37, " {" NVPTX_NUMBERS_32 "}, %32, %33, accumulate_, %35, %36; }") : NVPTX_REGISTERS_32("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 34))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %36, 0; ", 39, " {" NVPTX_NUMBERS_34 "}, %34, %35, accumulate_, %37, %38; }") : NVPTX_REGISTERS_34("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 36))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %38, 0; ", 41, " {" NVPTX_NUMBERS_36 "}, %36, %37, accumulate_, %39, %40; }") : NVPTX_REGISTERS_36("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 38))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %40, 0; ", 43, " {" NVPTX_NUMBERS_38 "}, %38, %39, accumulate_, %41, %42; }") : NVPTX_REGISTERS_38("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 40))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %42, 0; ", 45, " {" NVPTX_NUMBERS_40 "}, %40, %41, accumulate_, %43, %44; }") : NVPTX_REGISTERS_40("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 42))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %44, 0; ", 47, " {" NVPTX_NUMBERS_42 "}, %42, %43, accumulate_, %45, %46; }") : NVPTX_REGISTERS_42("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 44))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %46, 0; ", 49, " {" NVPTX_NUMBERS_44 "}, %44, %45, accumulate_, %47, %48; }") : NVPTX_REGISTERS_44("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 46))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %48, 0; ", 51, " {" NVPTX_NUMBERS_46 "}, %46, %47, accumulate_, %49, %50; }") : NVPTX_REGISTERS_46("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 48))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %50, 0; ", 53, " {" NVPTX_NUMBERS_48 "}, %48, %49, accumulate_, %51, %52; }") : NVPTX_REGISTERS_48("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 50))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %52, 0; ", 55, " {" NVPTX_NUMBERS_50 "}, %50, %51, accumulate_, %53, %54; }") : NVPTX_REGISTERS_50("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 52))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %54, 0; ", 57, " {" NVPTX_NUMBERS_52 "}, %52, %53, accumulate_, %55, %56; }") : NVPTX_REGISTERS_52("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 54))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %56, 0; ", 59, " {" NVPTX_NUMBERS_54 "}, %54, %55, accumulate_, %57, %58; }") : NVPTX_REGISTERS_54("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 56))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %58, 0; ", 61, " {" NVPTX_NUMBERS_56 "}, %56, %57, accumulate_, %59, %60; }") : NVPTX_REGISTERS_56("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 58))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %60, 0; ", 63, " {" NVPTX_NUMBERS_58 "}, %58, %59, accumulate_, %61, %62; }") : NVPTX_REGISTERS_58("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 60))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %62, 0; ", 65, " {" NVPTX_NUMBERS_60 "}, %60, %61, accumulate_, %63, %64; }") : NVPTX_REGISTERS_60("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 62))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %64, 0; ", 67, " {" NVPTX_NUMBERS_62 "}, %62, %63, accumulate_, %65, %66; }") : NVPTX_REGISTERS_62("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 64))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %66, 0; ", 69, " {" NVPTX_NUMBERS_64 "}, %64, %65, accumulate_, %67, %68; }") : NVPTX_REGISTERS_64("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; ", 9, " {%0, %1, %2, %3}, %4, %5, accumulate_, %7, %8; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; ", 13, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, accumulate_, %11, %12; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]), "+f"(d_.v_[4]), "+f"(d_.v_[5]), "+f"(d_.v_[6]), "+f"(d_.v_[7]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 12))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; ", 17, " {" NVPTX_NUMBERS_12 "}, %12, %13, accumulate_, %15, %16; }") : NVPTX_REGISTERS_12("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 16))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %18, 0; ", 21, " {" NVPTX_NUMBERS_16 "}, %16, %17, accumulate_, %19, %20; }") : NVPTX_REGISTERS_16("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 20))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %22, 0; ", 25, " {" NVPTX_NUMBERS_20 "}, %20, %21, accumulate_, %23, %24; }") : NVPTX_REGISTERS_20("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 24))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %26, 0; ", 29, " {" NVPTX_NUMBERS_24 "}, %24, %25, accumulate_, %27, %28; }") : NVPTX_REGISTERS_24("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 28))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %30, 0; ", 33, " {" NVPTX_NUMBERS_28 "}, %28, %29, accumulate_, %31, %32; }") : NVPTX_REGISTERS_28("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 32))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %34, 0; ", 37, " {" NVPTX_NUMBERS_32 "}, %32, %33, accumulate_, %35, %36; }") : NVPTX_REGISTERS_32("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 36))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %38, 0; ", 41, " {" NVPTX_NUMBERS_36 "}, %36, %37, accumulate_, %39, %40; }") : NVPTX_REGISTERS_36("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 40))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %42, 0; ", 45, " {" NVPTX_NUMBERS_40 "}, %40, %41, accumulate_, %43, %44; }") : NVPTX_REGISTERS_40("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 44))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %46, 0; ", 49, " {" NVPTX_NUMBERS_44 "}, %44, %45, accumulate_, %47, %48; }") : NVPTX_REGISTERS_44("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 48))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %50, 0; ", 53, " {" NVPTX_NUMBERS_48 "}, %48, %49, accumulate_, %51, %52; }") : NVPTX_REGISTERS_48("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 52))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %54, 0; ", 57, " {" NVPTX_NUMBERS_52 "}, %52, %53, accumulate_, %55, %56; }") : NVPTX_REGISTERS_52("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 56))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %58, 0; ", 61, " {" NVPTX_NUMBERS_56 "}, %56, %57, accumulate_, %59, %60; }") : NVPTX_REGISTERS_56("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 60))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %62, 0; ", 65, " {" NVPTX_NUMBERS_60 "}, %60, %61, accumulate_, %63, %64; }") : NVPTX_REGISTERS_60("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 64))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %66, 0; ", 69, " {" NVPTX_NUMBERS_64 "}, %64, %65, accumulate_, %67, %68; }") : NVPTX_REGISTERS_64("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 68))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %70, 0; ", 73, " {" NVPTX_NUMBERS_68 "}, %68, %69, accumulate_, %71, %72; }") : NVPTX_REGISTERS_68("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 72))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %74, 0; ", 77, " {" NVPTX_NUMBERS_72 "}, %72, %73, accumulate_, %75, %76; }") : NVPTX_REGISTERS_72("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 76))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %78, 0; ", 81, " {" NVPTX_NUMBERS_76 "}, %76, %77, accumulate_, %79, %80; }") : NVPTX_REGISTERS_76("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 80))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %82, 0; ", 85, " {" NVPTX_NUMBERS_80 "}, %80, %81, accumulate_, %83, %84; }") : NVPTX_REGISTERS_80("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 84))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %86, 0; ", 89, " {" NVPTX_NUMBERS_84 "}, %84, %85, accumulate_, %87, %88; }") : NVPTX_REGISTERS_84("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 88))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %90, 0; ", 93, " {" NVPTX_NUMBERS_88 "}, %88, %89, accumulate_, %91, %92; }") : NVPTX_REGISTERS_88("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 92))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %94, 0; ", 97, " {" NVPTX_NUMBERS_92 "}, %92, %93, accumulate_, %95, %96; }") : NVPTX_REGISTERS_92("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 96))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %98, 0; ", 101, " {" NVPTX_NUMBERS_96 "}, %96, %97, accumulate_, %99, %100; }") : NVPTX_REGISTERS_96("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 100))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %102, 0; ", 105, " {" NVPTX_NUMBERS_100 "}, %100, %101, accumulate_, %103, %104; }") : NVPTX_REGISTERS_100("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 104))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %106, 0; ", 109, " {" NVPTX_NUMBERS_104 "}, %104, %105, accumulate_, %107, %108; }") : NVPTX_REGISTERS_104("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 108))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %110, 0; ", 113, " {" NVPTX_NUMBERS_108 "}, %108, %109, accumulate_, %111, %112; }") : NVPTX_REGISTERS_108("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 112))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %114, 0; ", 117, " {" NVPTX_NUMBERS_112 "}, %112, %113, accumulate_, %115, %116; }") : NVPTX_REGISTERS_112("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 116))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %118, 0; ", 121, " {" NVPTX_NUMBERS_116 "}, %116, %117, accumulate_, %119, %120; }") : NVPTX_REGISTERS_116("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 120))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %122, 0; ", 125, " {" NVPTX_NUMBERS_120 "}, %120, %121, accumulate_, %123, %124; }") : NVPTX_REGISTERS_120("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 124))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %126, 0; ", 129, " {" NVPTX_NUMBERS_124 "}, %124, %125, accumulate_, %127, %128; }") : NVPTX_REGISTERS_124("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 128))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %130, 0; ", 133, " {" NVPTX_NUMBERS_128 "}, %128, %129, accumulate_, %131, %132; }") : NVPTX_REGISTERS_128("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90A_PTX80)
-  template <class Opcode_, class D_, class A_desc_, class B_desc_, class Accumulate_, class Scale_a_, class Scale_b_, class Transpose_a_, class Transpose_b_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_accumulate_scale_a_scale_b_transpose_a_transpose_b_>, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Accumulate_ &accumulate_, Scale_a_, Scale_b_, Transpose_a_, Transpose_b_) {
-    if constexpr (D_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %4, 0; ", 9, " {%0, %1}, %2, %3, accumulate_, %5, %6, %7, %8; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; ", 11, " {%0, %1, %2, %3}, %4, %5, accumulate_, %7, %8, %9, %10; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 6))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; ", 13, " {%0, %1, %2, %3, %4, %5}, %6, %7, accumulate_, %9, %10, %11, %12; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; ", 15, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, accumulate_, %11, %12, %13, %14; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 10))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; ", 17, " {" NVPTX_NUMBERS_10 "}, %10, %11, accumulate_, %13, %14, %15, %16; }") : NVPTX_REGISTERS_10("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 12))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; ", 19, " {" NVPTX_NUMBERS_12 "}, %12, %13, accumulate_, %15, %16, %17, %18; }") : NVPTX_REGISTERS_12("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 14))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %16, 0; ", 21, " {" NVPTX_NUMBERS_14 "}, %14, %15, accumulate_, %17, %18, %19, %20; }") : NVPTX_REGISTERS_14("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 16))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %18, 0; ", 23, " {" NVPTX_NUMBERS_16 "}, %16, %17, accumulate_, %19, %20, %21, %22; }") : NVPTX_REGISTERS_16("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 18))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %20, 0; ", 25, " {" NVPTX_NUMBERS_18 "}, %18, %19, accumulate_, %21, %22, %23, %24; }") : NVPTX_REGISTERS_18("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 20))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %22, 0; ", 27, " {" NVPTX_NUMBERS_20 "}, %20, %21, accumulate_, %23, %24, %25, %26; }") : NVPTX_REGISTERS_20("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 22))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %24, 0; ", 29, " {" NVPTX_NUMBERS_22 "}, %22, %23, accumulate_, %25, %26, %27, %28; }") : NVPTX_REGISTERS_22("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 24))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %26, 0; ", 31, " {" NVPTX_NUMBERS_24 "}, %24, %25, accumulate_, %27, %28, %29, %30; }") : NVPTX_REGISTERS_24("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 26))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %28, 0; ", 33, " {" NVPTX_NUMBERS_26 "}, %26, %27, accumulate_, %29, %30, %31, %32; }") : NVPTX_REGISTERS_26("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 28))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %30, 0; ", 35, " {" NVPTX_NUMBERS_28 "}, %28, %29, accumulate_, %31, %32, %33, %34; }") : NVPTX_REGISTERS_28("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 30))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %32, 0; ", 37, " {" NVPTX_NUMBERS_30 "}, %30, %31, accumulate_, %33, %34, %35, %36; }") : NVPTX_REGISTERS_30("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 32))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %34, 0; ", 39, " {" NVPTX_NUMBERS_32 "}, %32, %33, accumulate_, %35, %36, %37, %38; }") : NVPTX_REGISTERS_32("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 34))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %36, 0; ", 41, " {" NVPTX_NUMBERS_34 "}, %34, %35, accumulate_, %37, %38, %39, %40; }") : NVPTX_REGISTERS_34("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 36))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %38, 0; ", 43, " {" NVPTX_NUMBERS_36 "}, %36, %37, accumulate_, %39, %40, %41, %42; }") : NVPTX_REGISTERS_36("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 38))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %40, 0; ", 45, " {" NVPTX_NUMBERS_38 "}, %38, %39, accumulate_, %41, %42, %43, %44; }") : NVPTX_REGISTERS_38("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 40))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %42, 0; ", 47, " {" NVPTX_NUMBERS_40 "}, %40, %41, accumulate_, %43, %44, %45, %46; }") : NVPTX_REGISTERS_40("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 42))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %44, 0; ", 49, " {" NVPTX_NUMBERS_42 "}, %42, %43, accumulate_, %45, %46, %47, %48; }") : NVPTX_REGISTERS_42("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 44))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %46, 0; ", 51, " {" NVPTX_NUMBERS_44 "}, %44, %45, accumulate_, %47, %48, %49, %50; }") : NVPTX_REGISTERS_44("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 46))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %48, 0; ", 53, " {" NVPTX_NUMBERS_46 "}, %46, %47, accumulate_, %49, %50, %51, %52; }") : NVPTX_REGISTERS_46("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 48))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %50, 0; ", 55, " {" NVPTX_NUMBERS_48 "}, %48, %49, accumulate_, %51, %52, %53, %54; }") : NVPTX_REGISTERS_48("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 50))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %52, 0; ", 57, " {" NVPTX_NUMBERS_50 "}, %50, %51, accumulate_, %53, %54, %55, %56; }") : NVPTX_REGISTERS_50("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 52))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %54, 0; ", 59, " {" NVPTX_NUMBERS_52 "}, %52, %53, accumulate_, %55, %56, %57, %58; }") : NVPTX_REGISTERS_52("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 54))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %56, 0; ", 61, " {" NVPTX_NUMBERS_54 "}, %54, %55, accumulate_, %57, %58, %59, %60; }") : NVPTX_REGISTERS_54("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 56))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %58, 0; ", 63, " {" NVPTX_NUMBERS_56 "}, %56, %57, accumulate_, %59, %60, %61, %62; }") : NVPTX_REGISTERS_56("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 58))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %60, 0; ", 65, " {" NVPTX_NUMBERS_58 "}, %58, %59, accumulate_, %61, %62, %63, %64; }") : NVPTX_REGISTERS_58("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 60))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %62, 0; ", 67, " {" NVPTX_NUMBERS_60 "}, %60, %61, accumulate_, %63, %64, %65, %66; }") : NVPTX_REGISTERS_60("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 62))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %64, 0; ", 69, " {" NVPTX_NUMBERS_62 "}, %62, %63, accumulate_, %65, %66, %67, %68; }") : NVPTX_REGISTERS_62("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 64))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %66, 0; ", 71, " {" NVPTX_NUMBERS_64 "}, %64, %65, accumulate_, %67, %68, %69, %70; }") : NVPTX_REGISTERS_64("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; ", 11, " {%0, %1, %2, %3}, %4, %5, accumulate_, %7, %8, %9, %10; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; ", 15, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, accumulate_, %11, %12, %13, %14; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]), "+f"(d_.v_[4]), "+f"(d_.v_[5]), "+f"(d_.v_[6]), "+f"(d_.v_[7]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 12))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; ", 19, " {" NVPTX_NUMBERS_12 "}, %12, %13, accumulate_, %15, %16, %17, %18; }") : NVPTX_REGISTERS_12("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 16))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %18, 0; ", 23, " {" NVPTX_NUMBERS_16 "}, %16, %17, accumulate_, %19, %20, %21, %22; }") : NVPTX_REGISTERS_16("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 20))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %22, 0; ", 27, " {" NVPTX_NUMBERS_20 "}, %20, %21, accumulate_, %23, %24, %25, %26; }") : NVPTX_REGISTERS_20("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 24))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %26, 0; ", 31, " {" NVPTX_NUMBERS_24 "}, %24, %25, accumulate_, %27, %28, %29, %30; }") : NVPTX_REGISTERS_24("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 28))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %30, 0; ", 35, " {" NVPTX_NUMBERS_28 "}, %28, %29, accumulate_, %31, %32, %33, %34; }") : NVPTX_REGISTERS_28("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 32))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %34, 0; ", 39, " {" NVPTX_NUMBERS_32 "}, %32, %33, accumulate_, %35, %36, %37, %38; }") : NVPTX_REGISTERS_32("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 36))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %38, 0; ", 43, " {" NVPTX_NUMBERS_36 "}, %36, %37, accumulate_, %39, %40, %41, %42; }") : NVPTX_REGISTERS_36("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 40))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %42, 0; ", 47, " {" NVPTX_NUMBERS_40 "}, %40, %41, accumulate_, %43, %44, %45, %46; }") : NVPTX_REGISTERS_40("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 44))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %46, 0; ", 51, " {" NVPTX_NUMBERS_44 "}, %44, %45, accumulate_, %47, %48, %49, %50; }") : NVPTX_REGISTERS_44("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 48))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %50, 0; ", 55, " {" NVPTX_NUMBERS_48 "}, %48, %49, accumulate_, %51, %52, %53, %54; }") : NVPTX_REGISTERS_48("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 52))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %54, 0; ", 59, " {" NVPTX_NUMBERS_52 "}, %52, %53, accumulate_, %55, %56, %57, %58; }") : NVPTX_REGISTERS_52("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 56))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %58, 0; ", 63, " {" NVPTX_NUMBERS_56 "}, %56, %57, accumulate_, %59, %60, %61, %62; }") : NVPTX_REGISTERS_56("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 60))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %62, 0; ", 67, " {" NVPTX_NUMBERS_60 "}, %60, %61, accumulate_, %63, %64, %65, %66; }") : NVPTX_REGISTERS_60("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 64))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %66, 0; ", 71, " {" NVPTX_NUMBERS_64 "}, %64, %65, accumulate_, %67, %68, %69, %70; }") : NVPTX_REGISTERS_64("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 68))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %70, 0; ", 75, " {" NVPTX_NUMBERS_68 "}, %68, %69, accumulate_, %71, %72, %73, %74; }") : NVPTX_REGISTERS_68("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 72))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %74, 0; ", 79, " {" NVPTX_NUMBERS_72 "}, %72, %73, accumulate_, %75, %76, %77, %78; }") : NVPTX_REGISTERS_72("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 76))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %78, 0; ", 83, " {" NVPTX_NUMBERS_76 "}, %76, %77, accumulate_, %79, %80, %81, %82; }") : NVPTX_REGISTERS_76("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 80))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %82, 0; ", 87, " {" NVPTX_NUMBERS_80 "}, %80, %81, accumulate_, %83, %84, %85, %86; }") : NVPTX_REGISTERS_80("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 84))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %86, 0; ", 91, " {" NVPTX_NUMBERS_84 "}, %84, %85, accumulate_, %87, %88, %89, %90; }") : NVPTX_REGISTERS_84("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 88))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %90, 0; ", 95, " {" NVPTX_NUMBERS_88 "}, %88, %89, accumulate_, %91, %92, %93, %94; }") : NVPTX_REGISTERS_88("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 92))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %94, 0; ", 99, " {" NVPTX_NUMBERS_92 "}, %92, %93, accumulate_, %95, %96, %97, %98; }") : NVPTX_REGISTERS_92("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 96))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %98, 0; ", 103, " {" NVPTX_NUMBERS_96 "}, %96, %97, accumulate_, %99, %100, %101, %102; }") : NVPTX_REGISTERS_96("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 100))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %102, 0; ", 107, " {" NVPTX_NUMBERS_100 "}, %100, %101, accumulate_, %103, %104, %105, %106; }") : NVPTX_REGISTERS_100("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 104))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %106, 0; ", 111, " {" NVPTX_NUMBERS_104 "}, %104, %105, accumulate_, %107, %108, %109, %110; }") : NVPTX_REGISTERS_104("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 108))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %110, 0; ", 115, " {" NVPTX_NUMBERS_108 "}, %108, %109, accumulate_, %111, %112, %113, %114; }") : NVPTX_REGISTERS_108("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 112))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %114, 0; ", 119, " {" NVPTX_NUMBERS_112 "}, %112, %113, accumulate_, %115, %116, %117, %118; }") : NVPTX_REGISTERS_112("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 116))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %118, 0; ", 123, " {" NVPTX_NUMBERS_116 "}, %116, %117, accumulate_, %119, %120, %121, %122; }") : NVPTX_REGISTERS_116("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 120))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %122, 0; ", 127, " {" NVPTX_NUMBERS_120 "}, %120, %121, accumulate_, %123, %124, %125, %126; }") : NVPTX_REGISTERS_120("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 124))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %126, 0; ", 131, " {" NVPTX_NUMBERS_124 "}, %124, %125, accumulate_, %127, %128, %129, %130; }") : NVPTX_REGISTERS_124("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 128))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %130, 0; ", 135, " {" NVPTX_NUMBERS_128 "}, %128, %129, accumulate_, %131, %132, %133, %134; }") : NVPTX_REGISTERS_128("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90A_PTX82)
-  template <class Opcode_, class D_, class A_desc_, class B_desc_, class Metadata_, class Accumulate_, class Selector_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_metadata_accumulate_selector_>, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Accumulate_ &accumulate_, Selector_) {
-    if constexpr (D_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; ", 9, " {%0, %1, %2, %3}, %4, %5, %6, %7, accumulate_; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; ", 13, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, %10, %11, accumulate_; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 12))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %16, 0; ", 17, " {" NVPTX_NUMBERS_12 "}, %12, %13, %14, %15, accumulate_; }") : NVPTX_REGISTERS_12("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 16))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %20, 0; ", 21, " {" NVPTX_NUMBERS_16 "}, %16, %17, %18, %19, accumulate_; }") : NVPTX_REGISTERS_16("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 24))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %28, 0; ", 29, " {" NVPTX_NUMBERS_24 "}, %24, %25, %26, %27, accumulate_; }") : NVPTX_REGISTERS_24("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 32))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %36, 0; ", 37, " {" NVPTX_NUMBERS_32 "}, %32, %33, %34, %35, accumulate_; }") : NVPTX_REGISTERS_32("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 40))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %44, 0; ", 45, " {" NVPTX_NUMBERS_40 "}, %40, %41, %42, %43, accumulate_; }") : NVPTX_REGISTERS_40("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 48))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %52, 0; ", 53, " {" NVPTX_NUMBERS_48 "}, %48, %49, %50, %51, accumulate_; }") : NVPTX_REGISTERS_48("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 56))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %60, 0; ", 61, " {" NVPTX_NUMBERS_56 "}, %56, %57, %58, %59, accumulate_; }") : NVPTX_REGISTERS_56("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 64))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %68, 0; ", 69, " {" NVPTX_NUMBERS_64 "}, %64, %65, %66, %67, accumulate_; }") : NVPTX_REGISTERS_64("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 72))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %76, 0; ", 77, " {" NVPTX_NUMBERS_72 "}, %72, %73, %74, %75, accumulate_; }") : NVPTX_REGISTERS_72("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 80))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %84, 0; ", 85, " {" NVPTX_NUMBERS_80 "}, %80, %81, %82, %83, accumulate_; }") : NVPTX_REGISTERS_80("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 88))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %92, 0; ", 93, " {" NVPTX_NUMBERS_88 "}, %88, %89, %90, %91, accumulate_; }") : NVPTX_REGISTERS_88("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 96))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %100, 0; ", 101, " {" NVPTX_NUMBERS_96 "}, %96, %97, %98, %99, accumulate_; }") : NVPTX_REGISTERS_96("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 104))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %108, 0; ", 109, " {" NVPTX_NUMBERS_104 "}, %104, %105, %106, %107, accumulate_; }") : NVPTX_REGISTERS_104("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 112))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %116, 0; ", 117, " {" NVPTX_NUMBERS_112 "}, %112, %113, %114, %115, accumulate_; }") : NVPTX_REGISTERS_112("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 120))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %124, 0; ", 125, " {" NVPTX_NUMBERS_120 "}, %120, %121, %122, %123, accumulate_; }") : NVPTX_REGISTERS_120("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 128))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %132, 0; ", 133, " {" NVPTX_NUMBERS_128 "}, %128, %129, %130, %131, accumulate_; }") : NVPTX_REGISTERS_128("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90A_PTX82)
-  template <class Opcode_, class D_, class A_desc_, class B_desc_, class Metadata_, class Accumulate_, class Selector_, class Scale_a_, class Scale_b_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_metadata_accumulate_selector_scale_a_scale_b_>, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Accumulate_ &accumulate_, Selector_, Scale_a_, Scale_b_) {
-    if constexpr (D_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; ", 9, " {%0, %1}, %2, %3, %4, %5, accumulate_, %7, %8; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; ", 11, " {%0, %1, %2, %3}, %4, %5, %6, %7, accumulate_, %9, %10; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 6))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; ", 13, " {%0, %1, %2, %3, %4, %5}, %6, %7, %8, %9, accumulate_, %11, %12; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; ", 15, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, %10, %11, accumulate_, %13, %14; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 10))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; ", 17, " {" NVPTX_NUMBERS_10 "}, %10, %11, %12, %13, accumulate_, %15, %16; }") : NVPTX_REGISTERS_10("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 12))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %16, 0; ", 19, " {" NVPTX_NUMBERS_12 "}, %12, %13, %14, %15, accumulate_, %17, %18; }") : NVPTX_REGISTERS_12("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 14))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %18, 0; ", 21, " {" NVPTX_NUMBERS_14 "}, %14, %15, %16, %17, accumulate_, %19, %20; }") : NVPTX_REGISTERS_14("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 16))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %20, 0; ", 23, " {" NVPTX_NUMBERS_16 "}, %16, %17, %18, %19, accumulate_, %21, %22; }") : NVPTX_REGISTERS_16("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 18))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %22, 0; ", 25, " {" NVPTX_NUMBERS_18 "}, %18, %19, %20, %21, accumulate_, %23, %24; }") : NVPTX_REGISTERS_18("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 20))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %24, 0; ", 27, " {" NVPTX_NUMBERS_20 "}, %20, %21, %22, %23, accumulate_, %25, %26; }") : NVPTX_REGISTERS_20("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 22))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %26, 0; ", 29, " {" NVPTX_NUMBERS_22 "}, %22, %23, %24, %25, accumulate_, %27, %28; }") : NVPTX_REGISTERS_22("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 24))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %28, 0; ", 31, " {" NVPTX_NUMBERS_24 "}, %24, %25, %26, %27, accumulate_, %29, %30; }") : NVPTX_REGISTERS_24("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 26))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %30, 0; ", 33, " {" NVPTX_NUMBERS_26 "}, %26, %27, %28, %29, accumulate_, %31, %32; }") : NVPTX_REGISTERS_26("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 28))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %32, 0; ", 35, " {" NVPTX_NUMBERS_28 "}, %28, %29, %30, %31, accumulate_, %33, %34; }") : NVPTX_REGISTERS_28("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 30))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %34, 0; ", 37, " {" NVPTX_NUMBERS_30 "}, %30, %31, %32, %33, accumulate_, %35, %36; }") : NVPTX_REGISTERS_30("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 32))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %36, 0; ", 39, " {" NVPTX_NUMBERS_32 "}, %32, %33, %34, %35, accumulate_, %37, %38; }") : NVPTX_REGISTERS_32("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 34))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %38, 0; ", 41, " {" NVPTX_NUMBERS_34 "}, %34, %35, %36, %37, accumulate_, %39, %40; }") : NVPTX_REGISTERS_34("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 36))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %40, 0; ", 43, " {" NVPTX_NUMBERS_36 "}, %36, %37, %38, %39, accumulate_, %41, %42; }") : NVPTX_REGISTERS_36("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 38))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %42, 0; ", 45, " {" NVPTX_NUMBERS_38 "}, %38, %39, %40, %41, accumulate_, %43, %44; }") : NVPTX_REGISTERS_38("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 40))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %44, 0; ", 47, " {" NVPTX_NUMBERS_40 "}, %40, %41, %42, %43, accumulate_, %45, %46; }") : NVPTX_REGISTERS_40("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 42))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %46, 0; ", 49, " {" NVPTX_NUMBERS_42 "}, %42, %43, %44, %45, accumulate_, %47, %48; }") : NVPTX_REGISTERS_42("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 44))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %48, 0; ", 51, " {" NVPTX_NUMBERS_44 "}, %44, %45, %46, %47, accumulate_, %49, %50; }") : NVPTX_REGISTERS_44("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 46))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %50, 0; ", 53, " {" NVPTX_NUMBERS_46 "}, %46, %47, %48, %49, accumulate_, %51, %52; }") : NVPTX_REGISTERS_46("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 48))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %52, 0; ", 55, " {" NVPTX_NUMBERS_48 "}, %48, %49, %50, %51, accumulate_, %53, %54; }") : NVPTX_REGISTERS_48("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 50))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %54, 0; ", 57, " {" NVPTX_NUMBERS_50 "}, %50, %51, %52, %53, accumulate_, %55, %56; }") : NVPTX_REGISTERS_50("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 52))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %56, 0; ", 59, " {" NVPTX_NUMBERS_52 "}, %52, %53, %54, %55, accumulate_, %57, %58; }") : NVPTX_REGISTERS_52("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 54))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %58, 0; ", 61, " {" NVPTX_NUMBERS_54 "}, %54, %55, %56, %57, accumulate_, %59, %60; }") : NVPTX_REGISTERS_54("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 56))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %60, 0; ", 63, " {" NVPTX_NUMBERS_56 "}, %56, %57, %58, %59, accumulate_, %61, %62; }") : NVPTX_REGISTERS_56("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 58))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %62, 0; ", 65, " {" NVPTX_NUMBERS_58 "}, %58, %59, %60, %61, accumulate_, %63, %64; }") : NVPTX_REGISTERS_58("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 60))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %64, 0; ", 67, " {" NVPTX_NUMBERS_60 "}, %60, %61, %62, %63, accumulate_, %65, %66; }") : NVPTX_REGISTERS_60("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 62))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %66, 0; ", 69, " {" NVPTX_NUMBERS_62 "}, %62, %63, %64, %65, accumulate_, %67, %68; }") : NVPTX_REGISTERS_62("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 64))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %68, 0; ", 71, " {" NVPTX_NUMBERS_64 "}, %64, %65, %66, %67, accumulate_, %69, %70; }") : NVPTX_REGISTERS_64("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; ", 11, " {%0, %1, %2, %3}, %4, %5, %6, %7, accumulate_, %9, %10; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; ", 15, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, %10, %11, accumulate_, %13, %14; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]), "+f"(d_.v_[4]), "+f"(d_.v_[5]), "+f"(d_.v_[6]), "+f"(d_.v_[7]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 12))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %16, 0; ", 19, " {" NVPTX_NUMBERS_12 "}, %12, %13, %14, %15, accumulate_, %17, %18; }") : NVPTX_REGISTERS_12("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 16))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %20, 0; ", 23, " {" NVPTX_NUMBERS_16 "}, %16, %17, %18, %19, accumulate_, %21, %22; }") : NVPTX_REGISTERS_16("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 20))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %24, 0; ", 27, " {" NVPTX_NUMBERS_20 "}, %20, %21, %22, %23, accumulate_, %25, %26; }") : NVPTX_REGISTERS_20("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 24))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %28, 0; ", 31, " {" NVPTX_NUMBERS_24 "}, %24, %25, %26, %27, accumulate_, %29, %30; }") : NVPTX_REGISTERS_24("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 28))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %32, 0; ", 35, " {" NVPTX_NUMBERS_28 "}, %28, %29, %30, %31, accumulate_, %33, %34; }") : NVPTX_REGISTERS_28("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 32))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %36, 0; ", 39, " {" NVPTX_NUMBERS_32 "}, %32, %33, %34, %35, accumulate_, %37, %38; }") : NVPTX_REGISTERS_32("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 36))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %40, 0; ", 43, " {" NVPTX_NUMBERS_36 "}, %36, %37, %38, %39, accumulate_, %41, %42; }") : NVPTX_REGISTERS_36("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 40))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %44, 0; ", 47, " {" NVPTX_NUMBERS_40 "}, %40, %41, %42, %43, accumulate_, %45, %46; }") : NVPTX_REGISTERS_40("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 44))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %48, 0; ", 51, " {" NVPTX_NUMBERS_44 "}, %44, %45, %46, %47, accumulate_, %49, %50; }") : NVPTX_REGISTERS_44("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 48))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %52, 0; ", 55, " {" NVPTX_NUMBERS_48 "}, %48, %49, %50, %51, accumulate_, %53, %54; }") : NVPTX_REGISTERS_48("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 52))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %56, 0; ", 59, " {" NVPTX_NUMBERS_52 "}, %52, %53, %54, %55, accumulate_, %57, %58; }") : NVPTX_REGISTERS_52("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 56))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %60, 0; ", 63, " {" NVPTX_NUMBERS_56 "}, %56, %57, %58, %59, accumulate_, %61, %62; }") : NVPTX_REGISTERS_56("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 60))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %64, 0; ", 67, " {" NVPTX_NUMBERS_60 "}, %60, %61, %62, %63, accumulate_, %65, %66; }") : NVPTX_REGISTERS_60("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 64))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %68, 0; ", 71, " {" NVPTX_NUMBERS_64 "}, %64, %65, %66, %67, accumulate_, %69, %70; }") : NVPTX_REGISTERS_64("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 68))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %72, 0; ", 75, " {" NVPTX_NUMBERS_68 "}, %68, %69, %70, %71, accumulate_, %73, %74; }") : NVPTX_REGISTERS_68("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 72))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %76, 0; ", 79, " {" NVPTX_NUMBERS_72 "}, %72, %73, %74, %75, accumulate_, %77, %78; }") : NVPTX_REGISTERS_72("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 76))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %80, 0; ", 83, " {" NVPTX_NUMBERS_76 "}, %76, %77, %78, %79, accumulate_, %81, %82; }") : NVPTX_REGISTERS_76("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 80))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %84, 0; ", 87, " {" NVPTX_NUMBERS_80 "}, %80, %81, %82, %83, accumulate_, %85, %86; }") : NVPTX_REGISTERS_80("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 84))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %88, 0; ", 91, " {" NVPTX_NUMBERS_84 "}, %84, %85, %86, %87, accumulate_, %89, %90; }") : NVPTX_REGISTERS_84("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 88))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %92, 0; ", 95, " {" NVPTX_NUMBERS_88 "}, %88, %89, %90, %91, accumulate_, %93, %94; }") : NVPTX_REGISTERS_88("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 92))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %96, 0; ", 99, " {" NVPTX_NUMBERS_92 "}, %92, %93, %94, %95, accumulate_, %97, %98; }") : NVPTX_REGISTERS_92("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 96))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %100, 0; ", 103, " {" NVPTX_NUMBERS_96 "}, %96, %97, %98, %99, accumulate_, %101, %102; }") : NVPTX_REGISTERS_96("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 100))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %104, 0; ", 107, " {" NVPTX_NUMBERS_100 "}, %100, %101, %102, %103, accumulate_, %105, %106; }") : NVPTX_REGISTERS_100("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 104))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %108, 0; ", 111, " {" NVPTX_NUMBERS_104 "}, %104, %105, %106, %107, accumulate_, %109, %110; }") : NVPTX_REGISTERS_104("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 108))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %112, 0; ", 115, " {" NVPTX_NUMBERS_108 "}, %108, %109, %110, %111, accumulate_, %113, %114; }") : NVPTX_REGISTERS_108("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 112))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %116, 0; ", 119, " {" NVPTX_NUMBERS_112 "}, %112, %113, %114, %115, accumulate_, %117, %118; }") : NVPTX_REGISTERS_112("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 116))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %120, 0; ", 123, " {" NVPTX_NUMBERS_116 "}, %116, %117, %118, %119, accumulate_, %121, %122; }") : NVPTX_REGISTERS_116("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 120))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %124, 0; ", 127, " {" NVPTX_NUMBERS_120 "}, %120, %121, %122, %123, accumulate_, %125, %126; }") : NVPTX_REGISTERS_120("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 124))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %128, 0; ", 131, " {" NVPTX_NUMBERS_124 "}, %124, %125, %126, %127, accumulate_, %129, %130; }") : NVPTX_REGISTERS_124("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 128))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %132, 0; ", 135, " {" NVPTX_NUMBERS_128 "}, %128, %129, %130, %131, accumulate_, %133, %134; }") : NVPTX_REGISTERS_128("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
-
-#if NVPTX_MAY(SM90A_PTX82)
-  template <class Opcode_, class D_, class A_desc_, class B_desc_, class Metadata_, class Accumulate_, class Selector_, class Scale_a_, class Scale_b_, class Transpose_a_, class Transpose_b_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_desc_b_desc_metadata_accumulate_selector_scale_a_scale_b_transpose_a_transpose_b_>, D_ &d_, A_desc_ &a_desc_, B_desc_ &b_desc_, Metadata_ &metadata_, Accumulate_ &accumulate_, Selector_, Scale_a_, Scale_b_, Transpose_a_, Transpose_b_) {
-    if constexpr (D_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %6, 0; ", 11, " {%0, %1}, %2, %3, %4, %5, accumulate_, %7, %8, %9, %10; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; ", 13, " {%0, %1, %2, %3}, %4, %5, %6, %7, accumulate_, %9, %10, %11, %12; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 6))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %10, 0; ", 15, " {%0, %1, %2, %3, %4, %5}, %6, %7, %8, %9, accumulate_, %11, %12, %13, %14; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; ", 17, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, %10, %11, accumulate_, %13, %14, %15, %16; }") : "+r"(d_.v_[0]), "+r"(d_.v_[1]), "+r"(d_.v_[2]), "+r"(d_.v_[3]), "+r"(d_.v_[4]), "+r"(d_.v_[5]), "+r"(d_.v_[6]), "+r"(d_.v_[7]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 10))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %14, 0; ", 19, " {" NVPTX_NUMBERS_10 "}, %10, %11, %12, %13, accumulate_, %15, %16, %17, %18; }") : NVPTX_REGISTERS_10("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 12))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %16, 0; ", 21, " {" NVPTX_NUMBERS_12 "}, %12, %13, %14, %15, accumulate_, %17, %18, %19, %20; }") : NVPTX_REGISTERS_12("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 14))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %18, 0; ", 23, " {" NVPTX_NUMBERS_14 "}, %14, %15, %16, %17, accumulate_, %19, %20, %21, %22; }") : NVPTX_REGISTERS_14("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 16))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %20, 0; ", 25, " {" NVPTX_NUMBERS_16 "}, %16, %17, %18, %19, accumulate_, %21, %22, %23, %24; }") : NVPTX_REGISTERS_16("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 18))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %22, 0; ", 27, " {" NVPTX_NUMBERS_18 "}, %18, %19, %20, %21, accumulate_, %23, %24, %25, %26; }") : NVPTX_REGISTERS_18("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 20))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %24, 0; ", 29, " {" NVPTX_NUMBERS_20 "}, %20, %21, %22, %23, accumulate_, %25, %26, %27, %28; }") : NVPTX_REGISTERS_20("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 22))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %26, 0; ", 31, " {" NVPTX_NUMBERS_22 "}, %22, %23, %24, %25, accumulate_, %27, %28, %29, %30; }") : NVPTX_REGISTERS_22("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 24))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %28, 0; ", 33, " {" NVPTX_NUMBERS_24 "}, %24, %25, %26, %27, accumulate_, %29, %30, %31, %32; }") : NVPTX_REGISTERS_24("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 26))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %30, 0; ", 35, " {" NVPTX_NUMBERS_26 "}, %26, %27, %28, %29, accumulate_, %31, %32, %33, %34; }") : NVPTX_REGISTERS_26("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 28))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %32, 0; ", 37, " {" NVPTX_NUMBERS_28 "}, %28, %29, %30, %31, accumulate_, %33, %34, %35, %36; }") : NVPTX_REGISTERS_28("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 30))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %34, 0; ", 39, " {" NVPTX_NUMBERS_30 "}, %30, %31, %32, %33, accumulate_, %35, %36, %37, %38; }") : NVPTX_REGISTERS_30("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 32))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %36, 0; ", 41, " {" NVPTX_NUMBERS_32 "}, %32, %33, %34, %35, accumulate_, %37, %38, %39, %40; }") : NVPTX_REGISTERS_32("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 34))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %38, 0; ", 43, " {" NVPTX_NUMBERS_34 "}, %34, %35, %36, %37, accumulate_, %39, %40, %41, %42; }") : NVPTX_REGISTERS_34("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 36))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %40, 0; ", 45, " {" NVPTX_NUMBERS_36 "}, %36, %37, %38, %39, accumulate_, %41, %42, %43, %44; }") : NVPTX_REGISTERS_36("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 38))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %42, 0; ", 47, " {" NVPTX_NUMBERS_38 "}, %38, %39, %40, %41, accumulate_, %43, %44, %45, %46; }") : NVPTX_REGISTERS_38("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 40))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %44, 0; ", 49, " {" NVPTX_NUMBERS_40 "}, %40, %41, %42, %43, accumulate_, %45, %46, %47, %48; }") : NVPTX_REGISTERS_40("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 42))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %46, 0; ", 51, " {" NVPTX_NUMBERS_42 "}, %42, %43, %44, %45, accumulate_, %47, %48, %49, %50; }") : NVPTX_REGISTERS_42("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 44))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %48, 0; ", 53, " {" NVPTX_NUMBERS_44 "}, %44, %45, %46, %47, accumulate_, %49, %50, %51, %52; }") : NVPTX_REGISTERS_44("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 46))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %50, 0; ", 55, " {" NVPTX_NUMBERS_46 "}, %46, %47, %48, %49, accumulate_, %51, %52, %53, %54; }") : NVPTX_REGISTERS_46("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 48))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %52, 0; ", 57, " {" NVPTX_NUMBERS_48 "}, %48, %49, %50, %51, accumulate_, %53, %54, %55, %56; }") : NVPTX_REGISTERS_48("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 50))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %54, 0; ", 59, " {" NVPTX_NUMBERS_50 "}, %50, %51, %52, %53, accumulate_, %55, %56, %57, %58; }") : NVPTX_REGISTERS_50("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 52))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %56, 0; ", 61, " {" NVPTX_NUMBERS_52 "}, %52, %53, %54, %55, accumulate_, %57, %58, %59, %60; }") : NVPTX_REGISTERS_52("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 54))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %58, 0; ", 63, " {" NVPTX_NUMBERS_54 "}, %54, %55, %56, %57, accumulate_, %59, %60, %61, %62; }") : NVPTX_REGISTERS_54("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 56))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %60, 0; ", 65, " {" NVPTX_NUMBERS_56 "}, %56, %57, %58, %59, accumulate_, %61, %62, %63, %64; }") : NVPTX_REGISTERS_56("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 58))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %62, 0; ", 67, " {" NVPTX_NUMBERS_58 "}, %58, %59, %60, %61, accumulate_, %63, %64, %65, %66; }") : NVPTX_REGISTERS_58("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 60))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %64, 0; ", 69, " {" NVPTX_NUMBERS_60 "}, %60, %61, %62, %63, accumulate_, %65, %66, %67, %68; }") : NVPTX_REGISTERS_60("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 62))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %66, 0; ", 71, " {" NVPTX_NUMBERS_62 "}, %62, %63, %64, %65, accumulate_, %67, %68, %69, %70; }") : NVPTX_REGISTERS_62("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::b32_, 64))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %68, 0; ", 73, " {" NVPTX_NUMBERS_64 "}, %64, %65, %66, %67, accumulate_, %69, %70, %71, %72; }") : NVPTX_REGISTERS_64("+r", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 4))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %8, 0; ", 13, " {%0, %1, %2, %3}, %4, %5, %6, %7, accumulate_, %9, %10, %11, %12; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %12, 0; ", 17, " {%0, %1, %2, %3, %4, %5, %6, %7}, %8, %9, %10, %11, accumulate_, %13, %14, %15, %16; }") : "+f"(d_.v_[0]), "+f"(d_.v_[1]), "+f"(d_.v_[2]), "+f"(d_.v_[3]), "+f"(d_.v_[4]), "+f"(d_.v_[5]), "+f"(d_.v_[6]), "+f"(d_.v_[7]) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 12))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %16, 0; ", 21, " {" NVPTX_NUMBERS_12 "}, %12, %13, %14, %15, accumulate_, %17, %18, %19, %20; }") : NVPTX_REGISTERS_12("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 16))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %20, 0; ", 25, " {" NVPTX_NUMBERS_16 "}, %16, %17, %18, %19, accumulate_, %21, %22, %23, %24; }") : NVPTX_REGISTERS_16("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 20))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %24, 0; ", 29, " {" NVPTX_NUMBERS_20 "}, %20, %21, %22, %23, accumulate_, %25, %26, %27, %28; }") : NVPTX_REGISTERS_20("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 24))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %28, 0; ", 33, " {" NVPTX_NUMBERS_24 "}, %24, %25, %26, %27, accumulate_, %29, %30, %31, %32; }") : NVPTX_REGISTERS_24("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 28))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %32, 0; ", 37, " {" NVPTX_NUMBERS_28 "}, %28, %29, %30, %31, accumulate_, %33, %34, %35, %36; }") : NVPTX_REGISTERS_28("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 32))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %36, 0; ", 41, " {" NVPTX_NUMBERS_32 "}, %32, %33, %34, %35, accumulate_, %37, %38, %39, %40; }") : NVPTX_REGISTERS_32("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 36))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %40, 0; ", 45, " {" NVPTX_NUMBERS_36 "}, %36, %37, %38, %39, accumulate_, %41, %42, %43, %44; }") : NVPTX_REGISTERS_36("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 40))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %44, 0; ", 49, " {" NVPTX_NUMBERS_40 "}, %40, %41, %42, %43, accumulate_, %45, %46, %47, %48; }") : NVPTX_REGISTERS_40("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 44))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %48, 0; ", 53, " {" NVPTX_NUMBERS_44 "}, %44, %45, %46, %47, accumulate_, %49, %50, %51, %52; }") : NVPTX_REGISTERS_44("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 48))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %52, 0; ", 57, " {" NVPTX_NUMBERS_48 "}, %48, %49, %50, %51, accumulate_, %53, %54, %55, %56; }") : NVPTX_REGISTERS_48("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 52))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %56, 0; ", 61, " {" NVPTX_NUMBERS_52 "}, %52, %53, %54, %55, accumulate_, %57, %58, %59, %60; }") : NVPTX_REGISTERS_52("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 56))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %60, 0; ", 65, " {" NVPTX_NUMBERS_56 "}, %56, %57, %58, %59, accumulate_, %61, %62, %63, %64; }") : NVPTX_REGISTERS_56("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 60))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %64, 0; ", 69, " {" NVPTX_NUMBERS_60 "}, %60, %61, %62, %63, accumulate_, %65, %66, %67, %68; }") : NVPTX_REGISTERS_60("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 64))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %68, 0; ", 73, " {" NVPTX_NUMBERS_64 "}, %64, %65, %66, %67, accumulate_, %69, %70, %71, %72; }") : NVPTX_REGISTERS_64("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 68))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %72, 0; ", 77, " {" NVPTX_NUMBERS_68 "}, %68, %69, %70, %71, accumulate_, %73, %74, %75, %76; }") : NVPTX_REGISTERS_68("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 72))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %76, 0; ", 81, " {" NVPTX_NUMBERS_72 "}, %72, %73, %74, %75, accumulate_, %77, %78, %79, %80; }") : NVPTX_REGISTERS_72("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 76))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %80, 0; ", 85, " {" NVPTX_NUMBERS_76 "}, %76, %77, %78, %79, accumulate_, %81, %82, %83, %84; }") : NVPTX_REGISTERS_76("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 80))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %84, 0; ", 89, " {" NVPTX_NUMBERS_80 "}, %80, %81, %82, %83, accumulate_, %85, %86, %87, %88; }") : NVPTX_REGISTERS_80("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 84))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %88, 0; ", 93, " {" NVPTX_NUMBERS_84 "}, %84, %85, %86, %87, accumulate_, %89, %90, %91, %92; }") : NVPTX_REGISTERS_84("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 88))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %92, 0; ", 97, " {" NVPTX_NUMBERS_88 "}, %88, %89, %90, %91, accumulate_, %93, %94, %95, %96; }") : NVPTX_REGISTERS_88("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 92))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %96, 0; ", 101, " {" NVPTX_NUMBERS_92 "}, %92, %93, %94, %95, accumulate_, %97, %98, %99, %100; }") : NVPTX_REGISTERS_92("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 96))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %100, 0; ", 105, " {" NVPTX_NUMBERS_96 "}, %96, %97, %98, %99, accumulate_, %101, %102, %103, %104; }") : NVPTX_REGISTERS_96("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 100))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %104, 0; ", 109, " {" NVPTX_NUMBERS_100 "}, %100, %101, %102, %103, accumulate_, %105, %106, %107, %108; }") : NVPTX_REGISTERS_100("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 104))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %108, 0; ", 113, " {" NVPTX_NUMBERS_104 "}, %104, %105, %106, %107, accumulate_, %109, %110, %111, %112; }") : NVPTX_REGISTERS_104("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 108))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %112, 0; ", 117, " {" NVPTX_NUMBERS_108 "}, %108, %109, %110, %111, accumulate_, %113, %114, %115, %116; }") : NVPTX_REGISTERS_108("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 112))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %116, 0; ", 121, " {" NVPTX_NUMBERS_112 "}, %112, %113, %114, %115, accumulate_, %117, %118, %119, %120; }") : NVPTX_REGISTERS_112("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 116))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %120, 0; ", 125, " {" NVPTX_NUMBERS_116 "}, %116, %117, %118, %119, accumulate_, %121, %122, %123, %124; }") : NVPTX_REGISTERS_116("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 120))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %124, 0; ", 129, " {" NVPTX_NUMBERS_120 "}, %120, %121, %122, %123, accumulate_, %125, %126, %127, %128; }") : NVPTX_REGISTERS_120("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 124))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %128, 0; ", 133, " {" NVPTX_NUMBERS_124 "}, %124, %125, %126, %127, accumulate_, %129, %130, %131, %132; }") : NVPTX_REGISTERS_124("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-    if constexpr (D_::is_(Type_::f32_, 128))
-      asm volatile(NVPTX_TEXT("{ .reg .pred accumulate_; setp.ne.b32 accumulate_, %132, 0; ", 137, " {" NVPTX_NUMBERS_128 "}, %128, %129, %130, %131, accumulate_, %133, %134, %135, %136; }") : NVPTX_REGISTERS_128("+f", d_.v_) : "l"(a_desc_.v_[0]), "l"(b_desc_.v_[0]), "r"(metadata_.v_[0]), "n"(Selector_::value_), "r"(accumulate_.v_[0]), "n"(Scale_a_::value_), "n"(Scale_b_::value_), "n"(Transpose_a_::value_), "n"(Transpose_b_::value_), NVPTX_OPCODE : "memory");
-  }
-#endif
 };
-NVPTX_DEVICE wgmma_in_wgmma_ *next_(NVPTX_LAST_wgmma *);
+} // namespace in_wgmma_
+template <> struct Next_<NVPTX_LAST_wgmma> { using type_ = in_wgmma_::of_wgmma_mma_async_sync_aligned_; };
 #undef NVPTX_LAST_wgmma
-#define NVPTX_LAST_wgmma wgmma_in_wgmma_
+#define NVPTX_LAST_wgmma in_wgmma_::of_wgmma_mma_async_sync_aligned_
 } // namespace detail
-
-/// (Closes a group of the products started so far | Orders earlier accesses to registers before the products that
-/// follow | Waits until at most `pending` of the latest groups are still running).
-/// The immediates follow the modifiers: `pending`.
-template <auto... M_,
-          class Variant_ = Call_<wgmma_mnemonic_, Modifiers_<M_...>>>
-NVPTX_FUNCTION typename Chosen_<Variant_, wgmma_in_wgmma_::with_>::type_ wgmma() {
-  return Chosen_<Variant_, wgmma_in_wgmma_::with_>::call_();
-}
-
-/// (Orders earlier accesses to registers before the products that follow | Waits until at most `pending` of the
-/// latest groups are still running). No use of the accumulator `d` moves across it.
-/// The immediates follow the modifiers: `pending`.
-template <auto... M_, class D_,
-          class Variant_ = Call_<wgmma_mnemonic_, Modifiers_<M_...>, D_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, wgmma_in_wgmma_::with_d_>::type_ wgmma(D_ &d_) {
-  return Chosen_<Variant_, wgmma_in_wgmma_::with_d_>::call_(d_);
-}
 
 /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A descriptor
 /// must be the same in all warps, and describe a matrix in shared memory; ordinary writes to that need a
@@ -2547,11 +2687,192 @@ NVPTX_FUNCTION typename Chosen_<Variant_, wgmma_in_wgmma_::with_d_>::type_ wgmma
 /// `d` or `a`. Until the product's group has been waited for, nothing may access `d` or `a`, or write the matrices.
 /// Only products of one shape may share an accumulator without a fence or a wait.
 /// The immediates follow the modifiers: `scale_a`, `scale_b`; or `scale_a`, `scale_b`, `transpose_b`.
-template <auto... M_, class D_, class A_, class B_desc_, class Accumulate_,
-          class Variant_ = Call_<wgmma_mnemonic_, Modifiers_<M_...>, D_, A_, B_desc_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, wgmma_in_wgmma_::with_d_a_b_desc_accumulate_>::type_ wgmma(D_ &d_, const A_ &a_, B_desc_ b_desc_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, wgmma_in_wgmma_::with_d_a_b_desc_accumulate_>::call_(d_, a_, b_desc_, accumulate_);
+template <auto... M_, class D_, class A_, class B_desc_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_wgmma_::of_wgmma_mma_async_sync_aligned_, in_wgmma_::of_wgmma_mma_async_sync_aligned_::with_d_a_b_desc_accumulate_, Single_, List_<D_, A_, B_desc_, Accumulate_>, M_...>::Result_
+wgmma(D_ &d_, const A_ &a_, B_desc_ b_desc_, Accumulate_ accumulate_) {
+  return call_<in_wgmma_::of_wgmma_mma_async_sync_aligned_, Single_, M_...>(d_, a_, b_desc_, accumulate_);
 }
+
+/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A
+/// descriptor must be the same in all warps, and describe a matrix in shared memory; ordinary writes to that need a
+/// `fence.proxy.async` first. A `wgmma.fence` must come before the first product, and after any earlier access to
+/// `d`. Until the product's group has been waited for, nothing may access `d`, or write the matrices. Only products
+/// of one shape may share an accumulator without a fence or a wait.
+/// The immediates follow the modifiers: `scale_a`, `scale_b`; or `scale_a`, `scale_b`, `transpose_a`,
+/// `transpose_b`.
+template <auto... M_, class D_, class A_desc_, class B_desc_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_wgmma_::of_wgmma_mma_async_sync_aligned_, in_wgmma_::of_wgmma_mma_async_sync_aligned_::with_d_a_desc_b_desc_accumulate_, Single_, List_<D_, A_desc_, B_desc_, Accumulate_>, M_...>::Result_
+wgmma(D_ &d_, A_desc_ a_desc_, B_desc_ b_desc_, Accumulate_ accumulate_) {
+  return call_<in_wgmma_::of_wgmma_mma_async_sync_aligned_, Single_, M_...>(d_, a_desc_, b_desc_, accumulate_);
+}
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_wgmma_of_wgmma_mma_async_sp_sync_) && !defined(wgmma)
+#define NVPTX_IN_wgmma_of_wgmma_mma_async_sp_sync_
+namespace nvptx {
+#ifndef NVPTX_LAST_wgmma
+#define NVPTX_LAST_wgmma wgmma_mnemonic_
+NVPTX_MNEMONIC(wgmma, wgmma_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_wgmma_ {
+struct of_wgmma_mma_async_sp_sync_ {
+  using Mnemonic_ = wgmma_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("mma_async", "sp", "sync") };
+  enum {
+    with_d_a_b_desc_metadata_accumulate_,
+    with_d_a_desc_b_desc_metadata_accumulate_,
+  };
+  using Room_ = Tables_<of_wgmma_mma_async_sp_sync_, 199, 22, 13, 16, 8, 12>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(satfinite_or_none_, {""}, {"satfinite"})
+    NVPTX_OPTIONAL(a_regs_, {"a"}, {"regs"})
+    NVPTX_REQUIRED(aligned_, "wgmma needs the modifier aligned", {"aligned"})
+    NVPTX_OPEN(bf16_, {"bf16", {}, Type_::void_})
+    NVPTX_OPEN(e4m3_e5m2_, {"e4m3", {}, Type_::void_}, {"e5m2", {}, Type_::void_})
+    NVPTX_OPEN(f16_, {"f16", {}, Type_::void_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(m64n104k16_to_m64n96k16_,
+      {"m64n104k16", {}, {}, 52}, {"m64n112k16", {}, {}, 56}, {"m64n120k16", {}, {}, 60},
+      {"m64n128k16", {}, {}, 64}, {"m64n136k16", {}, {}, 68}, {"m64n144k16", {}, {}, 72},
+      {"m64n152k16", {}, {}, 76}, {"m64n160k16", {}, {}, 80}, {"m64n168k16", {}, {}, 84},
+      {"m64n16k16", {}, {}, 8}, {"m64n176k16", {}, {}, 88}, {"m64n184k16", {}, {}, 92},
+      {"m64n192k16", {}, {}, 96}, {"m64n200k16", {}, {}, 100}, {"m64n208k16", {}, {}, 104},
+      {"m64n216k16", {}, {}, 108}, {"m64n224k16", {}, {}, 112}, {"m64n232k16", {}, {}, 116},
+      {"m64n240k16", {}, {}, 120}, {"m64n248k16", {}, {}, 124}, {"m64n24k16", {}, {}, 12},
+      {"m64n256k16", {}, {}, 128}, {"m64n32k16", {}, {}, 16}, {"m64n40k16", {}, {}, 20},
+      {"m64n48k16", {}, {}, 24}, {"m64n56k16", {}, {}, 28}, {"m64n64k16", {}, {}, 32},
+      {"m64n72k16", {}, {}, 36}, {"m64n80k16", {}, {}, 40}, {"m64n88k16", {}, {}, 44},
+      {"m64n8k16", {}, {}, 4}, {"m64n96k16", {}, {}, 48})
+    NVPTX_OPEN(m64n104k32_to_m64n96k32_,
+      {"m64n104k32", {}, {}, 26}, {"m64n112k32", {}, {}, 28}, {"m64n120k32", {}, {}, 30},
+      {"m64n128k32", {}, {}, 32}, {"m64n136k32", {}, {}, 34}, {"m64n144k32", {}, {}, 36},
+      {"m64n152k32", {}, {}, 38}, {"m64n160k32", {}, {}, 40}, {"m64n168k32", {}, {}, 42},
+      {"m64n16k32", {}, {}, 4}, {"m64n176k32", {}, {}, 44}, {"m64n184k32", {}, {}, 46},
+      {"m64n192k32", {}, {}, 48}, {"m64n200k32", {}, {}, 50}, {"m64n208k32", {}, {}, 52},
+      {"m64n216k32", {}, {}, 54}, {"m64n224k32", {}, {}, 56}, {"m64n232k32", {}, {}, 58},
+      {"m64n240k32", {}, {}, 60}, {"m64n248k32", {}, {}, 62}, {"m64n24k32", {}, {}, 6},
+      {"m64n256k32", {}, {}, 64}, {"m64n32k32", {}, {}, 8}, {"m64n40k32", {}, {}, 10},
+      {"m64n48k32", {}, {}, 12}, {"m64n56k32", {}, {}, 14}, {"m64n64k32", {}, {}, 16},
+      {"m64n72k32", {}, {}, 18}, {"m64n80k32", {}, {}, 20}, {"m64n88k32", {}, {}, 22},
+      {"m64n8k32", {}, {}, 2}, {"m64n96k32", {}, {}, 24})
+    NVPTX_OPEN(m64n104k32_to_m64n96k32_no2_,
+      {"m64n104k32", {}, {}, 52}, {"m64n112k32", {}, {}, 56}, {"m64n120k32", {}, {}, 60},
+      {"m64n128k32", {}, {}, 64}, {"m64n136k32", {}, {}, 68}, {"m64n144k32", {}, {}, 72},
+      {"m64n152k32", {}, {}, 76}, {"m64n160k32", {}, {}, 80}, {"m64n168k32", {}, {}, 84},
+      {"m64n16k32", {}, {}, 8}, {"m64n176k32", {}, {}, 88}, {"m64n184k32", {}, {}, 92},
+      {"m64n192k32", {}, {}, 96}, {"m64n200k32", {}, {}, 100}, {"m64n208k32", {}, {}, 104},
+      {"m64n216k32", {}, {}, 108}, {"m64n224k32", {}, {}, 112}, {"m64n232k32", {}, {}, 116},
+      {"m64n240k32", {}, {}, 120}, {"m64n248k32", {}, {}, 124}, {"m64n24k32", {}, {}, 12},
+      {"m64n256k32", {}, {}, 128}, {"m64n32k32", {}, {}, 16}, {"m64n40k32", {}, {}, 20},
+      {"m64n48k32", {}, {}, 24}, {"m64n56k32", {}, {}, 28}, {"m64n64k32", {}, {}, 32},
+      {"m64n72k32", {}, {}, 36}, {"m64n80k32", {}, {}, 40}, {"m64n88k32", {}, {}, 44},
+      {"m64n8k32", {}, {}, 4}, {"m64n96k32", {}, {}, 48})
+    NVPTX_OPEN(m64n104k64_to_m64n96k64_,
+      {"m64n104k64", {}, {}, 26}, {"m64n112k64", {}, {}, 28}, {"m64n120k64", {}, {}, 30},
+      {"m64n128k64", {}, {}, 32}, {"m64n136k64", {}, {}, 34}, {"m64n144k64", {}, {}, 36},
+      {"m64n152k64", {}, {}, 38}, {"m64n160k64", {}, {}, 40}, {"m64n168k64", {}, {}, 42},
+      {"m64n16k64", {}, {}, 4}, {"m64n176k64", {}, {}, 44}, {"m64n184k64", {}, {}, 46},
+      {"m64n192k64", {}, {}, 48}, {"m64n200k64", {}, {}, 50}, {"m64n208k64", {}, {}, 52},
+      {"m64n216k64", {}, {}, 54}, {"m64n224k64", {}, {}, 56}, {"m64n232k64", {}, {}, 58},
+      {"m64n240k64", {}, {}, 60}, {"m64n248k64", {}, {}, 62}, {"m64n24k64", {}, {}, 6},
+      {"m64n256k64", {}, {}, 64}, {"m64n32k64", {}, {}, 8}, {"m64n40k64", {}, {}, 10},
+      {"m64n48k64", {}, {}, 12}, {"m64n56k64", {}, {}, 14}, {"m64n64k64", {}, {}, 16},
+      {"m64n72k64", {}, {}, 18}, {"m64n80k64", {}, {}, 20}, {"m64n88k64", {}, {}, 22},
+      {"m64n8k64", {}, {}, 2}, {"m64n96k64", {}, {}, 24})
+    NVPTX_OPEN(m64n104k64_to_m64n96k64_no2_,
+      {"m64n104k64", {}, {}, 52}, {"m64n112k64", {}, {}, 56}, {"m64n120k64", {}, {}, 60},
+      {"m64n128k64", {}, {}, 64}, {"m64n136k64", {}, {}, 68}, {"m64n144k64", {}, {}, 72},
+      {"m64n152k64", {}, {}, 76}, {"m64n160k64", {}, {}, 80}, {"m64n168k64", {}, {}, 84},
+      {"m64n16k64", {}, {}, 8}, {"m64n176k64", {}, {}, 88}, {"m64n184k64", {}, {}, 92},
+      {"m64n192k64", {}, {}, 96}, {"m64n200k64", {}, {}, 100}, {"m64n208k64", {}, {}, 104},
+      {"m64n216k64", {}, {}, 108}, {"m64n224k64", {}, {}, 112}, {"m64n232k64", {}, {}, 116},
+      {"m64n240k64", {}, {}, 120}, {"m64n248k64", {}, {}, 124}, {"m64n24k64", {}, {}, 12},
+      {"m64n256k64", {}, {}, 128}, {"m64n32k64", {}, {}, 16}, {"m64n40k64", {}, {}, 20},
+      {"m64n48k64", {}, {}, 24}, {"m64n56k64", {}, {}, 28}, {"m64n64k64", {}, {}, 32},
+      {"m64n72k64", {}, {}, 36}, {"m64n80k64", {}, {}, 40}, {"m64n88k64", {}, {}, 44},
+      {"m64n8k64", {}, {}, 4}, {"m64n96k64", {}, {}, 48})
+    NVPTX_OPEN(m64n112k64_to_m64n96k64_,
+      {"m64n112k64", {}, {}, 56}, {"m64n128k64", {}, {}, 64}, {"m64n144k64", {}, {}, 72},
+      {"m64n160k64", {}, {}, 80}, {"m64n16k64", {}, {}, 8}, {"m64n176k64", {}, {}, 88},
+      {"m64n192k64", {}, {}, 96}, {"m64n208k64", {}, {}, 104}, {"m64n224k64", {}, {}, 112},
+      {"m64n240k64", {}, {}, 120}, {"m64n24k64", {}, {}, 12}, {"m64n256k64", {}, {}, 128},
+      {"m64n32k64", {}, {}, 16}, {"m64n48k64", {}, {}, 24}, {"m64n64k64", {}, {}, 32},
+      {"m64n80k64", {}, {}, 40}, {"m64n8k64", {}, {}, 4}, {"m64n96k64", {}, {}, 48})
+    NVPTX_REQUIRED(mma_async_, "wgmma needs one of these modifiers: commit_group, fence, mma_async or wait_group", {"mma_async"})
+    NVPTX_OPEN(s32_, {"s32", {}, Type_::s32_})
+    NVPTX_OPEN(s8_, {"s8", {}, Type_::void_})
+    NVPTX_OPEN(s8_u8_, {"s8", {}, Type_::void_}, {"u8", PTX84_, Type_::void_})
+    NVPTX_OPEN(s8_u8_no2_, {"s8", PTX84_, Type_::void_}, {"u8", {}, Type_::void_})
+    NVPTX_REQUIRED(sp_, "wgmma.mma_async needs the modifier sp", {"sp"})
+    NVPTX_REQUIRED(sync_, "wgmma needs the modifier sync", {"sync"})
+    NVPTX_OPEN(tf32_, {"tf32", {}, Type_::void_})
+    NVPTX_OPEN(u8_, {"u8", {}, Type_::void_})
+    NVPTX_OPERAND(data_a_b32_4_, "the operand a of wgmma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::b32_, 4, {}, second_type_)
+    NVPTX_OPERAND(data_a_desc_b64_, "the operand a_desc of wgmma must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(data_accumulate_pred_, "the operand accumulate of wgmma must be of pred; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::pred_, 1)
+    NVPTX_OPERAND(data_b_desc_b64_, "the operand b_desc of wgmma must be of b64; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b64_, 1)
+    NVPTX_OPERAND(updated_d_b32_, "the operand d of wgmma must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      updated_, Type_::b32_, first_length_, {}, first_type_)
+    NVPTX_OPERAND(updated_d_, "the operand d of wgmma must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      updated_, first_type_, first_length_)
+    NVPTX_OPERAND(data_metadata_b32_, "the operand metadata of wgmma must be of b32; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1)
+    NVPTX_IMMEDIATE(immediate_scale_a_, "the immediate scale_a of wgmma must be -1 or 1, as a template argument",
+      immediate_list_, -1, 1)
+    NVPTX_IMMEDIATE(immediate_scale_b_, "the immediate scale_b of wgmma must be -1 or 1, as a template argument",
+      immediate_list_, -1, 1)
+    NVPTX_IMMEDIATE(immediate_selector_, "the immediate selector of wgmma must be from 0 to 0, as a template argument",
+      immediate_range_, 0, 0, 1)
+    NVPTX_IMMEDIATE(immediate_selector_no2_, "the immediate selector of wgmma must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_transpose_a_, "the immediate transpose_a of wgmma must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_IMMEDIATE(immediate_transpose_b_, "the immediate transpose_b of wgmma must be from 0 to 1, as a template argument",
+      immediate_range_, 0, 1, 1)
+    NVPTX_PARAMETERS(with_d_a_b_desc_metadata_accumulate_, "wgmma with these modifiers takes the operands (d, a, b_desc, metadata, accumulate), and its immediates as template arguments")
+    NVPTX_PARAMETERS(with_d_a_desc_b_desc_metadata_accumulate_, "wgmma with these modifiers takes the operands (d, a_desc, b_desc, metadata, accumulate), and its immediates as template arguments")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "wgmma has several variants for this call; choose one with the modifiers a, regs")
+
+    syntax_.line_({SM90A_PTX82_, {mma_async_, sp_, sync_, aligned_, m64n104k16_to_m64n96k16_, f32_, tf32_, tf32_}});
+    syntax_.head_ = "wgmma";
+    syntax_.form_({with_d_a_b_desc_metadata_accumulate_, asm_d_a_b_desc_metadata_accumulate_selector_scale_a_scale_b_, {updated_d_, data_a_b32_4_, data_b_desc_b64_, data_metadata_b32_, data_accumulate_pred_, immediate_selector_no2_, immediate_scale_a_, immediate_scale_b_}, a_regs_});
+    syntax_.form_({with_d_a_desc_b_desc_metadata_accumulate_, asm_d_a_desc_b_desc_metadata_accumulate_selector_scale_a_scale_b_, {updated_d_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_b32_, data_accumulate_pred_, immediate_selector_no2_, immediate_scale_a_, immediate_scale_b_}});
+
+    syntax_.line_({SM90A_PTX82_, {mma_async_, sp_, sync_, aligned_, m64n104k32_to_m64n96k32_, f16_, f16_, f16_}});
+    syntax_.form_({with_d_a_b_desc_metadata_accumulate_, asm_d_a_b_desc_metadata_accumulate_selector_scale_a_scale_b_transpose_b_, {updated_d_b32_, data_a_b32_4_, data_b_desc_b64_, data_metadata_b32_, data_accumulate_pred_, immediate_selector_no2_, immediate_scale_a_, immediate_scale_b_, immediate_transpose_b_}, a_regs_});
+    syntax_.form_({with_d_a_desc_b_desc_metadata_accumulate_, asm_d_a_desc_b_desc_metadata_accumulate_selector_scale_a_scale_b_transpose_a_transpose_b_, {updated_d_b32_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_b32_, data_accumulate_pred_, immediate_selector_no2_, immediate_scale_a_, immediate_scale_b_, immediate_transpose_a_, immediate_transpose_b_}});
+
+    syntax_.line_({SM90A_PTX82_, {mma_async_, sp_, sync_, aligned_, m64n104k32_to_m64n96k32_no2_, f32_, bf16_, bf16_}});
+    syntax_.line_({SM90A_PTX82_, {mma_async_, sp_, sync_, aligned_, m64n104k32_to_m64n96k32_no2_, f32_, f16_, f16_}});
+    syntax_.form_({with_d_a_b_desc_metadata_accumulate_, asm_d_a_b_desc_metadata_accumulate_selector_scale_a_scale_b_transpose_b_, {updated_d_, data_a_b32_4_, data_b_desc_b64_, data_metadata_b32_, data_accumulate_pred_, immediate_selector_no2_, immediate_scale_a_, immediate_scale_b_, immediate_transpose_b_}, a_regs_});
+    syntax_.form_({with_d_a_desc_b_desc_metadata_accumulate_, asm_d_a_desc_b_desc_metadata_accumulate_selector_scale_a_scale_b_transpose_a_transpose_b_, {updated_d_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_b32_, data_accumulate_pred_, immediate_selector_no2_, immediate_scale_a_, immediate_scale_b_, immediate_transpose_a_, immediate_transpose_b_}});
+
+    syntax_.line_({SM90A_PTX82_, {mma_async_, sp_, sync_, aligned_, m64n104k64_to_m64n96k64_, f16_, e4m3_e5m2_, e4m3_e5m2_}});
+    syntax_.form_({with_d_a_b_desc_metadata_accumulate_, asm_d_a_b_desc_metadata_accumulate_selector_scale_a_scale_b_, {updated_d_b32_, data_a_b32_4_, data_b_desc_b64_, data_metadata_b32_, data_accumulate_pred_, immediate_selector_, immediate_scale_a_, immediate_scale_b_}, a_regs_});
+    syntax_.form_({with_d_a_desc_b_desc_metadata_accumulate_, asm_d_a_desc_b_desc_metadata_accumulate_selector_scale_a_scale_b_, {updated_d_b32_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_b32_, data_accumulate_pred_, immediate_selector_, immediate_scale_a_, immediate_scale_b_}});
+
+    syntax_.line_({SM90A_PTX82_, {mma_async_, sp_, sync_, aligned_, m64n104k64_to_m64n96k64_no2_, f32_, e4m3_e5m2_, e4m3_e5m2_}});
+    syntax_.form_({with_d_a_b_desc_metadata_accumulate_, asm_d_a_b_desc_metadata_accumulate_selector_scale_a_scale_b_, {updated_d_, data_a_b32_4_, data_b_desc_b64_, data_metadata_b32_, data_accumulate_pred_, immediate_selector_, immediate_scale_a_, immediate_scale_b_}, a_regs_});
+    syntax_.form_({with_d_a_desc_b_desc_metadata_accumulate_, asm_d_a_desc_b_desc_metadata_accumulate_selector_scale_a_scale_b_, {updated_d_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_b32_, data_accumulate_pred_, immediate_selector_, immediate_scale_a_, immediate_scale_b_}});
+
+    syntax_.line_({SM90A_PTX82_, {mma_async_, sp_, sync_, aligned_, m64n112k64_to_m64n96k64_, satfinite_or_none_, s32_, s8_, s8_u8_}});
+    syntax_.line_({SM90A_PTX82_, {mma_async_, sp_, sync_, aligned_, m64n112k64_to_m64n96k64_, satfinite_or_none_, s32_, u8_, s8_u8_no2_}});
+    syntax_.form_({with_d_a_b_desc_metadata_accumulate_, asm_d_a_b_desc_metadata_accumulate_selector_, {updated_d_, data_a_b32_4_, data_b_desc_b64_, data_metadata_b32_, data_accumulate_pred_, immediate_selector_}, a_regs_});
+    syntax_.form_({with_d_a_desc_b_desc_metadata_accumulate_, asm_d_a_desc_b_desc_metadata_accumulate_selector_, {updated_d_, data_a_desc_b64_, data_b_desc_b64_, data_metadata_b32_, data_accumulate_pred_, immediate_selector_}});
+  }
+};
+} // namespace in_wgmma_
+template <> struct Next_<NVPTX_LAST_wgmma> { using type_ = in_wgmma_::of_wgmma_mma_async_sp_sync_; };
+#undef NVPTX_LAST_wgmma
+#define NVPTX_LAST_wgmma in_wgmma_::of_wgmma_mma_async_sp_sync_
+} // namespace detail
 
 /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A in `a` and B described by `b_desc`. A holds only
 /// the half of its elements that `metadata` marks as non-zero, and `selector` says which threads give the metadata.
@@ -2562,23 +2883,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, wgmma_in_wgmma_::with_d_a_b_desc_accum
 /// are used must be `0b0100` or `0b1110`.
 /// The immediates follow the modifiers: `selector`; or `selector`, `scale_a`, `scale_b`; or `selector`, `scale_a`,
 /// `scale_b`, `transpose_b`.
-template <auto... M_, class D_, class A_, class B_desc_, class Metadata_, class Accumulate_,
-          class Variant_ = Call_<wgmma_mnemonic_, Modifiers_<M_...>, D_, A_, B_desc_, Metadata_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, wgmma_in_wgmma_::with_d_a_b_desc_metadata_accumulate_>::type_ wgmma(D_ &d_, const A_ &a_, B_desc_ b_desc_, Metadata_ metadata_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, wgmma_in_wgmma_::with_d_a_b_desc_metadata_accumulate_>::call_(d_, a_, b_desc_, metadata_, accumulate_);
-}
-
-/// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A
-/// descriptor must be the same in all warps, and describe a matrix in shared memory; ordinary writes to that need a
-/// `fence.proxy.async` first. A `wgmma.fence` must come before the first product, and after any earlier access to
-/// `d`. Until the product's group has been waited for, nothing may access `d`, or write the matrices. Only products
-/// of one shape may share an accumulator without a fence or a wait.
-/// The immediates follow the modifiers: `scale_a`, `scale_b`; or `scale_a`, `scale_b`, `transpose_a`,
-/// `transpose_b`.
-template <auto... M_, class D_, class A_desc_, class B_desc_, class Accumulate_,
-          class Variant_ = Call_<wgmma_mnemonic_, Modifiers_<M_...>, D_, A_desc_, B_desc_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, wgmma_in_wgmma_::with_d_a_desc_b_desc_accumulate_>::type_ wgmma(D_ &d_, A_desc_ a_desc_, B_desc_ b_desc_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, wgmma_in_wgmma_::with_d_a_desc_b_desc_accumulate_>::call_(d_, a_desc_, b_desc_, accumulate_);
+template <auto... M_, class D_, class A_, class B_desc_, class Metadata_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_wgmma_::of_wgmma_mma_async_sp_sync_, in_wgmma_::of_wgmma_mma_async_sp_sync_::with_d_a_b_desc_metadata_accumulate_, Single_, List_<D_, A_, B_desc_, Metadata_, Accumulate_>, M_...>::Result_
+wgmma(D_ &d_, const A_ &a_, B_desc_ b_desc_, Metadata_ metadata_, Accumulate_ accumulate_) {
+  return call_<in_wgmma_::of_wgmma_mma_async_sp_sync_, Single_, M_...>(d_, a_, b_desc_, metadata_, accumulate_);
 }
 
 /// Starts `d` = A × B, plus the old `d` if `accumulate`, with A and B described by `a_desc` and `b_desc`. A holds
@@ -2590,10 +2898,10 @@ NVPTX_FUNCTION typename Chosen_<Variant_, wgmma_in_wgmma_::with_d_a_desc_b_desc_
 /// are used must be `0b0100` or `0b1110`.
 /// The immediates follow the modifiers: `selector`; or `selector`, `scale_a`, `scale_b`; or `selector`, `scale_a`,
 /// `scale_b`, `transpose_a`, `transpose_b`.
-template <auto... M_, class D_, class A_desc_, class B_desc_, class Metadata_, class Accumulate_,
-          class Variant_ = Call_<wgmma_mnemonic_, Modifiers_<M_...>, D_, A_desc_, B_desc_, Metadata_, Accumulate_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, wgmma_in_wgmma_::with_d_a_desc_b_desc_metadata_accumulate_>::type_ wgmma(D_ &d_, A_desc_ a_desc_, B_desc_ b_desc_, Metadata_ metadata_, Accumulate_ accumulate_) {
-  return Chosen_<Variant_, wgmma_in_wgmma_::with_d_a_desc_b_desc_metadata_accumulate_>::call_(d_, a_desc_, b_desc_, metadata_, accumulate_);
+template <auto... M_, class D_, class A_desc_, class B_desc_, class Metadata_, class Accumulate_>
+NVPTX_FUNCTION typename Function_<in_wgmma_::of_wgmma_mma_async_sp_sync_, in_wgmma_::of_wgmma_mma_async_sp_sync_::with_d_a_desc_b_desc_metadata_accumulate_, Single_, List_<D_, A_desc_, B_desc_, Metadata_, Accumulate_>, M_...>::Result_
+wgmma(D_ &d_, A_desc_ a_desc_, B_desc_ b_desc_, Metadata_ metadata_, Accumulate_ accumulate_) {
+  return call_<in_wgmma_::of_wgmma_mma_async_sp_sync_, Single_, M_...>(d_, a_desc_, b_desc_, metadata_, accumulate_);
 }
 } // namespace nvptx
 #endif

@@ -3,13 +3,239 @@
 // Matrix products on tensor cores, by a whole warp. Each thread holds an opaque fragment of each matrix: load A, B
 // and C, multiply, and store D. Narrow elements are packed into 32-bit words. `stride` counts elements from one
 // row, or column, to the next; without it they follow one another.
-// Each mnemonic has its syntax, which detail/calls.hpp explains, then its statements, and then the functions to call.
+// The statements come first. Then each block has its syntax, which detail/calls.hpp explains, and the functions to call.
 #ifndef NVPTX_FAMILY_WMMA_HPP
 #define NVPTX_FAMILY_WMMA_HPP
 #include "detail/shared.hpp"
 
-#if NVPTX_ON_GPU && !defined(NVPTX_BLOCK_wmma_in_wmma_) && !defined(wmma)
-#define NVPTX_BLOCK_wmma_in_wmma_
+#if NVPTX_ON_GPU
+namespace nvptx::detail::in_wmma_ {
+#ifndef NVPTX_IN_wmma_
+#define NVPTX_IN_wmma_
+enum {
+  NVPTX_NEED(ANY_UNTIL_PTX65),
+  NVPTX_NEED(PTX78),
+  NVPTX_NEED(SM70_PTX63),
+  NVPTX_NEED(SM72_PTX63),
+  NVPTX_NEED(SM75_PTX63),
+  NVPTX_NEED(SM80_PTX70),
+  NVPTX_NEED(SM80_PTX71),
+};
+template <Need_ Lacks_, class Call_> NVPTX_FUNCTION void refuse_(Unmet_<Lacks_>, Call_) {
+  NVPTX_REFUSE_WITHOUT(ANY_UNTIL_PTX65)
+  NVPTX_REFUSE_WITHOUT(PTX78)
+  NVPTX_REFUSE_WITHOUT(SM70_PTX63)
+  NVPTX_REFUSE_WITHOUT(SM72_PTX63)
+  NVPTX_REFUSE_WITHOUT(SM75_PTX63)
+  NVPTX_REFUSE_WITHOUT(SM80_PTX70)
+  NVPTX_REFUSE_WITHOUT(SM80_PTX71)
+}
+enum {
+  asm_addr_fragment_,
+  asm_addr_fragment_stride_,
+  asm_d_a_b_c_,
+  asm_d_a_b_c_no2_,
+  asm_d_a_b_c_no3_,
+  asm_d_a_b_c_no4_,
+  asm_fragment_addr_,
+  asm_fragment_addr_stride_,
+  asm_fragment_addr_no2_,
+  asm_fragment_addr_stride_no2_,
+};
+#endif
+
+#if (NVPTX_MAY(SM70_PTX63)) && !defined(NVPTX_IN_wmma_asm_addr_fragment_)
+#define NVPTX_IN_wmma_asm_addr_fragment_
+template <class Call_, class Addr_, class Fragment_>
+NVPTX_FUNCTION void run_(Statement_<asm_addr_fragment_>, Call_, Addr_ &addr_, Fragment_ &fragment_) {
+  if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "r"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "r"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), "r"(fragment_.v_[4]), "r"(fragment_.v_[5]), "r"(fragment_.v_[6]), "r"(fragment_.v_[7]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "r"(addr_.v_[0]), "f"(fragment_.v_[0]), "f"(fragment_.v_[1]), "f"(fragment_.v_[2]), "f"(fragment_.v_[3]), "f"(fragment_.v_[4]), "f"(fragment_.v_[5]), "f"(fragment_.v_[6]), "f"(fragment_.v_[7]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(addr_.v_[0]), "d"(fragment_.v_[0]), "d"(fragment_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "l"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), "r"(fragment_.v_[4]), "r"(fragment_.v_[5]), "r"(fragment_.v_[6]), "r"(fragment_.v_[7]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "l"(addr_.v_[0]), "f"(fragment_.v_[0]), "f"(fragment_.v_[1]), "f"(fragment_.v_[2]), "f"(fragment_.v_[3]), "f"(fragment_.v_[4]), "f"(fragment_.v_[5]), "f"(fragment_.v_[6]), "f"(fragment_.v_[7]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "d"(fragment_.v_[0]), "d"(fragment_.v_[1]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM70_PTX63)) && !defined(NVPTX_IN_wmma_asm_addr_fragment_stride_)
+#define NVPTX_IN_wmma_asm_addr_fragment_stride_
+template <class Call_, class Addr_, class Fragment_, class Stride_>
+NVPTX_FUNCTION void run_(Statement_<asm_addr_fragment_stride_>, Call_, Addr_ &addr_, Fragment_ &fragment_, Stride_ &stride_) {
+  if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "r"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "r"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "r"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), "r"(fragment_.v_[4]), "r"(fragment_.v_[5]), "r"(fragment_.v_[6]), "r"(fragment_.v_[7]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "r"(addr_.v_[0]), "f"(fragment_.v_[0]), "f"(fragment_.v_[1]), "f"(fragment_.v_[2]), "f"(fragment_.v_[3]), "f"(fragment_.v_[4]), "f"(fragment_.v_[5]), "f"(fragment_.v_[6]), "f"(fragment_.v_[7]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "r"(addr_.v_[0]), "d"(fragment_.v_[0]), "d"(fragment_.v_[1]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "l"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), "r"(fragment_.v_[4]), "r"(fragment_.v_[5]), "r"(fragment_.v_[6]), "r"(fragment_.v_[7]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "l"(addr_.v_[0]), "f"(fragment_.v_[0]), "f"(fragment_.v_[1]), "f"(fragment_.v_[2]), "f"(fragment_.v_[3]), "f"(fragment_.v_[4]), "f"(fragment_.v_[5]), "f"(fragment_.v_[6]), "f"(fragment_.v_[7]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "d"(fragment_.v_[0]), "d"(fragment_.v_[1]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM70_PTX63)) && !defined(NVPTX_IN_wmma_asm_d_a_b_c_)
+#define NVPTX_IN_wmma_asm_d_a_b_c_
+template <class Call_, class D_, class A_, class B_, class C_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_c_>, Call_, D_ &d_, A_ &a_, B_ &b_, C_ &c_) {
+  if constexpr (D_::is_(Type_::b32_, 4) && A_::is_(Type_::b32_, 8) && B_::is_(Type_::b32_, 8) && C_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 24, " {%0, %1, %2, %3}, {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19}, {%20, %21, %22, %23};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]), "=r"(d_.v_[2]), "=r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(a_.v_[4]), "r"(a_.v_[5]), "r"(a_.v_[6]), "r"(a_.v_[7]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "r"(b_.v_[4]), "r"(b_.v_[5]), "r"(b_.v_[6]), "r"(b_.v_[7]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), NVPTX_OPCODE);
+  if constexpr (D_::is_(Type_::b32_, 4) && A_::is_(Type_::b32_, 8) && B_::is_(Type_::b32_, 8) && C_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 28, " {%0, %1, %2, %3}, {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19}, {%20, %21, %22, %23, %24, %25, %26, %27};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]), "=r"(d_.v_[2]), "=r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(a_.v_[4]), "r"(a_.v_[5]), "r"(a_.v_[6]), "r"(a_.v_[7]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "r"(b_.v_[4]), "r"(b_.v_[5]), "r"(b_.v_[6]), "r"(b_.v_[7]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), "f"(c_.v_[4]), "f"(c_.v_[5]), "f"(c_.v_[6]), "f"(c_.v_[7]), NVPTX_OPCODE);
+  if constexpr (D_::is_(Type_::b32_, 8) && A_::is_(Type_::b32_, 2) && B_::is_(Type_::b32_, 2) && C_::is_(Type_::b32_, 8))
+    asm volatile(NVPTX_TEXT("", 20, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9}, {%10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]), "=r"(d_.v_[2]), "=r"(d_.v_[3]), "=r"(d_.v_[4]), "=r"(d_.v_[5]), "=r"(d_.v_[6]), "=r"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), "r"(c_.v_[4]), "r"(c_.v_[5]), "r"(c_.v_[6]), "r"(c_.v_[7]), NVPTX_OPCODE);
+  if constexpr (D_::is_(Type_::f32_, 8) && A_::is_(Type_::b32_, 2) && B_::is_(Type_::b32_, 8) && C_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 26, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13, %14, %15, %16, %17}, {%18, %19, %20, %21, %22, %23, %24, %25};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]), "=f"(d_.v_[4]), "=f"(d_.v_[5]), "=f"(d_.v_[6]), "=f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "r"(b_.v_[4]), "r"(b_.v_[5]), "r"(b_.v_[6]), "r"(b_.v_[7]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), "f"(c_.v_[4]), "f"(c_.v_[5]), "f"(c_.v_[6]), "f"(c_.v_[7]), NVPTX_OPCODE);
+  if constexpr (D_::is_(Type_::f32_, 8) && A_::is_(Type_::b32_, 4) && B_::is_(Type_::b32_, 4) && C_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 24, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]), "=f"(d_.v_[4]), "=f"(d_.v_[5]), "=f"(d_.v_[6]), "=f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), "f"(c_.v_[4]), "f"(c_.v_[5]), "f"(c_.v_[6]), "f"(c_.v_[7]), NVPTX_OPCODE);
+  if constexpr (D_::is_(Type_::f32_, 8) && A_::is_(Type_::b32_, 8) && B_::is_(Type_::b32_, 2) && C_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 26, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11, %12, %13, %14, %15}, {%16, %17}, {%18, %19, %20, %21, %22, %23, %24, %25};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]), "=f"(d_.v_[4]), "=f"(d_.v_[5]), "=f"(d_.v_[6]), "=f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(a_.v_[4]), "r"(a_.v_[5]), "r"(a_.v_[6]), "r"(a_.v_[7]), "r"(b_.v_[0]), "r"(b_.v_[1]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), "f"(c_.v_[4]), "f"(c_.v_[5]), "f"(c_.v_[6]), "f"(c_.v_[7]), NVPTX_OPCODE);
+  if constexpr (D_::is_(Type_::f32_, 8) && A_::is_(Type_::b32_, 8) && B_::is_(Type_::b32_, 8) && C_::is_(Type_::b32_, 4))
+    asm volatile(NVPTX_TEXT("", 28, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11, %12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23}, {%24, %25, %26, %27};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]), "=f"(d_.v_[4]), "=f"(d_.v_[5]), "=f"(d_.v_[6]), "=f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(a_.v_[4]), "r"(a_.v_[5]), "r"(a_.v_[6]), "r"(a_.v_[7]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "r"(b_.v_[4]), "r"(b_.v_[5]), "r"(b_.v_[6]), "r"(b_.v_[7]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), NVPTX_OPCODE);
+  if constexpr (D_::is_(Type_::f32_, 8) && A_::is_(Type_::b32_, 8) && B_::is_(Type_::b32_, 8) && C_::is_(Type_::f32_, 8))
+    asm volatile(NVPTX_TEXT("", 32, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11, %12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23}, {%24, %25, %26, %27, %28, %29, %30, %31};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]), "=f"(d_.v_[4]), "=f"(d_.v_[5]), "=f"(d_.v_[6]), "=f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(a_.v_[4]), "r"(a_.v_[5]), "r"(a_.v_[6]), "r"(a_.v_[7]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "r"(b_.v_[4]), "r"(b_.v_[5]), "r"(b_.v_[6]), "r"(b_.v_[7]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), "f"(c_.v_[4]), "f"(c_.v_[5]), "f"(c_.v_[6]), "f"(c_.v_[7]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM72_PTX63)) && !defined(NVPTX_IN_wmma_asm_d_a_b_c_no2_)
+#define NVPTX_IN_wmma_asm_d_a_b_c_no2_
+template <class Call_, class D_, class A_, class B_, class C_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_c_no2_>, Call_, D_ &d_, A_ &a_, B_ &b_, C_ &c_) {
+  asm volatile(NVPTX_TEXT("", 21, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, {%12}, {%13, %14, %15, %16, %17, %18, %19, %20};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]), "=r"(d_.v_[2]), "=r"(d_.v_[3]), "=r"(d_.v_[4]), "=r"(d_.v_[5]), "=r"(d_.v_[6]), "=r"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(b_.v_[0]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), "r"(c_.v_[4]), "r"(c_.v_[5]), "r"(c_.v_[6]), "r"(c_.v_[7]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM72_PTX63)) && !defined(NVPTX_IN_wmma_asm_d_a_b_c_no3_)
+#define NVPTX_IN_wmma_asm_d_a_b_c_no3_
+template <class Call_, class D_, class A_, class B_, class C_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_c_no3_>, Call_, D_ &d_, A_ &a_, B_ &b_, C_ &c_) {
+  asm volatile(NVPTX_TEXT("", 21, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8}, {%9, %10, %11, %12}, {%13, %14, %15, %16, %17, %18, %19, %20};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]), "=r"(d_.v_[2]), "=r"(d_.v_[3]), "=r"(d_.v_[4]), "=r"(d_.v_[5]), "=r"(d_.v_[6]), "=r"(d_.v_[7]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), "r"(c_.v_[4]), "r"(c_.v_[5]), "r"(c_.v_[6]), "r"(c_.v_[7]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM75_PTX63)) && !defined(NVPTX_IN_wmma_asm_d_a_b_c_no4_)
+#define NVPTX_IN_wmma_asm_d_a_b_c_no4_
+template <class Call_, class D_, class A_, class B_, class C_>
+NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_c_no4_>, Call_, D_ &d_, A_ &a_, B_ &b_, C_ &c_) {
+  if constexpr (D_::is_(Type_::b32_, 2))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, {%2}, {%3}, {%4, %5};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "r"(c_.v_[1]), NVPTX_OPCODE);
+  if constexpr (D_::is_(Type_::f64_, 2))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, {%2}, {%3}, {%4, %5};") : "=d"(d_.v_[0]), "=d"(d_.v_[1]) : "d"(a_.v_[0]), "d"(b_.v_[0]), "d"(c_.v_[0]), "d"(c_.v_[1]), NVPTX_OPCODE);
+}
+#endif
+
+#if (NVPTX_MAY(SM70_PTX63)) && !defined(NVPTX_IN_wmma_asm_fragment_addr_)
+#define NVPTX_IN_wmma_asm_fragment_addr_
+template <class Call_, class Fragment_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_fragment_addr_>, Call_, Fragment_ &fragment_, Addr_ &addr_) {
+  if constexpr (Fragment_::is_(Type_::b32_, 2) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::b32_, 2) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::b32_, 4) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::b32_, 4) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::b32_, 8) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]), "=r"(fragment_.v_[4]), "=r"(fragment_.v_[5]), "=r"(fragment_.v_[6]), "=r"(fragment_.v_[7]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::b32_, 8) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]), "=r"(fragment_.v_[4]), "=r"(fragment_.v_[5]), "=r"(fragment_.v_[6]), "=r"(fragment_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::f32_, 8) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=f"(fragment_.v_[0]), "=f"(fragment_.v_[1]), "=f"(fragment_.v_[2]), "=f"(fragment_.v_[3]), "=f"(fragment_.v_[4]), "=f"(fragment_.v_[5]), "=f"(fragment_.v_[6]), "=f"(fragment_.v_[7]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::f32_, 8) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=f"(fragment_.v_[0]), "=f"(fragment_.v_[1]), "=f"(fragment_.v_[2]), "=f"(fragment_.v_[3]), "=f"(fragment_.v_[4]), "=f"(fragment_.v_[5]), "=f"(fragment_.v_[6]), "=f"(fragment_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::f64_, 2) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=d"(fragment_.v_[0]), "=d"(fragment_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::f64_, 2) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=d"(fragment_.v_[0]), "=d"(fragment_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM70_PTX63)) && !defined(NVPTX_IN_wmma_asm_fragment_addr_stride_)
+#define NVPTX_IN_wmma_asm_fragment_addr_stride_
+template <class Call_, class Fragment_, class Addr_, class Stride_>
+NVPTX_FUNCTION void run_(Statement_<asm_fragment_addr_stride_>, Call_, Fragment_ &fragment_, Addr_ &addr_, Stride_ &stride_) {
+  if constexpr (Fragment_::is_(Type_::b32_, 2) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]) : "r"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::b32_, 2) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]) : "l"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::b32_, 4) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]) : "r"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::b32_, 4) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]) : "l"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::b32_, 8) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]), "=r"(fragment_.v_[4]), "=r"(fragment_.v_[5]), "=r"(fragment_.v_[6]), "=r"(fragment_.v_[7]) : "r"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::b32_, 8) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]), "=r"(fragment_.v_[4]), "=r"(fragment_.v_[5]), "=r"(fragment_.v_[6]), "=r"(fragment_.v_[7]) : "l"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::f32_, 8) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=f"(fragment_.v_[0]), "=f"(fragment_.v_[1]), "=f"(fragment_.v_[2]), "=f"(fragment_.v_[3]), "=f"(fragment_.v_[4]), "=f"(fragment_.v_[5]), "=f"(fragment_.v_[6]), "=f"(fragment_.v_[7]) : "r"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::f32_, 8) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=f"(fragment_.v_[0]), "=f"(fragment_.v_[1]), "=f"(fragment_.v_[2]), "=f"(fragment_.v_[3]), "=f"(fragment_.v_[4]), "=f"(fragment_.v_[5]), "=f"(fragment_.v_[6]), "=f"(fragment_.v_[7]) : "l"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::f64_, 2) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=d"(fragment_.v_[0]), "=d"(fragment_.v_[1]) : "r"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::f64_, 2) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=d"(fragment_.v_[0]), "=d"(fragment_.v_[1]) : "l"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM72_PTX63)) && !defined(NVPTX_IN_wmma_asm_fragment_addr_no2_)
+#define NVPTX_IN_wmma_asm_fragment_addr_no2_
+template <class Call_, class Fragment_, class Addr_>
+NVPTX_FUNCTION void run_(Statement_<asm_fragment_addr_no2_>, Call_, Fragment_ &fragment_, Addr_ &addr_) {
+  if constexpr (Fragment_::is_(Type_::b32_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " {%0}, [%1];") : "=r"(fragment_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::b32_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " {%0}, [%1];") : "=r"(fragment_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::f64_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 2, " {%0}, [%1];") : "=d"(fragment_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::f64_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 2, " {%0}, [%1];") : "=d"(fragment_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+
+#if (NVPTX_MAY(SM72_PTX63)) && !defined(NVPTX_IN_wmma_asm_fragment_addr_stride_no2_)
+#define NVPTX_IN_wmma_asm_fragment_addr_stride_no2_
+template <class Call_, class Fragment_, class Addr_, class Stride_>
+NVPTX_FUNCTION void run_(Statement_<asm_fragment_addr_stride_no2_>, Call_, Fragment_ &fragment_, Addr_ &addr_, Stride_ &stride_) {
+  if constexpr (Fragment_::is_(Type_::b32_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " {%0}, [%1], %2;") : "=r"(fragment_.v_[0]) : "r"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::b32_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " {%0}, [%1], %2;") : "=r"(fragment_.v_[0]) : "l"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::f64_) && Addr_::is_(Type_::b32_))
+    asm volatile(NVPTX_TEXT("", 3, " {%0}, [%1], %2;") : "=d"(fragment_.v_[0]) : "r"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+  if constexpr (Fragment_::is_(Type_::f64_) && Addr_::is_(Type_::b64_))
+    asm volatile(NVPTX_TEXT("", 3, " {%0}, [%1], %2;") : "=d"(fragment_.v_[0]) : "l"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+}
+#endif
+} // namespace nvptx::detail::in_wmma_
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_wmma_of_wmma_sync_aligned_) && !defined(wmma)
+#define NVPTX_IN_wmma_of_wmma_sync_aligned_
 namespace nvptx {
 #ifndef NVPTX_LAST_wmma
 #define NVPTX_LAST_wmma wmma_mnemonic_
@@ -17,650 +243,455 @@ NVPTX_MNEMONIC(wmma, wmma_mnemonic_, false)
 #endif
 
 namespace detail {
-struct wmma_in_wmma_ {
-  enum Function_ : int {
+namespace in_wmma_ {
+struct of_wmma_sync_aligned_ {
+  using Mnemonic_ = wmma_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("sync", "aligned") };
+  enum {
     with_a_b_c_,
-    with_addr_,
     with_addr_fragment_,
     with_addr_fragment_stride_,
-    with_addr_stride_,
     with_d_a_b_c_,
-    with_fragment_addr_,
-    with_fragment_addr_stride_,
   };
-  enum {
-    asm_addr_fragment_,
-    asm_addr_fragment_stride_,
-    asm_d_a_b_c_,
-    asm_d_a_b_c_no2_,
-    asm_d_a_b_c_no3_,
-    asm_d_a_b_c_no4_,
-    asm_fragment_addr_,
-    asm_fragment_addr_stride_,
-    asm_fragment_addr_no2_,
-    asm_fragment_addr_stride_no2_,
-  };
-
-  using Storage_ = Tables_<74, 51, 48, 43, 70, 621>;
-  template <class Builder_> static NVPTX_CONSTEXPR void describe_(Builder_ &builder_) {
-    NVPTX_SLOT(rm_to_rz_or_none_, by_name_,
+  using Room_ = Tables_<of_wmma_sync_aligned_, 51, 37, 30, 0, 24, 30>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(rm_to_rz_or_none_,
       {""}, {"rm"}, {"rn"},
       {"rp"}, {"rz"})
-    NVPTX_SLOT(satfinite_or_none_, by_name_, {""}, {"satfinite"})
-    NVPTX_SLOT(satfinite_or_none_no2_, by_name_, {""}, {"satfinite", NVPTX_NEED(ANY_UNTIL_PTX65)})
-    NVPTX_SLOT(global_shared_shared_cta_or_none_, by_name_,
+    NVPTX_OPTIONAL(satfinite_or_none_, {""}, {"satfinite"})
+    NVPTX_OPTIONAL(satfinite_or_none_no2_, {""}, {"satfinite", ANY_UNTIL_PTX65_})
+    NVPTX_OPTIONAL(global_shared_shared_cta_or_none_,
       {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_}, {"shared", {}, {}, {}, Window_::shared_},
-      {"shared::cta", NVPTX_NEED(PTX78), {}, {}, Window_::shared_})
-    NVPTX_SLOT(a_, by_name_, {"a"})
-    NVPTX_SLOT(a_b_, by_name_, {"a"}, {"b"})
-    NVPTX_SLOT(aligned_, by_name_, {"aligned"})
-    NVPTX_SLOT(and_xor_, by_name_, {"and", NVPTX_NEED(SM80_PTX71)}, {"xor"})
-    NVPTX_SLOT(b_, by_name_, {"b"})
-    NVPTX_SLOT(b1_, by_operands_, {"b1", {}, Type_::void_})
-    NVPTX_SLOT(b1_no2_, by_operands_, {"b1", {}, Type_::void_, 1})
-    NVPTX_SLOT(bf16_, by_operands_, {"bf16", {}, Type_::bf16_})
-    NVPTX_SLOT(bf16_no2_, by_operands_, {"bf16", {}, Type_::void_})
-    NVPTX_SLOT(c_, by_name_, {"c"})
-    NVPTX_SLOT(col_, by_name_, {"col"})
-    NVPTX_SLOT(col_row_, by_name_, {"col"}, {"row"})
-    NVPTX_SLOT(d_, by_name_, {"d"})
-    NVPTX_SLOT(f16_, by_operands_, {"f16", {}, Type_::f16_})
-    NVPTX_SLOT(f16_no2_, by_operands_, {"f16", {}, Type_::void_})
-    NVPTX_SLOT(f32_, by_operands_, {"f32", {}, Type_::f32_})
-    NVPTX_SLOT(f64_, by_operands_, {"f64", {}, Type_::f64_})
-    NVPTX_SLOT(f64_no2_, by_operands_, {"f64", {}, Type_::void_})
-    NVPTX_SLOT(load_, by_name_, {"load"})
-    NVPTX_SLOT(m16n16k16_, by_name_, {"m16n16k16"})
-    NVPTX_SLOT(m16n16k16_m32n8k16_m8n32k16_, by_name_,
+      {"shared::cta", PTX78_, {}, {}, Window_::shared_})
+    NVPTX_REQUIRED(aligned_, "wmma needs the modifier aligned", {"aligned"})
+    NVPTX_REQUIRED(and_xor_, "wmma.mma needs one of these modifiers: and or xor", {"and", SM80_PTX71_}, {"xor"})
+    NVPTX_OPEN(b1_, {"b1", {}, Type_::void_})
+    NVPTX_OPEN(bf16_, {"bf16", {}, Type_::void_})
+    NVPTX_REQUIRED(col_, "wmma.load or wmma.mma needs the modifier col", {"col"})
+    NVPTX_REQUIRED(col_row_, "wmma needs a layout: col or row", {"col"}, {"row"})
+    NVPTX_REQUIRED(d_, "wmma.store needs the modifier d", {"d"})
+    NVPTX_OPEN(f16_, {"f16", {}, Type_::f16_})
+    NVPTX_OPEN(f16_no2_, {"f16", {}, Type_::void_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(f64_, {"f64", {}, Type_::f64_})
+    NVPTX_OPEN(f64_no2_, {"f64", {}, Type_::void_})
+    NVPTX_REQUIRED(m16n16k16_, "wmma.mma.sync.aligned.col or wmma.mma.sync.aligned.row needs one of these modifiers: m16n16k16, m16n16k8, m32n8k16, m8n32k16 or m8n8k4", {"m16n16k16"})
+    NVPTX_REQUIRED(m16n16k16_m32n8k16_m8n32k16_, "wmma needs one of these modifiers: m16n16k16, m16n16k8, m32n8k16, m8n32k16 or m8n8k4",
       {"m16n16k16"}, {"m32n8k16"}, {"m8n32k16"})
-    NVPTX_SLOT(m16n16k16_m32n8k16_, by_operands_, {"m16n16k16", {}, {}, 2}, {"m32n8k16", {}, {}, 4})
-    NVPTX_SLOT(m16n16k16_m8n32k16_, by_operands_, {"m16n16k16", {}, {}, 2}, {"m8n32k16", {}, {}, 4})
-    NVPTX_SLOT(m16n16k16_m32n8k16_m8n32k16_no2_, by_operands_,
-      {"m16n16k16", {}, {}, 4}, {"m32n8k16", {}, {}, 2}, {"m8n32k16", {}, {}, 8})
-    NVPTX_SLOT(m16n16k16_m32n8k16_m8n32k16_no3_, by_operands_,
-      {"m16n16k16", {}, {}, 4}, {"m32n8k16", {}, {}, 8}, {"m8n32k16", {}, {}, 2})
-    NVPTX_SLOT(m16n16k8_, by_name_, {"m16n16k8"})
-    NVPTX_SLOT(m32n8k16_, by_name_, {"m32n8k16"})
-    NVPTX_SLOT(m8n32k16_, by_name_, {"m8n32k16"})
-    NVPTX_SLOT(m8n32k16_no2_, by_operands_, {"m8n32k16", {}, {}, 8})
-    NVPTX_SLOT(m8n8k128_, by_name_, {"m8n8k128"})
-    NVPTX_SLOT(m8n8k128_m8n8k32_, by_name_, {"m8n8k128"}, {"m8n8k32"})
-    NVPTX_SLOT(m8n8k32_, by_name_, {"m8n8k32"})
-    NVPTX_SLOT(m8n8k4_, by_name_, {"m8n8k4"})
-    NVPTX_SLOT(mma_, by_name_, {"mma"})
-    NVPTX_SLOT(popc_, by_name_, {"popc"})
-    NVPTX_SLOT(row_, by_name_, {"row"})
-    NVPTX_SLOT(s32_, by_operands_, {"s32", {}, Type_::s32_})
-    NVPTX_SLOT(s4_, by_operands_, {"s4", {}, Type_::void_})
-    NVPTX_SLOT(s4_u4_, by_operands_, {"s4", {}, Type_::void_}, {"u4", {}, Type_::void_})
-    NVPTX_SLOT(s8_u8_, by_operands_, {"s8", {}, Type_::s8_}, {"u8", {}, Type_::u8_})
-    NVPTX_SLOT(s8_, by_operands_, {"s8", {}, Type_::void_})
-    NVPTX_SLOT(store_, by_name_, {"store"})
-    NVPTX_SLOT(stride_, by_name_, {"stride"})
-    NVPTX_SLOT(sync_, by_name_, {"sync"})
-    NVPTX_SLOT(tf32_, by_operands_, {"tf32", {}, Type_::void_})
-    NVPTX_SLOT(u4_, by_operands_, {"u4", {}, Type_::void_})
-    NVPTX_SLOT(u8_, by_operands_, {"u8", {}, Type_::void_})
-    NVPTX_OPERAND(data_a_b32_, data_, Type_::b32_, 1, {}, second_type_)
-    NVPTX_OPERAND(data_a_b32_2_, data_, Type_::b32_, 2, {}, second_type_)
-    NVPTX_OPERAND(data_a_b32_4_, data_, Type_::b32_, 4, {}, second_type_)
-    NVPTX_OPERAND(data_a_b32_8_, data_, Type_::b32_, 8, {})
-    NVPTX_OPERAND(data_a_b32_8_no2_, data_, Type_::b32_, 8, {}, second_type_)
-    NVPTX_OPERAND(data_a_, data_, third_type_, 1, {})
-    NVPTX_OPERAND(address_addr_f32_, address_, Type_::f32_, 1, first_window_)
-    NVPTX_OPERAND(address_addr_, address_, Type_::void_, 1, first_window_)
-    NVPTX_OPERAND(address_addr_no2_, address_, Type_::void_, first_length_, first_window_)
-    NVPTX_OPERAND(address_addr_no3_, address_, first_type_, 1, first_window_)
-    NVPTX_OPERAND(mutable_address_addr_, mutable_address_, first_type_, 1, first_window_)
-    NVPTX_OPERAND(data_b_b32_, data_, Type_::b32_, 1, {}, third_type_)
-    NVPTX_OPERAND(data_b_b32_2_, data_, Type_::b32_, 2, {}, third_type_)
-    NVPTX_OPERAND(data_b_b32_4_, data_, Type_::b32_, 4, {}, third_type_)
-    NVPTX_OPERAND(data_b_b32_8_, data_, Type_::b32_, 8, {})
-    NVPTX_OPERAND(data_b_b32_no2_, data_, Type_::b32_, first_length_, {}, third_type_)
-    NVPTX_OPERAND(data_b_, data_, third_type_, 1, {})
-    NVPTX_OPERAND(data_c_b32_4_, data_, Type_::b32_, 4, {})
-    NVPTX_OPERAND(data_c_8_, data_, second_type_, 8, {})
-    NVPTX_OPERAND(data_c_2_, data_, fourth_type_, 2, {})
-    NVPTX_OPERAND(data_c_8_no2_, data_, fourth_type_, 8, {})
-    NVPTX_OPERAND(data_c_, data_, fourth_type_, first_length_, {})
-    NVPTX_OPERAND(loaded_d_b32_4_, loaded_, Type_::b32_, 4, {})
-    NVPTX_OPERAND(loaded_d_2_, loaded_, first_type_, 2, {})
-    NVPTX_OPERAND(loaded_d_8_, loaded_, first_type_, 8, {})
-    NVPTX_OPERAND(loaded_d_, loaded_, first_type_, first_length_, {})
-    NVPTX_OPERAND(output_d_b32_4_, output_, Type_::b32_, 4, {})
-    NVPTX_OPERAND(output_d_2_, output_, first_type_, 2, {})
-    NVPTX_OPERAND(output_d_8_, output_, first_type_, 8, {})
-    NVPTX_OPERAND(output_d_, output_, first_type_, first_length_, {})
-    NVPTX_OPERAND(loaded_fragment_b32_, loaded_, Type_::b32_, 1, {}, first_type_)
-    NVPTX_OPERAND(loaded_fragment_b32_4_, loaded_, Type_::b32_, 4, {}, first_type_)
-    NVPTX_OPERAND(loaded_fragment_b32_8_, loaded_, Type_::b32_, 8, {}, first_type_)
-    NVPTX_OPERAND(loaded_fragment_b32_no2_, loaded_, Type_::b32_, first_length_, {}, first_type_)
-    NVPTX_OPERAND(loaded_fragment_, loaded_, first_type_, 1, {})
-    NVPTX_OPERAND(loaded_fragment_2_, loaded_, first_type_, 2, {})
-    NVPTX_OPERAND(loaded_fragment_8_, loaded_, first_type_, 8, {})
-    NVPTX_OPERAND(output_fragment_b32_, output_, Type_::b32_, 1, {}, first_type_)
-    NVPTX_OPERAND(output_fragment_b32_4_, output_, Type_::b32_, 4, {}, first_type_)
-    NVPTX_OPERAND(output_fragment_b32_8_, output_, Type_::b32_, 8, {}, first_type_)
-    NVPTX_OPERAND(output_fragment_b32_no2_, output_, Type_::b32_, first_length_, {}, first_type_)
-    NVPTX_OPERAND(output_fragment_, output_, first_type_, 1, {})
-    NVPTX_OPERAND(output_fragment_2_, output_, first_type_, 2, {})
-    NVPTX_OPERAND(output_fragment_8_, output_, first_type_, 8, {})
-    NVPTX_OPERAND(data_fragment_b32_4_, data_, Type_::b32_, 4, {}, first_type_)
-    NVPTX_OPERAND(data_fragment_2_, data_, first_type_, 2, {})
-    NVPTX_OPERAND(data_fragment_8_, data_, first_type_, 8, {})
-    NVPTX_OPERAND(count_stride_u32_, count_, Type_::u32_, 1, {})
-
-    builder_.line_(NVPTX_NEED(SM72_PTX63), load_, a_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_, global_shared_shared_cta_or_none_, s8_u8_);
-    builder_.line_(NVPTX_NEED(SM80_PTX70), load_, a_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_no3_, global_shared_shared_cta_or_none_, bf16_);
-    builder_.line_(NVPTX_NEED(SM72_PTX63), load_, b_, sync_, aligned_, col_row_, m16n16k16_m8n32k16_, global_shared_shared_cta_or_none_, s8_u8_);
-    builder_.line_(NVPTX_NEED(SM80_PTX70), load_, b_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_no2_, global_shared_shared_cta_or_none_, bf16_);
-    builder_.head_ = "wmma";
-    builder_.form_(with_addr_, asm_fragment_addr_, loaded_fragment_b32_no2_, address_addr_no3_);
-    builder_.suffix_(stride_);
-    builder_.form_(with_addr_stride_, asm_fragment_addr_stride_, loaded_fragment_b32_no2_, address_addr_no3_, count_stride_u32_);
-    builder_.form_(with_fragment_addr_, asm_fragment_addr_, output_fragment_b32_no2_, address_addr_no3_);
-    builder_.suffix_(stride_);
-    builder_.form_(with_fragment_addr_stride_, asm_fragment_addr_stride_, output_fragment_b32_no2_, address_addr_no3_, count_stride_u32_);
-
-    builder_.line_(NVPTX_NEED(SM72_PTX63), load_, a_, sync_, aligned_, col_row_, m8n32k16_, global_shared_shared_cta_or_none_, s8_u8_);
-    builder_.line_(NVPTX_NEED(SM72_PTX63), load_, b_, sync_, aligned_, col_row_, m32n8k16_, global_shared_shared_cta_or_none_, s8_u8_);
-    builder_.form_(with_addr_, asm_fragment_addr_no2_, loaded_fragment_b32_, address_addr_no3_);
-    builder_.suffix_(stride_);
-    builder_.form_(with_addr_stride_, asm_fragment_addr_stride_no2_, loaded_fragment_b32_, address_addr_no3_, count_stride_u32_);
-    builder_.form_(with_fragment_addr_, asm_fragment_addr_no2_, output_fragment_b32_, address_addr_no3_);
-    builder_.suffix_(stride_);
-    builder_.form_(with_fragment_addr_stride_, asm_fragment_addr_stride_no2_, output_fragment_b32_, address_addr_no3_, count_stride_u32_);
-
-    builder_.line_(NVPTX_NEED(SM75_PTX63), load_, a_, sync_, aligned_, row_, m8n8k128_, global_shared_shared_cta_or_none_, b1_no2_);
-    builder_.line_(NVPTX_NEED(SM75_PTX63), load_, b_, sync_, aligned_, col_, m8n8k128_, global_shared_shared_cta_or_none_, b1_no2_);
-    builder_.form_(with_addr_, asm_fragment_addr_no2_, loaded_fragment_b32_no2_, address_addr_no2_);
-    builder_.suffix_(stride_);
-    builder_.form_(with_addr_stride_, asm_fragment_addr_stride_no2_, loaded_fragment_b32_no2_, address_addr_no2_, count_stride_u32_);
-    builder_.form_(with_fragment_addr_, asm_fragment_addr_no2_, output_fragment_b32_no2_, address_addr_no2_);
-    builder_.suffix_(stride_);
-    builder_.form_(with_fragment_addr_stride_, asm_fragment_addr_stride_no2_, output_fragment_b32_no2_, address_addr_no2_, count_stride_u32_);
-
-    builder_.line_(NVPTX_NEED(SM75_PTX63), load_, a_, sync_, aligned_, row_, m8n8k32_, global_shared_shared_cta_or_none_, s4_u4_);
-    builder_.line_(NVPTX_NEED(SM75_PTX63), load_, b_, sync_, aligned_, col_, m8n8k32_, global_shared_shared_cta_or_none_, s4_u4_);
-    builder_.form_(with_addr_, asm_fragment_addr_no2_, loaded_fragment_b32_, address_addr_);
-    builder_.suffix_(stride_);
-    builder_.form_(with_addr_stride_, asm_fragment_addr_stride_no2_, loaded_fragment_b32_, address_addr_, count_stride_u32_);
-    builder_.form_(with_fragment_addr_, asm_fragment_addr_no2_, output_fragment_b32_, address_addr_);
-    builder_.suffix_(stride_);
-    builder_.form_(with_fragment_addr_stride_, asm_fragment_addr_stride_no2_, output_fragment_b32_, address_addr_, count_stride_u32_);
-
-    builder_.line_(NVPTX_NEED(SM70_PTX63), load_, a_b_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_, global_shared_shared_cta_or_none_, f16_);
-    builder_.form_(with_addr_, asm_fragment_addr_, loaded_fragment_b32_8_, address_addr_no3_);
-    builder_.suffix_(stride_);
-    builder_.form_(with_addr_stride_, asm_fragment_addr_stride_, loaded_fragment_b32_8_, address_addr_no3_, count_stride_u32_);
-    builder_.form_(with_fragment_addr_, asm_fragment_addr_, output_fragment_b32_8_, address_addr_no3_);
-    builder_.suffix_(stride_);
-    builder_.form_(with_fragment_addr_stride_, asm_fragment_addr_stride_, output_fragment_b32_8_, address_addr_no3_, count_stride_u32_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), load_, a_b_, sync_, aligned_, col_row_, m16n16k8_, global_shared_shared_cta_or_none_, tf32_);
-    builder_.form_(with_addr_, asm_fragment_addr_, loaded_fragment_b32_4_, address_addr_f32_);
-    builder_.suffix_(stride_);
-    builder_.form_(with_addr_stride_, asm_fragment_addr_stride_, loaded_fragment_b32_4_, address_addr_f32_, count_stride_u32_);
-    builder_.form_(with_fragment_addr_, asm_fragment_addr_, output_fragment_b32_4_, address_addr_f32_);
-    builder_.suffix_(stride_);
-    builder_.form_(with_fragment_addr_stride_, asm_fragment_addr_stride_, output_fragment_b32_4_, address_addr_f32_, count_stride_u32_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), load_, a_b_, sync_, aligned_, col_row_, m8n8k4_, global_shared_shared_cta_or_none_, f64_);
-    builder_.form_(with_addr_, asm_fragment_addr_no2_, loaded_fragment_, address_addr_no3_);
-    builder_.suffix_(stride_);
-    builder_.form_(with_addr_stride_, asm_fragment_addr_stride_no2_, loaded_fragment_, address_addr_no3_, count_stride_u32_);
-    builder_.form_(with_fragment_addr_, asm_fragment_addr_no2_, output_fragment_, address_addr_no3_);
-    builder_.suffix_(stride_);
-    builder_.form_(with_fragment_addr_stride_, asm_fragment_addr_stride_no2_, output_fragment_, address_addr_no3_, count_stride_u32_);
-
-    builder_.line_(NVPTX_NEED(SM70_PTX63), load_, c_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_, global_shared_shared_cta_or_none_, f16_);
-    builder_.form_(with_addr_, asm_fragment_addr_, loaded_fragment_b32_4_, address_addr_no3_);
-    builder_.suffix_(stride_);
-    builder_.form_(with_addr_stride_, asm_fragment_addr_stride_, loaded_fragment_b32_4_, address_addr_no3_, count_stride_u32_);
-    builder_.form_(with_fragment_addr_, asm_fragment_addr_, output_fragment_b32_4_, address_addr_no3_);
-    builder_.suffix_(stride_);
-    builder_.form_(with_fragment_addr_stride_, asm_fragment_addr_stride_, output_fragment_b32_4_, address_addr_no3_, count_stride_u32_);
-
-    builder_.line_(NVPTX_NEED(SM70_PTX63), load_, c_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_, global_shared_shared_cta_or_none_, f32_);
-    builder_.line_(NVPTX_NEED(SM72_PTX63), load_, c_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_, global_shared_shared_cta_or_none_, s32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX70), load_, c_, sync_, aligned_, col_row_, m16n16k8_, global_shared_shared_cta_or_none_, f32_);
-    builder_.form_(with_addr_, asm_fragment_addr_, loaded_fragment_8_, address_addr_no3_);
-    builder_.suffix_(stride_);
-    builder_.form_(with_addr_stride_, asm_fragment_addr_stride_, loaded_fragment_8_, address_addr_no3_, count_stride_u32_);
-    builder_.form_(with_fragment_addr_, asm_fragment_addr_, output_fragment_8_, address_addr_no3_);
-    builder_.suffix_(stride_);
-    builder_.form_(with_fragment_addr_stride_, asm_fragment_addr_stride_, output_fragment_8_, address_addr_no3_, count_stride_u32_);
-
-    builder_.line_(NVPTX_NEED(SM75_PTX63), load_, c_, sync_, aligned_, col_row_, m8n8k128_m8n8k32_, global_shared_shared_cta_or_none_, s32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX70), load_, c_, sync_, aligned_, col_row_, m8n8k4_, global_shared_shared_cta_or_none_, f64_);
-    builder_.form_(with_addr_, asm_fragment_addr_, loaded_fragment_2_, address_addr_no3_);
-    builder_.suffix_(stride_);
-    builder_.form_(with_addr_stride_, asm_fragment_addr_stride_, loaded_fragment_2_, address_addr_no3_, count_stride_u32_);
-    builder_.form_(with_fragment_addr_, asm_fragment_addr_, output_fragment_2_, address_addr_no3_);
-    builder_.suffix_(stride_);
-    builder_.form_(with_fragment_addr_stride_, asm_fragment_addr_stride_, output_fragment_2_, address_addr_no3_, count_stride_u32_);
-
-    builder_.line_(NVPTX_NEED(SM75_PTX63), mma_, and_xor_, popc_, sync_, aligned_, row_, col_, m8n8k128_, s32_, b1_, b1_, s32_);
-    builder_.line_(NVPTX_NEED(SM75_PTX63), mma_, sync_, aligned_, row_, col_, m8n8k32_, s32_, s4_, s4_, s32_, satfinite_or_none_);
-    builder_.line_(NVPTX_NEED(SM75_PTX63), mma_, sync_, aligned_, row_, col_, m8n8k32_, s32_, u4_, u4_, s32_, satfinite_or_none_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_no4_, loaded_d_2_, data_a_b32_, data_b_b32_, data_c_2_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_no4_, output_d_2_, data_a_b32_, data_b_b32_, data_c_2_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), mma_, sync_, aligned_, col_row_, col_row_, m16n16k16_, f32_, bf16_no2_, bf16_no2_, f32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX70), mma_, sync_, aligned_, col_row_, col_row_, m16n16k8_, f32_, tf32_, tf32_, f32_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_, loaded_d_8_, data_a_b32_4_, data_b_b32_4_, data_c_8_no2_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_, output_d_8_, data_a_b32_4_, data_b_b32_4_, data_c_8_no2_);
-
-    builder_.line_(NVPTX_NEED(SM72_PTX63), mma_, sync_, aligned_, col_row_, col_row_, m16n16k16_, s32_, s8_, s8_, s32_, satfinite_or_none_);
-    builder_.line_(NVPTX_NEED(SM72_PTX63), mma_, sync_, aligned_, col_row_, col_row_, m16n16k16_, s32_, u8_, u8_, s32_, satfinite_or_none_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_, loaded_d_8_, data_a_b32_2_, data_b_b32_2_, data_c_8_no2_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_, output_d_8_, data_a_b32_2_, data_b_b32_2_, data_c_8_no2_);
-
-    builder_.line_(NVPTX_NEED(SM70_PTX63), mma_, sync_, aligned_, col_row_, col_row_, m16n16k16_m32n8k16_m8n32k16_, f16_no2_, f16_no2_, satfinite_or_none_no2_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_, loaded_d_b32_4_, data_a_b32_8_, data_b_b32_8_, data_c_b32_4_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_, output_d_b32_4_, data_a_b32_8_, data_b_b32_8_, data_c_b32_4_);
-
-    builder_.line_(NVPTX_NEED(SM70_PTX63), mma_, sync_, aligned_, col_row_, col_row_, m16n16k16_m32n8k16_m8n32k16_, f16_no2_, f32_, satfinite_or_none_no2_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_, loaded_d_b32_4_, data_a_b32_8_, data_b_b32_8_, data_c_8_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_, output_d_b32_4_, data_a_b32_8_, data_b_b32_8_, data_c_8_);
-
-    builder_.line_(NVPTX_NEED(SM70_PTX63), mma_, sync_, aligned_, col_row_, col_row_, m16n16k16_m32n8k16_m8n32k16_, f32_, f16_no2_, satfinite_or_none_no2_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_, loaded_d_8_, data_a_b32_8_, data_b_b32_8_, data_c_b32_4_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_, output_d_8_, data_a_b32_8_, data_b_b32_8_, data_c_b32_4_);
-
-    builder_.line_(NVPTX_NEED(SM70_PTX63), mma_, sync_, aligned_, col_row_, col_row_, m16n16k16_m32n8k16_m8n32k16_, f32_, f32_, satfinite_or_none_no2_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_, loaded_d_8_, data_a_b32_8_, data_b_b32_8_, data_c_8_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_, output_d_8_, data_a_b32_8_, data_b_b32_8_, data_c_8_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), mma_, sync_, aligned_, col_row_, col_row_, m32n8k16_, f32_, bf16_no2_, bf16_no2_, f32_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_, loaded_d_8_, data_a_b32_8_no2_, data_b_b32_2_, data_c_8_no2_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_, output_d_8_, data_a_b32_8_no2_, data_b_b32_2_, data_c_8_no2_);
-
-    builder_.line_(NVPTX_NEED(SM72_PTX63), mma_, sync_, aligned_, col_row_, col_row_, m32n8k16_, s32_, s8_, s8_, s32_, satfinite_or_none_);
-    builder_.line_(NVPTX_NEED(SM72_PTX63), mma_, sync_, aligned_, col_row_, col_row_, m32n8k16_, s32_, u8_, u8_, s32_, satfinite_or_none_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_no2_, loaded_d_8_, data_a_b32_4_, data_b_b32_, data_c_8_no2_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_no2_, output_d_8_, data_a_b32_4_, data_b_b32_, data_c_8_no2_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), mma_, sync_, aligned_, col_row_, col_row_, m8n32k16_no2_, f32_, bf16_no2_, bf16_no2_, f32_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_, loaded_d_, data_a_b32_2_, data_b_b32_no2_, data_c_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_, output_d_, data_a_b32_2_, data_b_b32_no2_, data_c_);
-
-    builder_.line_(NVPTX_NEED(SM72_PTX63), mma_, sync_, aligned_, col_row_, col_row_, m8n32k16_no2_, s32_, s8_, s8_, s32_, satfinite_or_none_);
-    builder_.line_(NVPTX_NEED(SM72_PTX63), mma_, sync_, aligned_, col_row_, col_row_, m8n32k16_no2_, s32_, u8_, u8_, s32_, satfinite_or_none_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_no3_, loaded_d_, data_a_b32_, data_b_b32_4_, data_c_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_no3_, output_d_, data_a_b32_, data_b_b32_4_, data_c_);
-
-    builder_.line_(NVPTX_NEED(SM80_PTX70), mma_, sync_, aligned_, col_row_, col_row_, m8n8k4_, rm_to_rz_or_none_, f64_, f64_no2_, f64_, f64_);
-    builder_.form_(with_a_b_c_, asm_d_a_b_c_no4_, loaded_d_2_, data_a_, data_b_, data_c_2_);
-    builder_.form_(with_d_a_b_c_, asm_d_a_b_c_no4_, output_d_2_, data_a_, data_b_, data_c_2_);
-
-    builder_.line_(NVPTX_NEED(SM70_PTX63), store_, d_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_, global_shared_shared_cta_or_none_, f16_);
-    builder_.form_(with_addr_fragment_, asm_addr_fragment_, mutable_address_addr_, data_fragment_b32_4_);
-    builder_.suffix_(stride_);
-    builder_.form_(with_addr_fragment_stride_, asm_addr_fragment_stride_, mutable_address_addr_, data_fragment_b32_4_, count_stride_u32_);
-
-    builder_.line_(NVPTX_NEED(SM70_PTX63), store_, d_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_, global_shared_shared_cta_or_none_, f32_);
-    builder_.line_(NVPTX_NEED(SM72_PTX63), store_, d_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_, global_shared_shared_cta_or_none_, s32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX70), store_, d_, sync_, aligned_, col_row_, m16n16k8_, global_shared_shared_cta_or_none_, f32_);
-    builder_.form_(with_addr_fragment_, asm_addr_fragment_, mutable_address_addr_, data_fragment_8_);
-    builder_.suffix_(stride_);
-    builder_.form_(with_addr_fragment_stride_, asm_addr_fragment_stride_, mutable_address_addr_, data_fragment_8_, count_stride_u32_);
-
-    builder_.line_(NVPTX_NEED(SM75_PTX63), store_, d_, sync_, aligned_, col_row_, m8n8k128_m8n8k32_, global_shared_shared_cta_or_none_, s32_);
-    builder_.line_(NVPTX_NEED(SM80_PTX70), store_, d_, sync_, aligned_, col_row_, m8n8k4_, global_shared_shared_cta_or_none_, f64_);
-    builder_.form_(with_addr_fragment_, asm_addr_fragment_, mutable_address_addr_, data_fragment_2_);
-    builder_.suffix_(stride_);
-    builder_.form_(with_addr_fragment_stride_, asm_addr_fragment_stride_, mutable_address_addr_, data_fragment_2_, count_stride_u32_);
-  }
-
-#if NVPTX_EXPLAINS
-  template <class Mistake_> static NVPTX_FUNCTION void explain_() {
-    NVPTX_MESSAGE(a_, "wmma.load needs one of these modifiers: a or b")
-    NVPTX_MESSAGE(a_b_, "wmma.load needs one of these modifiers: a, b or c")
-    NVPTX_MESSAGE(aligned_, "wmma needs the modifier aligned")
-    NVPTX_MESSAGE(and_xor_, "wmma.mma needs one of these modifiers: and or xor")
-    NVPTX_MESSAGE(b_, "wmma.load needs one of these modifiers: a or b")
-    NVPTX_MESSAGE(c_, "wmma.load needs the modifier c")
-    NVPTX_MESSAGE(col_, "wmma.load or wmma.mma needs the modifier col")
-    NVPTX_MESSAGE(col_row_, "wmma needs a layout: col or row")
-    NVPTX_MESSAGE(d_, "wmma.store needs the modifier d")
-    NVPTX_MESSAGE(load_, "wmma needs the modifier load")
-    NVPTX_MESSAGE(m16n16k16_, "wmma.mma.sync.aligned.col or wmma.mma.sync.aligned.row needs one of these modifiers: m16n16k16, m16n16k8, m32n8k16, m8n32k16 or m8n8k4")
-    NVPTX_MESSAGE(m16n16k16_m32n8k16_m8n32k16_, "wmma needs one of these modifiers: m16n16k16, m16n16k8, m32n8k16, m8n32k16 or m8n8k4")
-    NVPTX_MESSAGE(m16n16k8_, "wmma needs one of these modifiers: m16n16k16, m16n16k8, m32n8k16, m8n32k16 or m8n8k4")
-    NVPTX_MESSAGE(m32n8k16_, "wmma.load or wmma.mma needs the modifier m32n8k16")
-    NVPTX_MESSAGE(m8n32k16_, "wmma.load.a.sync.aligned.col or wmma.load.a.sync.aligned.row needs the modifier m8n32k16")
-    NVPTX_MESSAGE(m8n8k128_, "wmma.load or wmma.mma needs one of these modifiers: m8n8k128 or m8n8k32")
-    NVPTX_MESSAGE(m8n8k128_m8n8k32_, "wmma.load or wmma.store needs one of these modifiers: m16n16k16, m16n16k8, m32n8k16, m8n32k16, m8n8k128, m8n8k32 or m8n8k4")
-    NVPTX_MESSAGE(m8n8k32_, "wmma.load or wmma.mma needs the modifier m8n8k32")
-    NVPTX_MESSAGE(m8n8k4_, "wmma needs one of these modifiers: m16n16k16, m16n16k8, m32n8k16, m8n32k16 or m8n8k4")
-    NVPTX_MESSAGE(mma_, "wmma needs the modifier mma")
-    NVPTX_MESSAGE(popc_, "wmma.mma.and or wmma.mma.xor needs the modifier popc")
-    NVPTX_MESSAGE(row_, "wmma.load or wmma.mma needs the modifier row")
-    NVPTX_MESSAGE(store_, "wmma needs the modifier store")
-    NVPTX_MESSAGE(sync_, "wmma needs the modifier sync")
-    NVPTX_MESSAGE(data_a_b32_, "the operand a of wmma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_a_b32_2_, "the operand a of wmma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_a_b32_4_, "the operand a of wmma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_a_b32_8_, "the operand a of wmma must be an array or a vector of 8 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_a_b32_8_no2_, "the operand a of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_a_, "the operand a of wmma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(address_addr_f32_, "the operand addr of wmma must be a pointer, aligned and with data of f32; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(address_addr_, "the operand addr of wmma must be a pointer; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(address_addr_no2_, "the operand addr of wmma must be a pointer; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(address_addr_no3_, "the operand addr of wmma must be a pointer, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(mutable_address_addr_, "the operand addr of wmma must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address")
-    NVPTX_MESSAGE(data_b_b32_, "the operand b of wmma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_b32_2_, "the operand b of wmma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_b_b32_4_, "the operand b of wmma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_b_b32_8_, "the operand b of wmma must be an array or a vector of 8 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_b_b32_no2_, "the operand b of wmma must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_b_, "the operand b of wmma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(data_c_b32_4_, "the operand c of wmma must be an array or a vector of 4 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_c_8_, "the operand c of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_c_2_, "the operand c of wmma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_c_8_no2_, "the operand c of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_c_, "the operand c of wmma must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_d_b32_4_, "the operand d of wmma must be an array or a vector of 4 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(loaded_d_2_, "the operand d of wmma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(loaded_d_8_, "the operand d of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(loaded_d_, "the operand d of wmma must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(output_d_b32_4_, "the operand d of wmma must be an array or a vector of 4 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(output_d_2_, "the operand d of wmma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(output_d_8_, "the operand d of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(output_d_, "the operand d of wmma must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_fragment_b32_, "the operand fragment of wmma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_fragment_b32_4_, "the operand fragment of wmma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(loaded_fragment_b32_8_, "the operand fragment of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(loaded_fragment_b32_no2_, "the operand fragment of wmma must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_fragment_, "the operand fragment of wmma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(loaded_fragment_2_, "the operand fragment of wmma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(loaded_fragment_8_, "the operand fragment of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(output_fragment_b32_, "the operand fragment of wmma must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(output_fragment_b32_4_, "the operand fragment of wmma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(output_fragment_b32_8_, "the operand fragment of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(output_fragment_b32_no2_, "the operand fragment of wmma must be a variable of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(output_fragment_, "the operand fragment of wmma must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type")
-    NVPTX_MESSAGE(output_fragment_2_, "the operand fragment of wmma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(output_fragment_8_, "the operand fragment of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_fragment_b32_4_, "the operand fragment of wmma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_fragment_2_, "the operand fragment of wmma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(data_fragment_8_, "the operand fragment of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)")
-    NVPTX_MESSAGE(count_stride_u32_, "the operand stride of wmma must be an integer")
+    NVPTX_REQUIRED(m16n16k8_, "wmma needs one of these modifiers: m16n16k16, m16n16k8, m32n8k16, m8n32k16 or m8n8k4", {"m16n16k8"})
+    NVPTX_REQUIRED(m32n8k16_, "wmma.load or wmma.mma needs the modifier m32n8k16", {"m32n8k16"})
+    NVPTX_OPEN(m8n32k16_, {"m8n32k16", {}, {}, 8})
+    NVPTX_REQUIRED(m8n8k128_, "wmma.load or wmma.mma needs one of these modifiers: m8n8k128 or m8n8k32", {"m8n8k128"})
+    NVPTX_REQUIRED(m8n8k128_m8n8k32_, "wmma.load or wmma.store needs one of these modifiers: m16n16k16, m16n16k8, m32n8k16, m8n32k16, m8n8k128, m8n8k32 or m8n8k4", {"m8n8k128"}, {"m8n8k32"})
+    NVPTX_REQUIRED(m8n8k32_, "wmma.load or wmma.mma needs the modifier m8n8k32", {"m8n8k32"})
+    NVPTX_REQUIRED(m8n8k4_, "wmma needs one of these modifiers: m16n16k16, m16n16k8, m32n8k16, m8n32k16 or m8n8k4", {"m8n8k4"})
+    NVPTX_REQUIRED(mma_, "wmma needs the modifier mma", {"mma"})
+    NVPTX_REQUIRED(popc_, "wmma.mma.and or wmma.mma.xor needs the modifier popc", {"popc"})
+    NVPTX_REQUIRED(row_, "wmma.load or wmma.mma needs the modifier row", {"row"})
+    NVPTX_OPEN(s32_, {"s32", {}, Type_::s32_})
+    NVPTX_OPEN(s4_, {"s4", {}, Type_::void_})
+    NVPTX_OPEN(s8_, {"s8", {}, Type_::void_})
+    NVPTX_REQUIRED(store_, "wmma needs the modifier store", {"store"})
+    NVPTX_OPTIONAL(stride_, {"stride"})
+    NVPTX_REQUIRED(sync_, "wmma needs the modifier sync", {"sync"})
+    NVPTX_OPEN(tf32_, {"tf32", {}, Type_::void_})
+    NVPTX_OPEN(u4_, {"u4", {}, Type_::void_})
+    NVPTX_OPEN(u8_, {"u8", {}, Type_::void_})
+    NVPTX_OPERAND(data_a_b32_, "the operand a of wmma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, second_type_)
+    NVPTX_OPERAND(data_a_b32_2_, "the operand a of wmma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::b32_, 2, {}, second_type_)
+    NVPTX_OPERAND(data_a_b32_4_, "the operand a of wmma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::b32_, 4, {}, second_type_)
+    NVPTX_OPERAND(data_a_b32_8_, "the operand a of wmma must be an array or a vector of 8 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::b32_, 8)
+    NVPTX_OPERAND(data_a_b32_8_no2_, "the operand a of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::b32_, 8, {}, second_type_)
+    NVPTX_OPERAND(data_a_, "the operand a of wmma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, third_type_, 1)
+    NVPTX_OPERAND(mutable_address_addr_, "the operand addr of wmma must be a pointer that is not to const, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      mutable_address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(data_b_b32_, "the operand b of wmma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, 1, {}, third_type_)
+    NVPTX_OPERAND(data_b_b32_2_, "the operand b of wmma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::b32_, 2, {}, third_type_)
+    NVPTX_OPERAND(data_b_b32_4_, "the operand b of wmma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::b32_, 4, {}, third_type_)
+    NVPTX_OPERAND(data_b_b32_8_, "the operand b of wmma must be an array or a vector of 8 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::b32_, 8)
+    NVPTX_OPERAND(data_b_b32_no2_, "the operand b of wmma must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, Type_::b32_, first_length_, {}, third_type_)
+    NVPTX_OPERAND(data_b_, "the operand b of wmma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, third_type_, 1)
+    NVPTX_OPERAND(data_c_b32_4_, "the operand c of wmma must be an array or a vector of 4 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::b32_, 4)
+    NVPTX_OPERAND(data_c_8_, "the operand c of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, second_type_, 8)
+    NVPTX_OPERAND(data_c_2_, "the operand c of wmma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, fourth_type_, 2)
+    NVPTX_OPERAND(data_c_8_no2_, "the operand c of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, fourth_type_, 8)
+    NVPTX_OPERAND(data_c_, "the operand c of wmma must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      data_, fourth_type_, first_length_)
+    NVPTX_OPERAND(loaded_d_b32_4_, "the operand d of wmma must be an array or a vector of 4 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, Type_::b32_, 4)
+    NVPTX_OPERAND(loaded_d_2_, "the operand d of wmma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, first_type_, 2)
+    NVPTX_OPERAND(loaded_d_8_, "the operand d of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, first_type_, 8)
+    NVPTX_OPERAND(loaded_d_, "the operand d of wmma must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, first_length_)
+    NVPTX_OPERAND(output_d_b32_4_, "the operand d of wmma must be an array or a vector of 4 registers, with elements of b32; give a pointer as nvptx::view<length>(pointer)",
+      output_, Type_::b32_, 4)
+    NVPTX_OPERAND(output_d_2_, "the operand d of wmma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      output_, first_type_, 2)
+    NVPTX_OPERAND(output_d_8_, "the operand d of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      output_, first_type_, 8)
+    NVPTX_OPERAND(output_d_, "the operand d of wmma must be an array or a vector of the type in the opcode and of the opcode's length; a single number is returned instead",
+      output_, first_type_, first_length_)
+    NVPTX_OPERAND(data_fragment_b32_4_, "the operand fragment of wmma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, Type_::b32_, 4, {}, first_type_)
+    NVPTX_OPERAND(data_fragment_2_, "the operand fragment of wmma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, first_type_, 2)
+    NVPTX_OPERAND(data_fragment_8_, "the operand fragment of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      data_, first_type_, 8)
+    NVPTX_OPERAND(count_stride_u32_, "the operand stride of wmma must be an integer",
+      count_, Type_::u32_, 1)
     NVPTX_PARAMETERS(with_a_b_c_, "wmma with these modifiers takes the operands (a, b, c)")
-    NVPTX_PARAMETERS(with_addr_, "wmma with these modifiers takes the operands (addr)")
     NVPTX_PARAMETERS(with_addr_fragment_, "wmma with these modifiers takes the operands (addr, fragment)")
     NVPTX_PARAMETERS(with_addr_fragment_stride_, "wmma with these modifiers takes the operands (addr, fragment, stride)")
-    NVPTX_PARAMETERS(with_addr_stride_, "wmma with these modifiers takes the operands (addr, stride)")
     NVPTX_PARAMETERS(with_d_a_b_c_, "wmma with these modifiers takes the operands (d, a, b, c)")
-    NVPTX_PARAMETERS(with_fragment_addr_, "wmma with these modifiers takes the operands (fragment, addr)")
-    NVPTX_PARAMETERS(with_fragment_addr_stride_, "wmma with these modifiers takes the operands (fragment, addr, stride)")
-    NVPTX_MESSAGE(suffixes_, "wmma has several variants for this call; choose one with the modifiers stride")
-  }
-  template <class Call_> static NVPTX_FUNCTION void refuse_() {
-    NVPTX_REFUSE_WITHOUT(ANY_UNTIL_PTX65)
-    NVPTX_REFUSE_WITHOUT(PTX78)
-    NVPTX_REFUSE_WITHOUT(SM70_PTX63)
-    NVPTX_REFUSE_WITHOUT(SM72_PTX63)
-    NVPTX_REFUSE_WITHOUT(SM75_PTX63)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX70)
-    NVPTX_REFUSE_WITHOUT(SM80_PTX71)
-  }
-#endif
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "wmma has several variants for this call; choose one with the modifiers stride")
 
-#if NVPTX_MAY(SM70_PTX63)
-  template <class Opcode_, class Addr_, class Fragment_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_fragment_>, Addr_ &addr_, Fragment_ &fragment_) {
-    if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "r"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "r"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), "r"(fragment_.v_[4]), "r"(fragment_.v_[5]), "r"(fragment_.v_[6]), "r"(fragment_.v_[7]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "r"(addr_.v_[0]), "f"(fragment_.v_[0]), "f"(fragment_.v_[1]), "f"(fragment_.v_[2]), "f"(fragment_.v_[3]), "f"(fragment_.v_[4]), "f"(fragment_.v_[5]), "f"(fragment_.v_[6]), "f"(fragment_.v_[7]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::f64_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "r"(addr_.v_[0]), "d"(fragment_.v_[0]), "d"(fragment_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 5, " [%0], {%1, %2, %3, %4};") : : "l"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "l"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), "r"(fragment_.v_[4]), "r"(fragment_.v_[5]), "r"(fragment_.v_[6]), "r"(fragment_.v_[7]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 9, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8};") : : "l"(addr_.v_[0]), "f"(fragment_.v_[0]), "f"(fragment_.v_[1]), "f"(fragment_.v_[2]), "f"(fragment_.v_[3]), "f"(fragment_.v_[4]), "f"(fragment_.v_[5]), "f"(fragment_.v_[6]), "f"(fragment_.v_[7]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::f64_, 2))
-      asm volatile(NVPTX_TEXT("", 3, " [%0], {%1, %2};") : : "l"(addr_.v_[0]), "d"(fragment_.v_[0]), "d"(fragment_.v_[1]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM75_PTX63_, {mma_, and_xor_, popc_, sync_, aligned_, row_, col_, m8n8k128_, s32_, b1_, b1_, s32_}});
+    syntax_.line_({SM75_PTX63_, {mma_, sync_, aligned_, row_, col_, m8n8k32_, s32_, s4_, s4_, s32_, satfinite_or_none_}});
+    syntax_.line_({SM75_PTX63_, {mma_, sync_, aligned_, row_, col_, m8n8k32_, s32_, u4_, u4_, s32_, satfinite_or_none_}});
+    syntax_.head_ = "wmma";
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_no4_, {loaded_d_2_, data_a_b32_, data_b_b32_, data_c_2_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_no4_, {output_d_2_, data_a_b32_, data_b_b32_, data_c_2_}});
 
-#if NVPTX_MAY(SM70_PTX63)
-  template <class Opcode_, class Addr_, class Fragment_, class Stride_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_addr_fragment_stride_>, Addr_ &addr_, Fragment_ &fragment_, Stride_ &stride_) {
-    if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "r"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "r"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "r"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), "r"(fragment_.v_[4]), "r"(fragment_.v_[5]), "r"(fragment_.v_[6]), "r"(fragment_.v_[7]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "r"(addr_.v_[0]), "f"(fragment_.v_[0]), "f"(fragment_.v_[1]), "f"(fragment_.v_[2]), "f"(fragment_.v_[3]), "f"(fragment_.v_[4]), "f"(fragment_.v_[5]), "f"(fragment_.v_[6]), "f"(fragment_.v_[7]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b32_) && Fragment_::is_(Type_::f64_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "r"(addr_.v_[0]), "d"(fragment_.v_[0]), "d"(fragment_.v_[1]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 6, " [%0], {%1, %2, %3, %4}, %5;") : : "l"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "l"(addr_.v_[0]), "r"(fragment_.v_[0]), "r"(fragment_.v_[1]), "r"(fragment_.v_[2]), "r"(fragment_.v_[3]), "r"(fragment_.v_[4]), "r"(fragment_.v_[5]), "r"(fragment_.v_[6]), "r"(fragment_.v_[7]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 10, " [%0], {%1, %2, %3, %4, %5, %6, %7, %8}, %9;") : : "l"(addr_.v_[0]), "f"(fragment_.v_[0]), "f"(fragment_.v_[1]), "f"(fragment_.v_[2]), "f"(fragment_.v_[3]), "f"(fragment_.v_[4]), "f"(fragment_.v_[5]), "f"(fragment_.v_[6]), "f"(fragment_.v_[7]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Addr_::is_(Type_::b64_) && Fragment_::is_(Type_::f64_, 2))
-      asm volatile(NVPTX_TEXT("", 4, " [%0], {%1, %2}, %3;") : : "l"(addr_.v_[0]), "d"(fragment_.v_[0]), "d"(fragment_.v_[1]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM80_PTX70_, {mma_, sync_, aligned_, col_row_, col_row_, m16n16k16_, f32_, bf16_, bf16_, f32_}});
+    syntax_.line_({SM80_PTX70_, {mma_, sync_, aligned_, col_row_, col_row_, m16n16k8_, f32_, tf32_, tf32_, f32_}});
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_, {loaded_d_8_, data_a_b32_4_, data_b_b32_4_, data_c_8_no2_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_, {output_d_8_, data_a_b32_4_, data_b_b32_4_, data_c_8_no2_}});
 
-#if NVPTX_MAY(SM70_PTX63)
-  template <class Opcode_, class D_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_c_>, D_ &d_, A_ &a_, B_ &b_, C_ &c_) {
-    if constexpr (D_::is_(Type_::b32_, 4) && A_::is_(Type_::b32_, 8) && B_::is_(Type_::b32_, 8) && C_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 24, " {%0, %1, %2, %3}, {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19}, {%20, %21, %22, %23};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]), "=r"(d_.v_[2]), "=r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(a_.v_[4]), "r"(a_.v_[5]), "r"(a_.v_[6]), "r"(a_.v_[7]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "r"(b_.v_[4]), "r"(b_.v_[5]), "r"(b_.v_[6]), "r"(b_.v_[7]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), NVPTX_OPCODE);
-    if constexpr (D_::is_(Type_::b32_, 4) && A_::is_(Type_::b32_, 8) && B_::is_(Type_::b32_, 8) && C_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 28, " {%0, %1, %2, %3}, {%4, %5, %6, %7, %8, %9, %10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19}, {%20, %21, %22, %23, %24, %25, %26, %27};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]), "=r"(d_.v_[2]), "=r"(d_.v_[3]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(a_.v_[4]), "r"(a_.v_[5]), "r"(a_.v_[6]), "r"(a_.v_[7]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "r"(b_.v_[4]), "r"(b_.v_[5]), "r"(b_.v_[6]), "r"(b_.v_[7]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), "f"(c_.v_[4]), "f"(c_.v_[5]), "f"(c_.v_[6]), "f"(c_.v_[7]), NVPTX_OPCODE);
-    if constexpr (D_::is_(Type_::b32_, 8) && A_::is_(Type_::b32_, 2) && B_::is_(Type_::b32_, 2) && C_::is_(Type_::b32_, 8))
-      asm volatile(NVPTX_TEXT("", 20, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9}, {%10, %11}, {%12, %13, %14, %15, %16, %17, %18, %19};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]), "=r"(d_.v_[2]), "=r"(d_.v_[3]), "=r"(d_.v_[4]), "=r"(d_.v_[5]), "=r"(d_.v_[6]), "=r"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), "r"(c_.v_[4]), "r"(c_.v_[5]), "r"(c_.v_[6]), "r"(c_.v_[7]), NVPTX_OPCODE);
-    if constexpr (D_::is_(Type_::f32_, 8) && A_::is_(Type_::b32_, 2) && B_::is_(Type_::b32_, 8) && C_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 26, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9}, {%10, %11, %12, %13, %14, %15, %16, %17}, {%18, %19, %20, %21, %22, %23, %24, %25};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]), "=f"(d_.v_[4]), "=f"(d_.v_[5]), "=f"(d_.v_[6]), "=f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "r"(b_.v_[4]), "r"(b_.v_[5]), "r"(b_.v_[6]), "r"(b_.v_[7]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), "f"(c_.v_[4]), "f"(c_.v_[5]), "f"(c_.v_[6]), "f"(c_.v_[7]), NVPTX_OPCODE);
-    if constexpr (D_::is_(Type_::f32_, 8) && A_::is_(Type_::b32_, 4) && B_::is_(Type_::b32_, 4) && C_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 24, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, {%12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]), "=f"(d_.v_[4]), "=f"(d_.v_[5]), "=f"(d_.v_[6]), "=f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), "f"(c_.v_[4]), "f"(c_.v_[5]), "f"(c_.v_[6]), "f"(c_.v_[7]), NVPTX_OPCODE);
-    if constexpr (D_::is_(Type_::f32_, 8) && A_::is_(Type_::b32_, 8) && B_::is_(Type_::b32_, 2) && C_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 26, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11, %12, %13, %14, %15}, {%16, %17}, {%18, %19, %20, %21, %22, %23, %24, %25};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]), "=f"(d_.v_[4]), "=f"(d_.v_[5]), "=f"(d_.v_[6]), "=f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(a_.v_[4]), "r"(a_.v_[5]), "r"(a_.v_[6]), "r"(a_.v_[7]), "r"(b_.v_[0]), "r"(b_.v_[1]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), "f"(c_.v_[4]), "f"(c_.v_[5]), "f"(c_.v_[6]), "f"(c_.v_[7]), NVPTX_OPCODE);
-    if constexpr (D_::is_(Type_::f32_, 8) && A_::is_(Type_::b32_, 8) && B_::is_(Type_::b32_, 8) && C_::is_(Type_::b32_, 4))
-      asm volatile(NVPTX_TEXT("", 28, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11, %12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23}, {%24, %25, %26, %27};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]), "=f"(d_.v_[4]), "=f"(d_.v_[5]), "=f"(d_.v_[6]), "=f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(a_.v_[4]), "r"(a_.v_[5]), "r"(a_.v_[6]), "r"(a_.v_[7]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "r"(b_.v_[4]), "r"(b_.v_[5]), "r"(b_.v_[6]), "r"(b_.v_[7]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), NVPTX_OPCODE);
-    if constexpr (D_::is_(Type_::f32_, 8) && A_::is_(Type_::b32_, 8) && B_::is_(Type_::b32_, 8) && C_::is_(Type_::f32_, 8))
-      asm volatile(NVPTX_TEXT("", 32, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11, %12, %13, %14, %15}, {%16, %17, %18, %19, %20, %21, %22, %23}, {%24, %25, %26, %27, %28, %29, %30, %31};") : "=f"(d_.v_[0]), "=f"(d_.v_[1]), "=f"(d_.v_[2]), "=f"(d_.v_[3]), "=f"(d_.v_[4]), "=f"(d_.v_[5]), "=f"(d_.v_[6]), "=f"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(a_.v_[4]), "r"(a_.v_[5]), "r"(a_.v_[6]), "r"(a_.v_[7]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "r"(b_.v_[4]), "r"(b_.v_[5]), "r"(b_.v_[6]), "r"(b_.v_[7]), "f"(c_.v_[0]), "f"(c_.v_[1]), "f"(c_.v_[2]), "f"(c_.v_[3]), "f"(c_.v_[4]), "f"(c_.v_[5]), "f"(c_.v_[6]), "f"(c_.v_[7]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({SM72_PTX63_, {mma_, sync_, aligned_, col_row_, col_row_, m16n16k16_, s32_, s8_, s8_, s32_, satfinite_or_none_}});
+    syntax_.line_({SM72_PTX63_, {mma_, sync_, aligned_, col_row_, col_row_, m16n16k16_, s32_, u8_, u8_, s32_, satfinite_or_none_}});
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_, {loaded_d_8_, data_a_b32_2_, data_b_b32_2_, data_c_8_no2_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_, {output_d_8_, data_a_b32_2_, data_b_b32_2_, data_c_8_no2_}});
 
-#if NVPTX_MAY(SM72_PTX63)
-  template <class Opcode_, class D_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_c_no2_>, D_ &d_, A_ &a_, B_ &b_, C_ &c_) {
-    asm volatile(NVPTX_TEXT("", 21, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8, %9, %10, %11}, {%12}, {%13, %14, %15, %16, %17, %18, %19, %20};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]), "=r"(d_.v_[2]), "=r"(d_.v_[3]), "=r"(d_.v_[4]), "=r"(d_.v_[5]), "=r"(d_.v_[6]), "=r"(d_.v_[7]) : "r"(a_.v_[0]), "r"(a_.v_[1]), "r"(a_.v_[2]), "r"(a_.v_[3]), "r"(b_.v_[0]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), "r"(c_.v_[4]), "r"(c_.v_[5]), "r"(c_.v_[6]), "r"(c_.v_[7]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({SM70_PTX63_, {mma_, sync_, aligned_, col_row_, col_row_, m16n16k16_m32n8k16_m8n32k16_, f16_no2_, f16_no2_, satfinite_or_none_no2_}});
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_, {loaded_d_b32_4_, data_a_b32_8_, data_b_b32_8_, data_c_b32_4_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_, {output_d_b32_4_, data_a_b32_8_, data_b_b32_8_, data_c_b32_4_}});
 
-#if NVPTX_MAY(SM72_PTX63)
-  template <class Opcode_, class D_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_c_no3_>, D_ &d_, A_ &a_, B_ &b_, C_ &c_) {
-    asm volatile(NVPTX_TEXT("", 21, " {%0, %1, %2, %3, %4, %5, %6, %7}, {%8}, {%9, %10, %11, %12}, {%13, %14, %15, %16, %17, %18, %19, %20};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]), "=r"(d_.v_[2]), "=r"(d_.v_[3]), "=r"(d_.v_[4]), "=r"(d_.v_[5]), "=r"(d_.v_[6]), "=r"(d_.v_[7]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(b_.v_[1]), "r"(b_.v_[2]), "r"(b_.v_[3]), "r"(c_.v_[0]), "r"(c_.v_[1]), "r"(c_.v_[2]), "r"(c_.v_[3]), "r"(c_.v_[4]), "r"(c_.v_[5]), "r"(c_.v_[6]), "r"(c_.v_[7]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({SM70_PTX63_, {mma_, sync_, aligned_, col_row_, col_row_, m16n16k16_m32n8k16_m8n32k16_, f16_no2_, f32_, satfinite_or_none_no2_}});
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_, {loaded_d_b32_4_, data_a_b32_8_, data_b_b32_8_, data_c_8_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_, {output_d_b32_4_, data_a_b32_8_, data_b_b32_8_, data_c_8_}});
 
-#if NVPTX_MAY(SM75_PTX63)
-  template <class Opcode_, class D_, class A_, class B_, class C_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_d_a_b_c_no4_>, D_ &d_, A_ &a_, B_ &b_, C_ &c_) {
-    if constexpr (D_::is_(Type_::b32_, 2) && A_::is_(Type_::b32_) && B_::is_(Type_::b32_) && C_::is_(Type_::b32_, 2))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, {%2}, {%3}, {%4, %5};") : "=r"(d_.v_[0]), "=r"(d_.v_[1]) : "r"(a_.v_[0]), "r"(b_.v_[0]), "r"(c_.v_[0]), "r"(c_.v_[1]), NVPTX_OPCODE);
-    if constexpr (D_::is_(Type_::f64_, 2) && A_::is_(Type_::f64_) && B_::is_(Type_::f64_) && C_::is_(Type_::f64_, 2))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1}, {%2}, {%3}, {%4, %5};") : "=d"(d_.v_[0]), "=d"(d_.v_[1]) : "d"(a_.v_[0]), "d"(b_.v_[0]), "d"(c_.v_[0]), "d"(c_.v_[1]), NVPTX_OPCODE);
-  }
-#endif
+    syntax_.line_({SM70_PTX63_, {mma_, sync_, aligned_, col_row_, col_row_, m16n16k16_m32n8k16_m8n32k16_, f32_, f16_no2_, satfinite_or_none_no2_}});
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_, {loaded_d_8_, data_a_b32_8_, data_b_b32_8_, data_c_b32_4_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_, {output_d_8_, data_a_b32_8_, data_b_b32_8_, data_c_b32_4_}});
 
-#if NVPTX_MAY(SM70_PTX63)
-  template <class Opcode_, class Fragment_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_fragment_addr_>, Fragment_ &fragment_, Addr_ &addr_) {
-    if constexpr (Fragment_::is_(Type_::b32_, 2) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::b32_, 2) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::b32_, 4) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::b32_, 4) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 5, " {%0, %1, %2, %3}, [%4];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::b32_, 8) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]), "=r"(fragment_.v_[4]), "=r"(fragment_.v_[5]), "=r"(fragment_.v_[6]), "=r"(fragment_.v_[7]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::b32_, 8) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]), "=r"(fragment_.v_[4]), "=r"(fragment_.v_[5]), "=r"(fragment_.v_[6]), "=r"(fragment_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::f32_, 8) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=f"(fragment_.v_[0]), "=f"(fragment_.v_[1]), "=f"(fragment_.v_[2]), "=f"(fragment_.v_[3]), "=f"(fragment_.v_[4]), "=f"(fragment_.v_[5]), "=f"(fragment_.v_[6]), "=f"(fragment_.v_[7]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::f32_, 8) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 9, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8];") : "=f"(fragment_.v_[0]), "=f"(fragment_.v_[1]), "=f"(fragment_.v_[2]), "=f"(fragment_.v_[3]), "=f"(fragment_.v_[4]), "=f"(fragment_.v_[5]), "=f"(fragment_.v_[6]), "=f"(fragment_.v_[7]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::f64_, 2) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=d"(fragment_.v_[0]), "=d"(fragment_.v_[1]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::f64_, 2) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " {%0, %1}, [%2];") : "=d"(fragment_.v_[0]), "=d"(fragment_.v_[1]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM70_PTX63_, {mma_, sync_, aligned_, col_row_, col_row_, m16n16k16_m32n8k16_m8n32k16_, f32_, f32_, satfinite_or_none_no2_}});
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_, {loaded_d_8_, data_a_b32_8_, data_b_b32_8_, data_c_8_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_, {output_d_8_, data_a_b32_8_, data_b_b32_8_, data_c_8_}});
 
-#if NVPTX_MAY(SM70_PTX63)
-  template <class Opcode_, class Fragment_, class Addr_, class Stride_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_fragment_addr_stride_>, Fragment_ &fragment_, Addr_ &addr_, Stride_ &stride_) {
-    if constexpr (Fragment_::is_(Type_::b32_, 2) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]) : "r"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::b32_, 2) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]) : "l"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::b32_, 4) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]) : "r"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::b32_, 4) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 6, " {%0, %1, %2, %3}, [%4], %5;") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]) : "l"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::b32_, 8) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]), "=r"(fragment_.v_[4]), "=r"(fragment_.v_[5]), "=r"(fragment_.v_[6]), "=r"(fragment_.v_[7]) : "r"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::b32_, 8) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=r"(fragment_.v_[0]), "=r"(fragment_.v_[1]), "=r"(fragment_.v_[2]), "=r"(fragment_.v_[3]), "=r"(fragment_.v_[4]), "=r"(fragment_.v_[5]), "=r"(fragment_.v_[6]), "=r"(fragment_.v_[7]) : "l"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::f32_, 8) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=f"(fragment_.v_[0]), "=f"(fragment_.v_[1]), "=f"(fragment_.v_[2]), "=f"(fragment_.v_[3]), "=f"(fragment_.v_[4]), "=f"(fragment_.v_[5]), "=f"(fragment_.v_[6]), "=f"(fragment_.v_[7]) : "r"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::f32_, 8) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 10, " {%0, %1, %2, %3, %4, %5, %6, %7}, [%8], %9;") : "=f"(fragment_.v_[0]), "=f"(fragment_.v_[1]), "=f"(fragment_.v_[2]), "=f"(fragment_.v_[3]), "=f"(fragment_.v_[4]), "=f"(fragment_.v_[5]), "=f"(fragment_.v_[6]), "=f"(fragment_.v_[7]) : "l"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::f64_, 2) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=d"(fragment_.v_[0]), "=d"(fragment_.v_[1]) : "r"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::f64_, 2) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 4, " {%0, %1}, [%2], %3;") : "=d"(fragment_.v_[0]), "=d"(fragment_.v_[1]) : "l"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM80_PTX70_, {mma_, sync_, aligned_, col_row_, col_row_, m32n8k16_, f32_, bf16_, bf16_, f32_}});
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_, {loaded_d_8_, data_a_b32_8_no2_, data_b_b32_2_, data_c_8_no2_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_, {output_d_8_, data_a_b32_8_no2_, data_b_b32_2_, data_c_8_no2_}});
 
-#if NVPTX_MAY(SM72_PTX63)
-  template <class Opcode_, class Fragment_, class Addr_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_fragment_addr_no2_>, Fragment_ &fragment_, Addr_ &addr_) {
-    if constexpr (Fragment_::is_(Type_::b32_) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " {%0}, [%1];") : "=r"(fragment_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::b32_) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " {%0}, [%1];") : "=r"(fragment_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::f64_) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 2, " {%0}, [%1];") : "=d"(fragment_.v_[0]) : "r"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::f64_) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 2, " {%0}, [%1];") : "=d"(fragment_.v_[0]) : "l"(addr_.v_[0]), NVPTX_OPCODE : "memory");
-  }
-#endif
+    syntax_.line_({SM72_PTX63_, {mma_, sync_, aligned_, col_row_, col_row_, m32n8k16_, s32_, s8_, s8_, s32_, satfinite_or_none_}});
+    syntax_.line_({SM72_PTX63_, {mma_, sync_, aligned_, col_row_, col_row_, m32n8k16_, s32_, u8_, u8_, s32_, satfinite_or_none_}});
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_no2_, {loaded_d_8_, data_a_b32_4_, data_b_b32_, data_c_8_no2_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_no2_, {output_d_8_, data_a_b32_4_, data_b_b32_, data_c_8_no2_}});
 
-#if NVPTX_MAY(SM72_PTX63)
-  template <class Opcode_, class Fragment_, class Addr_, class Stride_>
-  static NVPTX_FUNCTION void run_(Statement_<asm_fragment_addr_stride_no2_>, Fragment_ &fragment_, Addr_ &addr_, Stride_ &stride_) {
-    if constexpr (Fragment_::is_(Type_::b32_) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " {%0}, [%1], %2;") : "=r"(fragment_.v_[0]) : "r"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::b32_) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " {%0}, [%1], %2;") : "=r"(fragment_.v_[0]) : "l"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::f64_) && Addr_::is_(Type_::b32_))
-      asm volatile(NVPTX_TEXT("", 3, " {%0}, [%1], %2;") : "=d"(fragment_.v_[0]) : "r"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
-    if constexpr (Fragment_::is_(Type_::f64_) && Addr_::is_(Type_::b64_))
-      asm volatile(NVPTX_TEXT("", 3, " {%0}, [%1], %2;") : "=d"(fragment_.v_[0]) : "l"(addr_.v_[0]), "r"(stride_.v_[0]), NVPTX_OPCODE : "memory");
+    syntax_.line_({SM80_PTX70_, {mma_, sync_, aligned_, col_row_, col_row_, m8n32k16_, f32_, bf16_, bf16_, f32_}});
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_, {loaded_d_, data_a_b32_2_, data_b_b32_no2_, data_c_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_, {output_d_, data_a_b32_2_, data_b_b32_no2_, data_c_}});
+
+    syntax_.line_({SM72_PTX63_, {mma_, sync_, aligned_, col_row_, col_row_, m8n32k16_, s32_, s8_, s8_, s32_, satfinite_or_none_}});
+    syntax_.line_({SM72_PTX63_, {mma_, sync_, aligned_, col_row_, col_row_, m8n32k16_, s32_, u8_, u8_, s32_, satfinite_or_none_}});
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_no3_, {loaded_d_, data_a_b32_, data_b_b32_4_, data_c_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_no3_, {output_d_, data_a_b32_, data_b_b32_4_, data_c_}});
+
+    syntax_.line_({SM80_PTX70_, {mma_, sync_, aligned_, col_row_, col_row_, m8n8k4_, rm_to_rz_or_none_, f64_, f64_no2_, f64_, f64_}});
+    syntax_.form_({with_a_b_c_, asm_d_a_b_c_no4_, {loaded_d_2_, data_a_, data_b_, data_c_2_}});
+    syntax_.form_({with_d_a_b_c_, asm_d_a_b_c_no4_, {output_d_2_, data_a_, data_b_, data_c_2_}});
+
+    syntax_.line_({SM70_PTX63_, {store_, d_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_, global_shared_shared_cta_or_none_, f16_}});
+    syntax_.form_({with_addr_fragment_, asm_addr_fragment_, {mutable_address_addr_, data_fragment_b32_4_}});
+    syntax_.form_({with_addr_fragment_stride_, asm_addr_fragment_stride_, {mutable_address_addr_, data_fragment_b32_4_, count_stride_u32_}, stride_});
+
+    syntax_.line_({SM70_PTX63_, {store_, d_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_, global_shared_shared_cta_or_none_, f32_}});
+    syntax_.line_({SM72_PTX63_, {store_, d_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_, global_shared_shared_cta_or_none_, s32_}});
+    syntax_.line_({SM80_PTX70_, {store_, d_, sync_, aligned_, col_row_, m16n16k8_, global_shared_shared_cta_or_none_, f32_}});
+    syntax_.form_({with_addr_fragment_, asm_addr_fragment_, {mutable_address_addr_, data_fragment_8_}});
+    syntax_.form_({with_addr_fragment_stride_, asm_addr_fragment_stride_, {mutable_address_addr_, data_fragment_8_, count_stride_u32_}, stride_});
+
+    syntax_.line_({SM75_PTX63_, {store_, d_, sync_, aligned_, col_row_, m8n8k128_m8n8k32_, global_shared_shared_cta_or_none_, s32_}});
+    syntax_.line_({SM80_PTX70_, {store_, d_, sync_, aligned_, col_row_, m8n8k4_, global_shared_shared_cta_or_none_, f64_}});
+    syntax_.form_({with_addr_fragment_, asm_addr_fragment_, {mutable_address_addr_, data_fragment_2_}});
+    syntax_.form_({with_addr_fragment_stride_, asm_addr_fragment_stride_, {mutable_address_addr_, data_fragment_2_, count_stride_u32_}, stride_});
   }
-#endif
 };
-NVPTX_DEVICE wmma_in_wmma_ *next_(NVPTX_LAST_wmma *);
+} // namespace in_wmma_
+template <> struct Next_<NVPTX_LAST_wmma> { using type_ = in_wmma_::of_wmma_sync_aligned_; };
 #undef NVPTX_LAST_wmma
-#define NVPTX_LAST_wmma wmma_in_wmma_
+#define NVPTX_LAST_wmma in_wmma_::of_wmma_sync_aligned_
 } // namespace detail
 
 /// Returns this thread's fragment of `a` × `b` + (`c`, clamped to the range of `s32` | `c`, for half-precision `a`
 /// and `b` | `c`, rounded down | `c`, rounded to nearest even | `c`, rounded toward zero | `c`, rounded up | `c`,
 /// where a product counts the set bits of a bitwise and | ...). `a`, `b` and `c` must be fragments of the shape,
 /// layouts and types in the opcode.
-template <auto... M_, class A_, class B_, class C_,
-          class Variant_ = Call_<wmma_mnemonic_, Modifiers_<M_...>, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, wmma_in_wmma_::with_a_b_c_>::type_ wmma(const A_ &a_, const B_ &b_, const C_ &c_) {
-  return Chosen_<Variant_, wmma_in_wmma_::with_a_b_c_>::call_(a_, b_, c_);
-}
-
-/// Loads this thread's fragment of the (accumulator | matrix A | matrix B) at `addr`. The whole matrix must lie in
-/// global or shared memory, and all threads must give the same `addr`.
-template <auto... M_, class Addr_,
-          class Variant_ = Call_<wmma_mnemonic_, Modifiers_<M_...>, Addr_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, wmma_in_wmma_::with_addr_>::type_ wmma(Addr_ addr_) {
-  return Chosen_<Variant_, wmma_in_wmma_::with_addr_>::call_(addr_);
+template <auto... M_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_wmma_::of_wmma_sync_aligned_, in_wmma_::of_wmma_sync_aligned_::with_a_b_c_, Single_, List_<A_, B_, C_>, M_...>::Result_
+wmma(const A_ &a_, const B_ &b_, const C_ &c_) {
+  return call_<in_wmma_::of_wmma_sync_aligned_, Single_, M_...>(a_, b_, c_);
 }
 
 /// Stores this thread's `fragment` of the result at `addr`. The whole matrix must lie in global or shared memory,
 /// and all threads must give the same `addr`. `fragment` must be of the shape and type in the opcode.
-template <auto... M_, class Addr_, class Fragment_,
-          class Variant_ = Call_<wmma_mnemonic_, Modifiers_<M_...>, Addr_, Fragment_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, wmma_in_wmma_::with_addr_fragment_>::type_ wmma(Addr_ addr_, const Fragment_ &fragment_) {
-  return Chosen_<Variant_, wmma_in_wmma_::with_addr_fragment_>::call_(addr_, fragment_);
+template <auto... M_, class Addr_, class Fragment_>
+NVPTX_FUNCTION typename Function_<in_wmma_::of_wmma_sync_aligned_, in_wmma_::of_wmma_sync_aligned_::with_addr_fragment_, Single_, List_<Addr_, Fragment_>, M_...>::Result_
+wmma(Addr_ addr_, const Fragment_ &fragment_) {
+  return call_<in_wmma_::of_wmma_sync_aligned_, Single_, M_...>(addr_, fragment_);
 }
 
 /// Stores this thread's `fragment` of the result at `addr`. The whole matrix must lie in global or shared memory,
 /// and all threads must give the same `addr` and `stride`. `stride` must be at least the length of a row, or
 /// column, and in bytes a multiple of 16 and of the fragment's size. `fragment` must be of the shape and type in
 /// the opcode.
-template <auto... M_, class Addr_, class Fragment_, class Stride_,
-          class Variant_ = Call_<wmma_mnemonic_, Modifiers_<M_...>, Addr_, Fragment_, Stride_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, wmma_in_wmma_::with_addr_fragment_stride_>::type_ wmma(Addr_ addr_, const Fragment_ &fragment_, Stride_ stride_) {
-  return Chosen_<Variant_, wmma_in_wmma_::with_addr_fragment_stride_>::call_(addr_, fragment_, stride_);
-}
-
-/// Loads this thread's fragment of the (accumulator | matrix A | matrix B) at `addr`. The whole matrix must lie in
-/// global or shared memory, and all threads must give the same `addr` and `stride`. `stride` must be at least the
-/// length of a row, or column, and in bytes a multiple of 16 and of the fragment's size.
-template <auto... M_, class Addr_, class Stride_,
-          class Variant_ = Call_<wmma_mnemonic_, Modifiers_<M_...>, Addr_, Stride_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, wmma_in_wmma_::with_addr_stride_>::type_ wmma(Addr_ addr_, Stride_ stride_) {
-  return Chosen_<Variant_, wmma_in_wmma_::with_addr_stride_>::call_(addr_, stride_);
+template <auto... M_, class Addr_, class Fragment_, class Stride_>
+NVPTX_FUNCTION typename Function_<in_wmma_::of_wmma_sync_aligned_, in_wmma_::of_wmma_sync_aligned_::with_addr_fragment_stride_, Single_, List_<Addr_, Fragment_, Stride_>, M_...>::Result_
+wmma(Addr_ addr_, const Fragment_ &fragment_, Stride_ stride_) {
+  return call_<in_wmma_::of_wmma_sync_aligned_, Single_, M_...>(addr_, fragment_, stride_);
 }
 
 /// Returns this thread's fragment of `a` × `b` + (`c`, clamped to the range of `s32` | `c`, for half-precision `a`
 /// and `b` | `c`, rounded down | `c`, rounded to nearest even | `c`, rounded toward zero | `c`, rounded up | `c`,
 /// where a product counts the set bits of a bitwise and | ...). `a`, `b` and `c` must be fragments of the shape,
 /// layouts and types in the opcode.
-template <auto... M_, class D_, class A_, class B_, class C_,
-          class Variant_ = Call_<wmma_mnemonic_, Modifiers_<M_...>, D_, A_, B_, C_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, wmma_in_wmma_::with_d_a_b_c_>::type_ wmma(D_ &d_, const A_ &a_, const B_ &b_, const C_ &c_) {
-  return Chosen_<Variant_, wmma_in_wmma_::with_d_a_b_c_>::call_(d_, a_, b_, c_);
+template <auto... M_, class D_, class A_, class B_, class C_>
+NVPTX_FUNCTION typename Function_<in_wmma_::of_wmma_sync_aligned_, in_wmma_::of_wmma_sync_aligned_::with_d_a_b_c_, Single_, List_<D_, A_, B_, C_>, M_...>::Result_
+wmma(D_ &d_, const A_ &a_, const B_ &b_, const C_ &c_) {
+  return call_<in_wmma_::of_wmma_sync_aligned_, Single_, M_...>(d_, a_, b_, c_);
 }
+} // namespace nvptx
+#endif
+
+#if NVPTX_ON_GPU && !defined(NVPTX_IN_wmma_of_wmma_load_sync_aligned_) && !defined(wmma)
+#define NVPTX_IN_wmma_of_wmma_load_sync_aligned_
+namespace nvptx {
+#ifndef NVPTX_LAST_wmma
+#define NVPTX_LAST_wmma wmma_mnemonic_
+NVPTX_MNEMONIC(wmma, wmma_mnemonic_, false)
+#endif
+
+namespace detail {
+namespace in_wmma_ {
+struct of_wmma_load_sync_aligned_ {
+  using Mnemonic_ = wmma_mnemonic_;
+  enum : Filter_ { modifiers_ = filter_of_("load", "sync", "aligned") };
+  enum {
+    with_addr_,
+    with_addr_stride_,
+    with_fragment_addr_,
+    with_fragment_addr_stride_,
+  };
+  using Room_ = Tables_<of_wmma_load_sync_aligned_, 49, 33, 19, 0, 19, 40>;
+  template <class Syntax_> static NVPTX_CONSTEXPR void describe_(Syntax_ &syntax_) {
+    NVPTX_OPTIONAL(global_shared_shared_cta_or_none_,
+      {"", {}, {}, {}, Window_::generic_}, {"global", {}, {}, {}, Window_::global_}, {"shared", {}, {}, {}, Window_::shared_},
+      {"shared::cta", PTX78_, {}, {}, Window_::shared_})
+    NVPTX_REQUIRED(a_, "wmma.load needs one of these modifiers: a or b", {"a"})
+    NVPTX_REQUIRED(a_b_, "wmma.load needs one of these modifiers: a, b or c", {"a"}, {"b"})
+    NVPTX_REQUIRED(aligned_, "wmma needs the modifier aligned", {"aligned"})
+    NVPTX_REQUIRED(b_, "wmma.load needs one of these modifiers: a or b", {"b"})
+    NVPTX_OPEN(b1_, {"b1", {}, Type_::void_, 1})
+    NVPTX_OPEN(bf16_, {"bf16", {}, Type_::bf16_})
+    NVPTX_REQUIRED(c_, "wmma.load needs the modifier c", {"c"})
+    NVPTX_REQUIRED(col_, "wmma.load or wmma.mma needs the modifier col", {"col"})
+    NVPTX_REQUIRED(col_row_, "wmma needs a layout: col or row", {"col"}, {"row"})
+    NVPTX_OPEN(f16_, {"f16", {}, Type_::f16_})
+    NVPTX_OPEN(f32_, {"f32", {}, Type_::f32_})
+    NVPTX_OPEN(f64_, {"f64", {}, Type_::f64_})
+    NVPTX_REQUIRED(load_, "wmma needs the modifier load", {"load"})
+    NVPTX_REQUIRED(m16n16k16_m32n8k16_m8n32k16_, "wmma needs one of these modifiers: m16n16k16, m16n16k8, m32n8k16, m8n32k16 or m8n8k4",
+      {"m16n16k16"}, {"m32n8k16"}, {"m8n32k16"})
+    NVPTX_OPEN(m16n16k16_m32n8k16_, {"m16n16k16", {}, {}, 2}, {"m32n8k16", {}, {}, 4})
+    NVPTX_OPEN(m16n16k16_m8n32k16_, {"m16n16k16", {}, {}, 2}, {"m8n32k16", {}, {}, 4})
+    NVPTX_OPEN(m16n16k16_m32n8k16_m8n32k16_no2_,
+      {"m16n16k16", {}, {}, 4}, {"m32n8k16", {}, {}, 2}, {"m8n32k16", {}, {}, 8})
+    NVPTX_OPEN(m16n16k16_m32n8k16_m8n32k16_no3_,
+      {"m16n16k16", {}, {}, 4}, {"m32n8k16", {}, {}, 8}, {"m8n32k16", {}, {}, 2})
+    NVPTX_REQUIRED(m16n16k8_, "wmma needs one of these modifiers: m16n16k16, m16n16k8, m32n8k16, m8n32k16 or m8n8k4", {"m16n16k8"})
+    NVPTX_REQUIRED(m32n8k16_, "wmma.load or wmma.mma needs the modifier m32n8k16", {"m32n8k16"})
+    NVPTX_REQUIRED(m8n32k16_, "wmma.load.a.sync.aligned.col or wmma.load.a.sync.aligned.row needs the modifier m8n32k16", {"m8n32k16"})
+    NVPTX_REQUIRED(m8n8k128_, "wmma.load or wmma.mma needs one of these modifiers: m8n8k128 or m8n8k32", {"m8n8k128"})
+    NVPTX_REQUIRED(m8n8k128_m8n8k32_, "wmma.load or wmma.store needs one of these modifiers: m16n16k16, m16n16k8, m32n8k16, m8n32k16, m8n8k128, m8n8k32 or m8n8k4", {"m8n8k128"}, {"m8n8k32"})
+    NVPTX_REQUIRED(m8n8k32_, "wmma.load or wmma.mma needs the modifier m8n8k32", {"m8n8k32"})
+    NVPTX_REQUIRED(m8n8k4_, "wmma needs one of these modifiers: m16n16k16, m16n16k8, m32n8k16, m8n32k16 or m8n8k4", {"m8n8k4"})
+    NVPTX_REQUIRED(row_, "wmma.load or wmma.mma needs the modifier row", {"row"})
+    NVPTX_OPEN(s32_, {"s32", {}, Type_::s32_})
+    NVPTX_OPEN(s4_u4_, {"s4", {}, Type_::void_}, {"u4", {}, Type_::void_})
+    NVPTX_OPEN(s8_u8_, {"s8", {}, Type_::s8_}, {"u8", {}, Type_::u8_})
+    NVPTX_OPTIONAL(stride_, {"stride"})
+    NVPTX_REQUIRED(sync_, "wmma needs the modifier sync", {"sync"})
+    NVPTX_OPEN(tf32_, {"tf32", {}, Type_::void_})
+    NVPTX_OPERAND(address_addr_f32_, "the operand addr of wmma must be a pointer, aligned and with data of f32; only shared memory takes a 32-bit address",
+      address_, Type_::f32_, 1, first_window_)
+    NVPTX_OPERAND(address_addr_, "the operand addr of wmma must be a pointer; only shared memory takes a 32-bit address",
+      address_, Type_::void_, 1, first_window_)
+    NVPTX_OPERAND(address_addr_no2_, "the operand addr of wmma must be a pointer; only shared memory takes a 32-bit address",
+      address_, Type_::void_, first_length_, first_window_)
+    NVPTX_OPERAND(address_addr_no3_, "the operand addr of wmma must be a pointer, aligned and with data of the type in the opcode; only shared memory takes a 32-bit address",
+      address_, first_type_, 1, first_window_)
+    NVPTX_OPERAND(loaded_fragment_b32_, "the operand fragment of wmma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(loaded_fragment_b32_4_, "the operand fragment of wmma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, Type_::b32_, 4, {}, first_type_)
+    NVPTX_OPERAND(loaded_fragment_b32_8_, "the operand fragment of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, Type_::b32_, 8, {}, first_type_)
+    NVPTX_OPERAND(loaded_fragment_b32_no2_, "the operand fragment of wmma must be of the type in the opcode and of the opcode's length, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, Type_::b32_, first_length_, {}, first_type_)
+    NVPTX_OPERAND(loaded_fragment_, "the operand fragment of wmma must be of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      loaded_, first_type_, 1)
+    NVPTX_OPERAND(loaded_fragment_2_, "the operand fragment of wmma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, first_type_, 2)
+    NVPTX_OPERAND(loaded_fragment_8_, "the operand fragment of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      loaded_, first_type_, 8)
+    NVPTX_OPERAND(output_fragment_b32_, "the operand fragment of wmma must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      output_, Type_::b32_, 1, {}, first_type_)
+    NVPTX_OPERAND(output_fragment_b32_4_, "the operand fragment of wmma must be an array or a vector of 4 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      output_, Type_::b32_, 4, {}, first_type_)
+    NVPTX_OPERAND(output_fragment_b32_8_, "the operand fragment of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      output_, Type_::b32_, 8, {}, first_type_)
+    NVPTX_OPERAND(output_fragment_b32_no2_, "the operand fragment of wmma must be an array or a vector of the type in the opcode and of the opcode's length; a single number is returned instead",
+      output_, Type_::b32_, first_length_, {}, first_type_)
+    NVPTX_OPERAND(output_fragment_, "the operand fragment of wmma must be a variable of the type in the opcode, like the other data of the call; convert a value that could change, and give a struct its mod::type",
+      output_, first_type_, 1)
+    NVPTX_OPERAND(output_fragment_2_, "the operand fragment of wmma must be an array or a vector of 2 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      output_, first_type_, 2)
+    NVPTX_OPERAND(output_fragment_8_, "the operand fragment of wmma must be an array or a vector of 8 registers, with elements of the type in the opcode; give a pointer as nvptx::view<length>(pointer)",
+      output_, first_type_, 8)
+    NVPTX_OPERAND(count_stride_u32_, "the operand stride of wmma must be an integer",
+      count_, Type_::u32_, 1)
+    NVPTX_PARAMETERS(with_addr_, "wmma with these modifiers takes the operands (addr)")
+    NVPTX_PARAMETERS(with_addr_stride_, "wmma with these modifiers takes the operands (addr, stride)")
+    NVPTX_PARAMETERS(with_fragment_addr_, "wmma with these modifiers takes the operands (fragment, addr)")
+    NVPTX_PARAMETERS(with_fragment_addr_stride_, "wmma with these modifiers takes the operands (fragment, addr, stride)")
+    NVPTX_FAIL_IF(Syntax_::lacks_suffix_ != 0, "wmma has several variants for this call; choose one with the modifiers stride")
+
+    syntax_.line_({SM72_PTX63_, {load_, a_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_, global_shared_shared_cta_or_none_, s8_u8_}});
+    syntax_.line_({SM80_PTX70_, {load_, a_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_no3_, global_shared_shared_cta_or_none_, bf16_}});
+    syntax_.line_({SM72_PTX63_, {load_, b_, sync_, aligned_, col_row_, m16n16k16_m8n32k16_, global_shared_shared_cta_or_none_, s8_u8_}});
+    syntax_.line_({SM80_PTX70_, {load_, b_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_no2_, global_shared_shared_cta_or_none_, bf16_}});
+    syntax_.head_ = "wmma";
+    syntax_.form_({with_addr_, asm_fragment_addr_, {loaded_fragment_b32_no2_, address_addr_no3_}});
+    syntax_.form_({with_addr_stride_, asm_fragment_addr_stride_, {loaded_fragment_b32_no2_, address_addr_no3_, count_stride_u32_}, stride_});
+    syntax_.form_({with_fragment_addr_, asm_fragment_addr_, {output_fragment_b32_no2_, address_addr_no3_}});
+    syntax_.form_({with_fragment_addr_stride_, asm_fragment_addr_stride_, {output_fragment_b32_no2_, address_addr_no3_, count_stride_u32_}, stride_});
+
+    syntax_.line_({SM72_PTX63_, {load_, a_, sync_, aligned_, col_row_, m8n32k16_, global_shared_shared_cta_or_none_, s8_u8_}});
+    syntax_.line_({SM72_PTX63_, {load_, b_, sync_, aligned_, col_row_, m32n8k16_, global_shared_shared_cta_or_none_, s8_u8_}});
+    syntax_.form_({with_addr_, asm_fragment_addr_no2_, {loaded_fragment_b32_, address_addr_no3_}});
+    syntax_.form_({with_addr_stride_, asm_fragment_addr_stride_no2_, {loaded_fragment_b32_, address_addr_no3_, count_stride_u32_}, stride_});
+    syntax_.form_({with_fragment_addr_, asm_fragment_addr_no2_, {output_fragment_b32_, address_addr_no3_}});
+    syntax_.form_({with_fragment_addr_stride_, asm_fragment_addr_stride_no2_, {output_fragment_b32_, address_addr_no3_, count_stride_u32_}, stride_});
+
+    syntax_.line_({SM75_PTX63_, {load_, a_, sync_, aligned_, row_, m8n8k128_, global_shared_shared_cta_or_none_, b1_}});
+    syntax_.line_({SM75_PTX63_, {load_, b_, sync_, aligned_, col_, m8n8k128_, global_shared_shared_cta_or_none_, b1_}});
+    syntax_.form_({with_addr_, asm_fragment_addr_no2_, {loaded_fragment_b32_no2_, address_addr_no2_}});
+    syntax_.form_({with_addr_stride_, asm_fragment_addr_stride_no2_, {loaded_fragment_b32_no2_, address_addr_no2_, count_stride_u32_}, stride_});
+    syntax_.form_({with_fragment_addr_, asm_fragment_addr_no2_, {output_fragment_b32_no2_, address_addr_no2_}});
+    syntax_.form_({with_fragment_addr_stride_, asm_fragment_addr_stride_no2_, {output_fragment_b32_no2_, address_addr_no2_, count_stride_u32_}, stride_});
+
+    syntax_.line_({SM75_PTX63_, {load_, a_, sync_, aligned_, row_, m8n8k32_, global_shared_shared_cta_or_none_, s4_u4_}});
+    syntax_.line_({SM75_PTX63_, {load_, b_, sync_, aligned_, col_, m8n8k32_, global_shared_shared_cta_or_none_, s4_u4_}});
+    syntax_.form_({with_addr_, asm_fragment_addr_no2_, {loaded_fragment_b32_, address_addr_}});
+    syntax_.form_({with_addr_stride_, asm_fragment_addr_stride_no2_, {loaded_fragment_b32_, address_addr_, count_stride_u32_}, stride_});
+    syntax_.form_({with_fragment_addr_, asm_fragment_addr_no2_, {output_fragment_b32_, address_addr_}});
+    syntax_.form_({with_fragment_addr_stride_, asm_fragment_addr_stride_no2_, {output_fragment_b32_, address_addr_, count_stride_u32_}, stride_});
+
+    syntax_.line_({SM70_PTX63_, {load_, a_b_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_, global_shared_shared_cta_or_none_, f16_}});
+    syntax_.form_({with_addr_, asm_fragment_addr_, {loaded_fragment_b32_8_, address_addr_no3_}});
+    syntax_.form_({with_addr_stride_, asm_fragment_addr_stride_, {loaded_fragment_b32_8_, address_addr_no3_, count_stride_u32_}, stride_});
+    syntax_.form_({with_fragment_addr_, asm_fragment_addr_, {output_fragment_b32_8_, address_addr_no3_}});
+    syntax_.form_({with_fragment_addr_stride_, asm_fragment_addr_stride_, {output_fragment_b32_8_, address_addr_no3_, count_stride_u32_}, stride_});
+
+    syntax_.line_({SM80_PTX70_, {load_, a_b_, sync_, aligned_, col_row_, m16n16k8_, global_shared_shared_cta_or_none_, tf32_}});
+    syntax_.form_({with_addr_, asm_fragment_addr_, {loaded_fragment_b32_4_, address_addr_f32_}});
+    syntax_.form_({with_addr_stride_, asm_fragment_addr_stride_, {loaded_fragment_b32_4_, address_addr_f32_, count_stride_u32_}, stride_});
+    syntax_.form_({with_fragment_addr_, asm_fragment_addr_, {output_fragment_b32_4_, address_addr_f32_}});
+    syntax_.form_({with_fragment_addr_stride_, asm_fragment_addr_stride_, {output_fragment_b32_4_, address_addr_f32_, count_stride_u32_}, stride_});
+
+    syntax_.line_({SM80_PTX70_, {load_, a_b_, sync_, aligned_, col_row_, m8n8k4_, global_shared_shared_cta_or_none_, f64_}});
+    syntax_.form_({with_addr_, asm_fragment_addr_no2_, {loaded_fragment_, address_addr_no3_}});
+    syntax_.form_({with_addr_stride_, asm_fragment_addr_stride_no2_, {loaded_fragment_, address_addr_no3_, count_stride_u32_}, stride_});
+    syntax_.form_({with_fragment_addr_, asm_fragment_addr_no2_, {output_fragment_, address_addr_no3_}});
+    syntax_.form_({with_fragment_addr_stride_, asm_fragment_addr_stride_no2_, {output_fragment_, address_addr_no3_, count_stride_u32_}, stride_});
+
+    syntax_.line_({SM70_PTX63_, {load_, c_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_, global_shared_shared_cta_or_none_, f16_}});
+    syntax_.form_({with_addr_, asm_fragment_addr_, {loaded_fragment_b32_4_, address_addr_no3_}});
+    syntax_.form_({with_addr_stride_, asm_fragment_addr_stride_, {loaded_fragment_b32_4_, address_addr_no3_, count_stride_u32_}, stride_});
+    syntax_.form_({with_fragment_addr_, asm_fragment_addr_, {output_fragment_b32_4_, address_addr_no3_}});
+    syntax_.form_({with_fragment_addr_stride_, asm_fragment_addr_stride_, {output_fragment_b32_4_, address_addr_no3_, count_stride_u32_}, stride_});
+
+    syntax_.line_({SM70_PTX63_, {load_, c_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_, global_shared_shared_cta_or_none_, f32_}});
+    syntax_.line_({SM72_PTX63_, {load_, c_, sync_, aligned_, col_row_, m16n16k16_m32n8k16_m8n32k16_, global_shared_shared_cta_or_none_, s32_}});
+    syntax_.line_({SM80_PTX70_, {load_, c_, sync_, aligned_, col_row_, m16n16k8_, global_shared_shared_cta_or_none_, f32_}});
+    syntax_.form_({with_addr_, asm_fragment_addr_, {loaded_fragment_8_, address_addr_no3_}});
+    syntax_.form_({with_addr_stride_, asm_fragment_addr_stride_, {loaded_fragment_8_, address_addr_no3_, count_stride_u32_}, stride_});
+    syntax_.form_({with_fragment_addr_, asm_fragment_addr_, {output_fragment_8_, address_addr_no3_}});
+    syntax_.form_({with_fragment_addr_stride_, asm_fragment_addr_stride_, {output_fragment_8_, address_addr_no3_, count_stride_u32_}, stride_});
+
+    syntax_.line_({SM75_PTX63_, {load_, c_, sync_, aligned_, col_row_, m8n8k128_m8n8k32_, global_shared_shared_cta_or_none_, s32_}});
+    syntax_.line_({SM80_PTX70_, {load_, c_, sync_, aligned_, col_row_, m8n8k4_, global_shared_shared_cta_or_none_, f64_}});
+    syntax_.form_({with_addr_, asm_fragment_addr_, {loaded_fragment_2_, address_addr_no3_}});
+    syntax_.form_({with_addr_stride_, asm_fragment_addr_stride_, {loaded_fragment_2_, address_addr_no3_, count_stride_u32_}, stride_});
+    syntax_.form_({with_fragment_addr_, asm_fragment_addr_, {output_fragment_2_, address_addr_no3_}});
+    syntax_.form_({with_fragment_addr_stride_, asm_fragment_addr_stride_, {output_fragment_2_, address_addr_no3_, count_stride_u32_}, stride_});
+  }
+};
+} // namespace in_wmma_
+template <> struct Next_<NVPTX_LAST_wmma> { using type_ = in_wmma_::of_wmma_load_sync_aligned_; };
+#undef NVPTX_LAST_wmma
+#define NVPTX_LAST_wmma in_wmma_::of_wmma_load_sync_aligned_
+} // namespace detail
 
 /// Loads this thread's fragment of the (accumulator | matrix A | matrix B) at `addr`. The whole matrix must lie in
 /// global or shared memory, and all threads must give the same `addr`.
-template <auto... M_, class Fragment_, class Addr_,
-          class Variant_ = Call_<wmma_mnemonic_, Modifiers_<M_...>, Fragment_, Addr_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, wmma_in_wmma_::with_fragment_addr_>::type_ wmma(Fragment_ &fragment_, Addr_ addr_) {
-  return Chosen_<Variant_, wmma_in_wmma_::with_fragment_addr_>::call_(fragment_, addr_);
+template <auto... M_, class Addr_>
+NVPTX_FUNCTION typename Function_<in_wmma_::of_wmma_load_sync_aligned_, in_wmma_::of_wmma_load_sync_aligned_::with_addr_, Single_, List_<Addr_>, M_...>::Result_
+wmma(Addr_ addr_) {
+  return call_<in_wmma_::of_wmma_load_sync_aligned_, Single_, M_...>(addr_);
 }
 
 /// Loads this thread's fragment of the (accumulator | matrix A | matrix B) at `addr`. The whole matrix must lie in
 /// global or shared memory, and all threads must give the same `addr` and `stride`. `stride` must be at least the
 /// length of a row, or column, and in bytes a multiple of 16 and of the fragment's size.
-template <auto... M_, class Fragment_, class Addr_, class Stride_,
-          class Variant_ = Call_<wmma_mnemonic_, Modifiers_<M_...>, Fragment_, Addr_, Stride_>>
-NVPTX_FUNCTION typename Chosen_<Variant_, wmma_in_wmma_::with_fragment_addr_stride_>::type_ wmma(Fragment_ &fragment_, Addr_ addr_, Stride_ stride_) {
-  return Chosen_<Variant_, wmma_in_wmma_::with_fragment_addr_stride_>::call_(fragment_, addr_, stride_);
+template <auto... M_, class Addr_, class Stride_>
+NVPTX_FUNCTION typename Function_<in_wmma_::of_wmma_load_sync_aligned_, in_wmma_::of_wmma_load_sync_aligned_::with_addr_stride_, Single_, List_<Addr_, Stride_>, M_...>::Result_
+wmma(Addr_ addr_, Stride_ stride_) {
+  return call_<in_wmma_::of_wmma_load_sync_aligned_, Single_, M_...>(addr_, stride_);
+}
+
+/// Loads this thread's fragment of the (accumulator | matrix A | matrix B) at `addr`. The whole matrix must lie in
+/// global or shared memory, and all threads must give the same `addr`.
+template <auto... M_, class Fragment_, class Addr_>
+NVPTX_FUNCTION typename Function_<in_wmma_::of_wmma_load_sync_aligned_, in_wmma_::of_wmma_load_sync_aligned_::with_fragment_addr_, Single_, List_<Fragment_, Addr_>, M_...>::Result_
+wmma(Fragment_ &fragment_, Addr_ addr_) {
+  return call_<in_wmma_::of_wmma_load_sync_aligned_, Single_, M_...>(fragment_, addr_);
+}
+
+/// Loads this thread's fragment of the (accumulator | matrix A | matrix B) at `addr`. The whole matrix must lie in
+/// global or shared memory, and all threads must give the same `addr` and `stride`. `stride` must be at least the
+/// length of a row, or column, and in bytes a multiple of 16 and of the fragment's size.
+template <auto... M_, class Fragment_, class Addr_, class Stride_>
+NVPTX_FUNCTION typename Function_<in_wmma_::of_wmma_load_sync_aligned_, in_wmma_::of_wmma_load_sync_aligned_::with_fragment_addr_stride_, Single_, List_<Fragment_, Addr_, Stride_>, M_...>::Result_
+wmma(Fragment_ &fragment_, Addr_ addr_, Stride_ stride_) {
+  return call_<in_wmma_::of_wmma_load_sync_aligned_, Single_, M_...>(fragment_, addr_, stride_);
 }
 } // namespace nvptx
 #endif

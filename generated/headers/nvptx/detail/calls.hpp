@@ -62,7 +62,9 @@ template <class First_, class... Rest_> struct NthOf_<0, First_, Rest_...> {
 };
 template <int N_, class... T_> using Nth_ = typename NthOf_<N_, T_...>::type_;
 
+template <class T_> struct Tag_ {};
 template <class... T_> struct List_ {};
+template <class... T_> struct Bases_ : T_... {};
 template <int... I_> struct Indices_ {
   template <int... More_> using Twice_ = Indices_<I_..., (int(sizeof...(I_)) + I_)..., More_...>;
 };
@@ -95,14 +97,19 @@ namespace detail {
 
 // The compiler compares words by a hash of their text, which is much cheaper than comparing letters.
 using Word_ = unsigned long long;
-NVPTX_CONSTEXPR Word_ word_(const char *text_, char end_ = 0, Word_ hash_ = 0) {
-  while (*text_ && *text_ != end_)
+NVPTX_CONSTEXPR Word_ with_letter_(Word_ hash_, char letter_) { return hash_ * 131 + letter_; }
+// This is the compiler's busiest loop, so it spares it the call of `with_letter_`.
+NVPTX_CONSTEXPR Word_ word_(const char *text_, Word_ hash_ = 0) {
+  while (*text_)
     hash_ = hash_ * 131 + *text_++;
   return hash_;
 }
 // A set of words that may seem to have more than it has. It rules out most of the syntax at a glance.
 using Filter_ = unsigned long long;
-NVPTX_CONSTEXPR Filter_ filter_(Word_ word_) { return 1ull << word_ % 64; }
+NVPTX_CONSTEXPR Filter_ bit_of_(Word_ word_) { return 1ull << word_ % 64; }
+template <class... Text_> NVPTX_CONSTEXPR Filter_ filter_of_(Text_... texts_) {
+  return (0 | ... | bit_of_(word_(texts_)));
+}
 
 // The modifiers of one of these kinds keep their order in a call.
 enum class Order_ { any_, type_, space_, layout_ };
@@ -122,7 +129,7 @@ template <int... Sizes_> NVPTX_CONSTEXPR Modifier_ shape_() {
     for (int rest_ = sizes_[i_]; rest_ > 0; rest_ /= 10)
       text_[--start_] = char('0' + rest_ % 10);
     text_[--start_] = "mnk"[i_];
-    hash_ = word_(text_ + start_, 0, hash_);
+    hash_ = word_(text_ + start_, hash_);
   }
   return {"", Order_::any_, hash_};
 }
@@ -151,55 +158,62 @@ template <class T_> inline constexpr detail::As_<T_> *as = nullptr;
 
 namespace detail {
 
+// The most modifiers, immediates or operands that a call can have.
+enum { longest_list_ = 24 };
+
+// Clang computes a constant twice more to see whether the device could have it, unless it starts with a host's address.
+#if defined(__NVCC__) || defined(__CUDACC_RTC__)
+struct HostAddress_ {};
+#else
+inline char on_host_;
+struct HostAddress_ {
+  const char *host_ = &on_host_;
+};
+#endif
+template <class T_> using OnHost_ = Bases_<HostAddress_, T_>;
+
 // The modifiers and the immediates of a call. A set of its modifiers is a mask, with a bit for each.
 struct Request_ {
-  static constexpr int most_ = 24;
   struct Entry_ {
     modifier modifier_;
     Word_ word_;
+    Filter_ bit_;
     // The modifiers that must come before this one in the opcode.
     unsigned follows_;
-  } words_[most_] = {};
-  long long immediates_[most_] = {};
+  } words_[longest_list_] = {};
+  long long immediates_[longest_list_] = {};
   int word_count_ = 0, immediate_count_ = 0;
   Filter_ filter_ = 0;
-  unsigned by_order_[4] = {};
+  unsigned all_ = 0, by_order_[4] = {};
 
-  NVPTX_CONSTEXPR void add_(modifier modifier_) {
-    Modifier_ given_ = modifier_();
-    Word_ word_ = detail::word_(given_.text_, 0, given_.shape_);
+  template <class... Given_> NVPTX_CONSTEXPR Request_(Given_... given_) { (add_(given_), ...); }
+
+  NVPTX_CONSTEXPR void add_(modifier modifier_) { add_(modifier_(), modifier_); }
+  NVPTX_CONSTEXPR void add_(const Modifier_ &given_, modifier modifier_) {
+    const Word_ word_ = detail::word_(given_.text_, given_.shape_);
     if (!word_)
       return;
     unsigned &earlier_ = by_order_[int(given_.order_)];
-    words_[word_count_] = {modifier_, word_, given_.order_ == Order_::any_ ? 0 : earlier_};
-    earlier_ |= 1u << word_count_++;
-    filter_ |= detail::filter_(word_);
+    words_[word_count_] = {modifier_, word_, bit_of_(word_), given_.order_ == Order_::any_ ? 0 : earlier_};
+    filter_ |= words_[word_count_].bit_;
+    all_ |= earlier_ |= 1u << word_count_++;
   }
   template <class T_> NVPTX_CONSTEXPR void add_(As_<T_> *) {}
   template <class T_> NVPTX_CONSTEXPR void add_(T_ immediate_) {
     immediates_[immediate_count_++] = (long long)immediate_;
   }
 };
-
-template <auto... Given_> NVPTX_CONSTEXPR Request_ read_request_() {
-  Request_ request_;
-  (request_.add_(Given_), ...);
-  return request_;
-}
+template <auto... Given_> inline constexpr OnHost_<Request_> request_ = {HostAddress_{}, {Given_...}};
 
 // The type that `mod::as` asks for, or `void`.
-template <class... Given_> struct Asked_ {
+template <class... Given_> struct AskedBy_ {
   using type_ = void;
 };
-template <class First_, class... Rest_> struct Asked_<First_, Rest_...> : Asked_<Rest_...> {};
-template <class T_, class... Rest_> struct Asked_<As_<T_> *, Rest_...> {
+template <class First_, class... Rest_> struct AskedBy_<First_, Rest_...> : AskedBy_<Rest_...> {};
+template <class T_, class... Rest_> struct AskedBy_<As_<T_> *, Rest_...> {
   using type_ = T_;
 };
-
-template <auto... Given_> struct Modifiers_ {
-  static constexpr Request_ request_ = read_request_<Given_...>();
-  using Result_ = typename Asked_<decltype(Given_)...>::type_;
-};
+template <auto... Given_> using Asked_ = typename AskedBy_<decltype(Given_)...>::type_;
 
 } // namespace detail
 } // namespace nvptx
@@ -217,6 +231,7 @@ struct Format_ {
   Kind_ kind_ = Kind_::opaque_;
   NVPTX_CONSTEXPR bool is_integer_() const { return kind_ == Kind_::signed_ || kind_ == Kind_::unsigned_; }
 };
+enum : Word_ { f32_word_ = word_("f32") };
 NVPTX_CONSTEXPR Format_ format_(const char *name_) {
   const char *end_ = name_ + (*name_ != 0);
   while (*end_ >= '0' && *end_ <= '9')
@@ -228,7 +243,10 @@ NVPTX_CONSTEXPR Format_ format_(const char *name_) {
                 : *name_ == 'p'  ? Kind_::predicate_
                 : *name_ == '('  ? Kind_::opaque_
                                  : Kind_::float_;
-  return {word_(name_), word_(name_, 'x'), kind_};
+  Word_ element_ = 0;
+  for (end_ = name_; *end_ && *end_ != 'x'; ++end_)
+    element_ = with_letter_(element_, *end_);
+  return {word_(end_, element_), element_, kind_};
 }
 
 // CUDA's small floats are known by their names. To declare them here would clash with a user's own `__half`.
@@ -239,53 +257,46 @@ template <class T_> NVPTX_CONSTEXPR const char *signature_() {
   return __PRETTY_FUNCTION__;
 #endif
 }
+NVPTX_CONSTEXPR int name_offset_() {
+  int offset_ = 0;
+  while (signature_<int>()[offset_] == signature_<char>()[offset_])
+    ++offset_;
+  return offset_;
+}
 NVPTX_CONSTEXPR const char *small_float_(const char *signature_) {
-  for (const char *one_ = detail::signature_<int>(), *other_ = detail::signature_<char>(); *one_++ == *other_++;)
-    ++signature_;
-  if (word_(signature_, ' ') == word_("struct"))
-    signature_ += sizeof "struct";
-  struct Names_ {
-    const char *in_cpp_, *in_ptx_;
-  };
-  const Names_ names_[] = {
-      {"__half", "f16"},
-      {"__half2", "f16x2"},
-      {"__nv_bfloat16", "bf16"},
-      {"__nv_bfloat162", "bf16x2"},
-      {"__nv_fp8_e4m3", "e4m3"},
-      {"__nv_fp8x2_e4m3", "e4m3x2"},
-      {"__nv_fp8x4_e4m3", "e4m3x4"},
-      {"__nv_fp8_e5m2", "e5m2"},
-      {"__nv_fp8x2_e5m2", "e5m2x2"},
-      {"__nv_fp8x4_e5m2", "e5m2x4"},
-      {"__nv_fp8_e8m0", "ue8m0"},
-      {"__nv_fp8x2_e8m0", "ue8m0x2"},
-      {"__nv_fp8x4_e8m0", "ue8m0x4"},
-      {"__nv_fp6_e2m3", "e2m3"},
-      {"__nv_fp6x2_e2m3", "e2m3x2"},
-      {"__nv_fp6x4_e2m3", "e2m3x4"},
-      {"__nv_fp6_e3m2", "e3m2"},
-      {"__nv_fp6x2_e3m2", "e3m2x2"},
-      {"__nv_fp6x4_e3m2", "e3m2x4"},
-      {"__nv_fp4_e2m1", "e2m1"},
-      {"__nv_fp4x2_e2m1", "e2m1x2"},
-      {"__nv_fp4x4_e2m1", "e2m1x4"},
-      {"nvptx_f16", "f16"},
-      {"nvptx_f16x2", "f16x2"},
-      {"nvptx_bf16", "bf16"},
-      {"nvptx_bf16x2", "bf16x2"},
-      {"_Float16", "f16"},
-      {"__bf16", "bf16"},
-      {"nvptx_b128", "b128"},
-  };
-  for (auto &[in_cpp_, in_ptx_] : names_) {
-    const char *own_ = signature_, *known_ = in_cpp_;
-    while (*known_ && *known_ == *own_)
-      ++known_, ++own_;
-    if (!*known_ && (*own_ == ']' || *own_ == '>' || *own_ == ';'))
-      return in_ptx_;
+  constexpr int offset_ = name_offset_();
+  // MSVC writes `struct` before the name.
+  Word_ name_ = 0;
+  for (signature_ += offset_; *signature_ != ']' && *signature_ != '>' && *signature_ != ';'; ++signature_)
+    name_ = *signature_ == ' ' && name_ == word_("struct") ? 0 : with_letter_(name_, *signature_);
+  // clang-format off
+  switch (name_) {
+  case word_("__half"): case word_("nvptx_f16"): case word_("_Float16"): return "f16";
+  case word_("__half2"): case word_("nvptx_f16x2"): return "f16x2";
+  case word_("__nv_bfloat16"): case word_("nvptx_bf16"): case word_("__bf16"): return "bf16";
+  case word_("__nv_bfloat162"): case word_("nvptx_bf16x2"): return "bf16x2";
+  case word_("__nv_fp8_e4m3"): return "e4m3";
+  case word_("__nv_fp8x2_e4m3"): return "e4m3x2";
+  case word_("__nv_fp8x4_e4m3"): return "e4m3x4";
+  case word_("__nv_fp8_e5m2"): return "e5m2";
+  case word_("__nv_fp8x2_e5m2"): return "e5m2x2";
+  case word_("__nv_fp8x4_e5m2"): return "e5m2x4";
+  case word_("__nv_fp8_e8m0"): return "ue8m0";
+  case word_("__nv_fp8x2_e8m0"): return "ue8m0x2";
+  case word_("__nv_fp8x4_e8m0"): return "ue8m0x4";
+  case word_("__nv_fp6_e2m3"): return "e2m3";
+  case word_("__nv_fp6x2_e2m3"): return "e2m3x2";
+  case word_("__nv_fp6x4_e2m3"): return "e2m3x4";
+  case word_("__nv_fp6_e3m2"): return "e3m2";
+  case word_("__nv_fp6x2_e3m2"): return "e3m2x2";
+  case word_("__nv_fp6x4_e3m2"): return "e3m2x4";
+  case word_("__nv_fp4_e2m1"): return "e2m1";
+  case word_("__nv_fp4x2_e2m1"): return "e2m1x2";
+  case word_("__nv_fp4x4_e2m1"): return "e2m1x4";
+  case word_("nvptx_b128"): return "b128";
+  default: return "(a type that PTX lacks)";
   }
-  return "(a type that PTX lacks)";
+  // clang-format on
 }
 
 // A class is ruled out first, since its own `%` may ask this again.
@@ -388,10 +399,14 @@ NVPTX_CONSTEXPR bool have_same_elements_(const Data_ &one_, const Data_ &other_)
          (one_.kind_ == Kind_::opaque_ ? one_.identity_ == other_.identity_ : one_.element_ == other_.element_);
 }
 
-template <class T_> struct Tag_ {};
 template <class T_> NVPTX_CONSTEXPR Data_ describe_(Tag_<T_ *>) {
   modifier identity_ = is_same_<Bare_<T_>, void> ? nullptr : modifier(type_<Tag_<Bare_<T_>>>);
-  return {Format_{1, 1, Kind_::pointer_}, sizeof(T_ *), sizeof(T_ *), alignof(T_ *), true, identity_};
+  return {Format_{word_("pointer"), word_("pointer"), Kind_::pointer_},
+          sizeof(T_ *),
+          sizeof(T_ *),
+          alignof(T_ *),
+          true,
+          identity_};
 }
 NVPTX_CONSTEXPR Data_ describe_(Tag_<decltype(nullptr)>) { return describe_(Tag_<void *>()); }
 template <class T_> NVPTX_CONSTEXPR Data_ describe_(Tag_<untyped<T_>>) {
@@ -416,11 +431,11 @@ template <class T_> inline constexpr Data_ data_ = describe_(Tag_<Bare_<T_>>());
 
 template <class T_> struct PointeeOf_ {
   using type_ = void;
-  static constexpr bool exists_ = false;
+  enum : bool { exists_ = false };
 };
 template <class T_> struct PointeeOf_<T_ *> {
   using type_ = T_;
-  static constexpr bool exists_ = true;
+  enum : bool { exists_ = true };
 };
 template <class T_, Size_ N_> struct PointeeOf_<T_[N_]> : PointeeOf_<T_ *> {};
 template <class T_> struct PointeeOf_<T_[]> : PointeeOf_<T_ *> {};
@@ -485,64 +500,64 @@ struct Storage_ {
   Format_ format_;
   int bytes_;
   bool is_untyped_;
+  // Types with the same carrier lie in registers alike, and so share statements.
+  Type_ carrier_;
 };
-inline constexpr Storage_ storages_[] = {
+template <int = 0> inline constexpr Storage_ storages_[] = {
     {},
-    {word_("b128"), format_("b128"), 16, true},
-    {word_("b16"), format_("u16"), 2, true},
-    {word_("b32"), format_("u32"), 4, true},
-    {word_("b64"), format_("u64"), 8, true},
-    {word_("b8"), format_("u8"), 1, true},
-    {word_("bf16"), format_("bf16"), 2, false},
-    {word_("bf16x2"), format_("bf16x2"), 4, false},
-    {word_("e2m1x2"), format_("u8"), 1, true},
-    {word_("f16"), format_("f16"), 2, false},
-    {word_("f16x2"), format_("f16x2"), 4, false},
-    {word_("f32"), format_("f32"), 4, false},
-    {word_("f64"), format_("f64"), 8, false},
-    {word_("pred"), format_("pred"), 1, false},
-    {word_("s16"), format_("s16"), 2, false},
-    {word_("s32"), format_("s32"), 4, false},
-    {word_("s64"), format_("s64"), 8, false},
-    {word_("s8"), format_("s8"), 1, false},
-    {word_("s8_reg"), format_("s8"), 1, false},
-    {word_("tmem"), format_("u32"), 4, false},
-    {word_("u16"), format_("u16"), 2, false},
-    {word_("u32"), format_("u32"), 4, false},
-    {word_("u64"), format_("u64"), 8, false},
-    {word_("u8"), format_("u8"), 1, false},
-    {word_("u8_reg"), format_("u8"), 1, false},
-    {word_("void"), format_("void"), 0, false},
+    {word_("b128"), format_("b128"), 16, true, Type_::b128_},
+    {word_("b16"), format_("u16"), 2, true, Type_::b16_},
+    {word_("b32"), format_("u32"), 4, true, Type_::b32_},
+    {word_("b64"), format_("u64"), 8, true, Type_::b64_},
+    {word_("b8"), format_("u8"), 1, true, Type_::b16_},
+    {word_("bf16"), format_("bf16"), 2, false, Type_::b16_},
+    {word_("bf16x2"), format_("bf16x2"), 4, false, Type_::b32_},
+    {word_("e2m1x2"), format_("u8"), 1, true, Type_::e2m1x2_},
+    {word_("f16"), format_("f16"), 2, false, Type_::b16_},
+    {word_("f16x2"), format_("f16x2"), 4, false, Type_::b32_},
+    {word_("f32"), format_("f32"), 4, false, Type_::f32_},
+    {word_("f64"), format_("f64"), 8, false, Type_::f64_},
+    {word_("pred"), format_("pred"), 1, false, Type_::pred_},
+    {word_("s16"), format_("s16"), 2, false, Type_::b16_},
+    {word_("s32"), format_("s32"), 4, false, Type_::b32_},
+    {word_("s64"), format_("s64"), 8, false, Type_::b64_},
+    {word_("s8"), format_("s8"), 1, false, Type_::b16_},
+    {word_("s8_reg"), format_("s8"), 1, false, Type_::s8_reg_},
+    {word_("tmem"), format_("u32"), 4, false, Type_::b32_},
+    {word_("u16"), format_("u16"), 2, false, Type_::b16_},
+    {word_("u32"), format_("u32"), 4, false, Type_::b32_},
+    {word_("u64"), format_("u64"), 8, false, Type_::b64_},
+    {word_("u8"), format_("u8"), 1, false, Type_::b16_},
+    {word_("u8_reg"), format_("u8"), 1, false, Type_::u8_reg_},
+    {word_("void"), format_("void"), 0, false, Type_::b16_},
 };
-NVPTX_CONSTEXPR const Storage_ &storage_(Type_ type_) { return storages_[int(type_)]; }
 
-// Types with the same `carrier_` lie in registers alike, and so share statements.
 template <Type_> struct Stored_;
-template <> struct Stored_<Type_::b128_> { using Value_ = nvptx_b128; using Register_ = uint64_t; static constexpr Type_ carrier_ = Type_::b128_; };
-template <> struct Stored_<Type_::b16_> { using Value_ = uint16_t; using Register_ = uint16_t; static constexpr Type_ carrier_ = Type_::b16_; };
-template <> struct Stored_<Type_::b32_> { using Value_ = uint32_t; using Register_ = uint32_t; static constexpr Type_ carrier_ = Type_::b32_; };
-template <> struct Stored_<Type_::b64_> { using Value_ = uint64_t; using Register_ = uint64_t; static constexpr Type_ carrier_ = Type_::b64_; };
-template <> struct Stored_<Type_::b8_> { using Value_ = uint8_t; using Register_ = uint16_t; static constexpr Type_ carrier_ = Type_::b16_; };
-template <> struct Stored_<Type_::bf16_> { using Value_ = nvptx_bf16; using Register_ = uint16_t; static constexpr Type_ carrier_ = Type_::b16_; };
-template <> struct Stored_<Type_::bf16x2_> { using Value_ = nvptx_bf16x2; using Register_ = uint32_t; static constexpr Type_ carrier_ = Type_::b32_; };
-template <> struct Stored_<Type_::e2m1x2_> { using Value_ = uint8_t; using Register_ = uint16_t; static constexpr Type_ carrier_ = Type_::e2m1x2_; };
-template <> struct Stored_<Type_::f16_> { using Value_ = nvptx_f16; using Register_ = uint16_t; static constexpr Type_ carrier_ = Type_::b16_; };
-template <> struct Stored_<Type_::f16x2_> { using Value_ = nvptx_f16x2; using Register_ = uint32_t; static constexpr Type_ carrier_ = Type_::b32_; };
-template <> struct Stored_<Type_::f32_> { using Value_ = float; using Register_ = float; static constexpr Type_ carrier_ = Type_::f32_; };
-template <> struct Stored_<Type_::f64_> { using Value_ = double; using Register_ = double; static constexpr Type_ carrier_ = Type_::f64_; };
-template <> struct Stored_<Type_::pred_> { using Value_ = bool; using Register_ = uint32_t; static constexpr Type_ carrier_ = Type_::pred_; };
-template <> struct Stored_<Type_::s16_> { using Value_ = int16_t; using Register_ = uint16_t; static constexpr Type_ carrier_ = Type_::b16_; };
-template <> struct Stored_<Type_::s32_> { using Value_ = int32_t; using Register_ = uint32_t; static constexpr Type_ carrier_ = Type_::b32_; };
-template <> struct Stored_<Type_::s64_> { using Value_ = int64_t; using Register_ = uint64_t; static constexpr Type_ carrier_ = Type_::b64_; };
-template <> struct Stored_<Type_::s8_> { using Value_ = int8_t; using Register_ = uint16_t; static constexpr Type_ carrier_ = Type_::b16_; };
-template <> struct Stored_<Type_::s8_reg_> { using Value_ = int8_t; using Register_ = uint16_t; static constexpr Type_ carrier_ = Type_::s8_reg_; };
-template <> struct Stored_<Type_::tmem_> { using Value_ = uint32_t; using Register_ = uint32_t; static constexpr Type_ carrier_ = Type_::b32_; };
-template <> struct Stored_<Type_::u16_> { using Value_ = uint16_t; using Register_ = uint16_t; static constexpr Type_ carrier_ = Type_::b16_; };
-template <> struct Stored_<Type_::u32_> { using Value_ = uint32_t; using Register_ = uint32_t; static constexpr Type_ carrier_ = Type_::b32_; };
-template <> struct Stored_<Type_::u64_> { using Value_ = uint64_t; using Register_ = uint64_t; static constexpr Type_ carrier_ = Type_::b64_; };
-template <> struct Stored_<Type_::u8_> { using Value_ = uint8_t; using Register_ = uint16_t; static constexpr Type_ carrier_ = Type_::b16_; };
-template <> struct Stored_<Type_::u8_reg_> { using Value_ = uint8_t; using Register_ = uint16_t; static constexpr Type_ carrier_ = Type_::u8_reg_; };
-template <> struct Stored_<Type_::void_> { using Value_ = void; using Register_ = uint16_t; static constexpr Type_ carrier_ = Type_::b16_; };
+template <> struct Stored_<Type_::b128_> { using Value_ = nvptx_b128; using Register_ = uint64_t; };
+template <> struct Stored_<Type_::b16_> { using Value_ = uint16_t; using Register_ = uint16_t; };
+template <> struct Stored_<Type_::b32_> { using Value_ = uint32_t; using Register_ = uint32_t; };
+template <> struct Stored_<Type_::b64_> { using Value_ = uint64_t; using Register_ = uint64_t; };
+template <> struct Stored_<Type_::b8_> { using Value_ = uint8_t; using Register_ = uint16_t; };
+template <> struct Stored_<Type_::bf16_> { using Value_ = nvptx_bf16; using Register_ = uint16_t; };
+template <> struct Stored_<Type_::bf16x2_> { using Value_ = nvptx_bf16x2; using Register_ = uint32_t; };
+template <> struct Stored_<Type_::e2m1x2_> { using Value_ = uint8_t; using Register_ = uint16_t; };
+template <> struct Stored_<Type_::f16_> { using Value_ = nvptx_f16; using Register_ = uint16_t; };
+template <> struct Stored_<Type_::f16x2_> { using Value_ = nvptx_f16x2; using Register_ = uint32_t; };
+template <> struct Stored_<Type_::f32_> { using Value_ = float; using Register_ = float; };
+template <> struct Stored_<Type_::f64_> { using Value_ = double; using Register_ = double; };
+template <> struct Stored_<Type_::pred_> { using Value_ = bool; using Register_ = uint32_t; };
+template <> struct Stored_<Type_::s16_> { using Value_ = int16_t; using Register_ = uint16_t; };
+template <> struct Stored_<Type_::s32_> { using Value_ = int32_t; using Register_ = uint32_t; };
+template <> struct Stored_<Type_::s64_> { using Value_ = int64_t; using Register_ = uint64_t; };
+template <> struct Stored_<Type_::s8_> { using Value_ = int8_t; using Register_ = uint16_t; };
+template <> struct Stored_<Type_::s8_reg_> { using Value_ = int8_t; using Register_ = uint16_t; };
+template <> struct Stored_<Type_::tmem_> { using Value_ = uint32_t; using Register_ = uint32_t; };
+template <> struct Stored_<Type_::u16_> { using Value_ = uint16_t; using Register_ = uint16_t; };
+template <> struct Stored_<Type_::u32_> { using Value_ = uint32_t; using Register_ = uint32_t; };
+template <> struct Stored_<Type_::u64_> { using Value_ = uint64_t; using Register_ = uint64_t; };
+template <> struct Stored_<Type_::u8_> { using Value_ = uint8_t; using Register_ = uint16_t; };
+template <> struct Stored_<Type_::u8_reg_> { using Value_ = uint8_t; using Register_ = uint16_t; };
+template <> struct Stored_<Type_::void_> { using Value_ = void; using Register_ = uint16_t; };
 
 NVPTX_FUNCTION void *cluster_to_generic_([[maybe_unused]] uint32_t address_) {
   void *pointer_ = nullptr;
@@ -616,10 +631,11 @@ NVPTX_OPERATOR(==, Both_) NVPTX_OPERATOR(!=, Both_) NVPTX_OPERATOR(<, Both_) NVP
 NVPTX_OPERATOR(<=, Both_) NVPTX_OPERATOR(>=, Both_)
 #undef NVPTX_ARITHMETIC
 #undef NVPTX_OPERATOR
+    // clang-format on
 
-/// A pointer into the shared memory of another block. Calls take its 32-bit `address` as it is.
-template <class T_> struct cluster_pointer {
-  // clang-format on
+    /// A pointer into the shared memory of another block. Calls take its 32-bit `address` as it is.
+    template <class T_>
+    struct cluster_pointer {
   uint32_t address;
   NVPTX_FUNCTION operator T_ *() const { return (T_ *)detail::cluster_to_generic_(address); }
   NVPTX_FUNCTION T_ *operator->() const { return *this; }
@@ -649,57 +665,40 @@ namespace detail {
 } // namespace detail
 } // namespace nvptx
 
-// The syntax of a mnemonic, as each family describes it.
+// The syntax of a *block*: what one family has of a mnemonic, or of a large one's instruction like `cp.async.bulk`.
 //
 // A *line* is a row of *slots*, as in the PTX manual, and an opcode takes one *choice* from each slot. A *form* is a
 // list of operands, and goes with any of the lines that come just before it.
 namespace nvptx::detail {
 
-// Null if the target has something, or else the name of what that needs.
-using Need_ = const char *;
-#define NVPTX_NEED(key) NVPTX_NEED_IF(NVPTX_HAS_##key, #key)
-#define NVPTX_NEED_IF(is_met, name) NVPTX_NEED_PASTED(is_met, name)
-#define NVPTX_NEED_PASTED(is_met, name) NVPTX_NEED_##is_met(name)
-#define NVPTX_NEED_0(name) name
-#define NVPTX_NEED_1(name) nullptr
+// A family numbers the requirements that the target does not meet. The others are 0.
+using Need_ = int;
+#define NVPTX_NEED(key) key##_ = NVPTX_HAS_##key ? 0 : __LINE__
 
 // The state space that an address is converted to.
 enum class Window_ { none_, generic_, global_, shared_, const_, local_ };
 
 // One modifier of a slot, or none, with what it says of the operands.
 struct Choice_ {
-  const char *text_ = "";
-  Need_ need_ = nullptr;
-  Type_ type_ = Type_::none_;
+  const char *text_ = nullptr;
+  Need_ need_ = 0;
+  Type_ type_ = {};
   int length_ = 0;
-  Window_ window_ = Window_::none_;
+  Window_ window_ = {};
   Word_ word_ = 0;
   Format_ format_ = {};
 };
 
 // The slots of a line that give a type, a length or a window to an operand, each in the order of the opcode.
+// clang-format off
 enum Source_ {
   no_slot_,
-  first_type_,
-  second_type_,
-  third_type_,
-  fourth_type_,
-  fifth_type_,
-  sixth_type_,
-  first_length_,
-  second_length_,
-  third_length_,
-  fourth_length_,
-  fifth_length_,
-  sixth_length_,
-  first_window_,
-  second_window_,
-  third_window_,
-  fourth_window_,
-  fifth_window_,
-  sixth_window_,
+  first_type_, second_type_, third_type_, fourth_type_, fifth_type_, sixth_type_,
+  first_length_, second_length_, third_length_, fourth_length_, fifth_length_, sixth_length_,
+  first_window_, second_window_, third_window_, fourth_window_, fifth_window_, sixth_window_,
   source_count_
 };
+// clang-format on
 
 template <class T_> struct Fact_ {
   T_ fixed_ = {};
@@ -728,184 +727,141 @@ enum class Role_ {
   immediate_list_
 };
 
-// A part of one of the arrays of `Tables_`.
-struct Span_ {
-  int begin_ = 0, end_ = 0;
-};
-
+// A slot or an operand has the number of its line in the header as its `place_`, by which a mistake finds its message.
 struct Operand_ {
-  const char *name_ = nullptr;
+  int place_ = 0;
   Role_ role_ = {};
   Fact_<Type_> type_ = {};
-  Fact_<int> length_ = 1;
+  Fact_<int> length_ = {};
   Fact_<Window_> window_ = {};
   // The slot that names the type of the elements which an untyped operand packs.
   Source_ packs_ = no_slot_;
   // For an immediate: the least value, the greatest and the step; or each value.
-  Span_ values_ = {};
-};
+  const long long *values_ = nullptr, *end_ = nullptr;
 
-// Whether the operands may decide a slot for which a call has no modifier.
-enum Decider_ { by_name_, by_operands_ };
+  // The slot that names the type of its data.
+  NVPTX_CONSTEXPR Source_ named_by_() const { return packs_ ? packs_ : type_.source_; }
+};
 
 struct Slot_ {
-  const char *name_ = nullptr;
-  Decider_ decider_ = by_name_;
-  Span_ choices_;
-  Filter_ words_ = 0;
-  // The choice that is no modifier, or -1.
-  int empty_ = -1;
+  int place_;
+  // Whether the operands may decide it, if a call has no modifier for it.
+  bool is_open_;
+  const Choice_ *choices_, *end_, *empty_;
+  Filter_ words_;
 };
 
+// The list of a line and that of a form end with null.
 struct Line_ {
-  Need_ need_ = nullptr;
-  Span_ slots_;
+  Need_ need_ = 0;
+  const Slot_ *slots_[longest_list_] = {};
   // The words that its opcodes may have, and some that they must have.
   Filter_ words_ = 0, required_ = 0;
 };
 
 struct Form_ {
+  int function_ = 0, statement_ = 0;
+  const Operand_ *operands_[longest_list_] = {};
+  // The words that end a flat wrapper's name, and are no part of the opcode.
+  const Slot_ *suffix_ = nullptr;
   // How its opcodes start.
   const char *head_ = nullptr;
-  int function_ = 0, statement_ = 0, argument_count_ = 0, result_count_ = 0, immediate_count_ = 0;
-  // The suffix has the words that end a flat wrapper's name, and are no part of the opcode.
-  Span_ lines_, suffix_, operands_;
+  const Line_ *lines_ = nullptr, *end_ = nullptr;
   Filter_ words_ = 0;
+  int result_count_ = 0, argument_count_ = 0, immediate_count_ = 0;
 };
 
-// What one family has of a mnemonic. The spans of lines and forms lead to `items_`, which has indices and values.
-struct Block_ {
-  const Choice_ *choices_;
-  const Slot_ *slots_;
-  const Operand_ *operands_;
-  const Line_ *lines_;
-  const Form_ *forms_;
-  const long long *items_;
-  int form_count_;
-};
-
-// Fills the tables of a block. `slot_`, `operand_` and `immediate_` return the index of what they added.
-struct Builder_ {
+// A block's `describe_` adds its parts to this, which points to the room for the next one of each kind.
+struct Syntax_ {
   Choice_ *choices_;
   Slot_ *slots_;
   Operand_ *operands_;
+  long long *values_;
   Line_ *lines_;
   Form_ *forms_;
-  long long *items_;
-  int choice_count_ = 0, slot_count_ = 0, operand_count_ = 0, line_count_ = 0, form_count_ = 0, item_count_ = 0;
-  // The lines that the next form goes with, their words, and whether the next line starts anew.
-  Span_ group_ = {};
+  const Slot_ *first_slot_ = slots_;
+  const Form_ *first_form_ = forms_;
+  // The first of the lines that the next form goes with, their words, and whether the next line starts anew.
+  const Line_ *group_ = nullptr;
   Filter_ group_words_ = 0;
-  bool is_group_closed_ = false;
-  Span_ next_suffix_ = {};
+  bool is_group_closed_ = true;
   const char *head_ = nullptr;
+  // See `Explainer_`.
+  enum { wrong_place_ = 0, wrong_function_ = -1, lacks_suffix_ = false };
 
-  template <class... Item_> NVPTX_CONSTEXPR Span_ list_(Item_... item_) {
-    ((items_[item_count_++] = item_), ...);
-    return {item_count_ - int(sizeof...(Item_)), item_count_};
-  }
-
-  template <int N_> NVPTX_CONSTEXPR int slot_(const char *name_, Decider_ decider_, const Choice_ (&all_)[N_]) {
-    Slot_ &slot_ = slots_[slot_count_] = {name_, decider_, Span_{choice_count_, choice_count_ + N_}};
-    for (const Choice_ &choice_ : all_) {
-      Word_ word_ = (choices_[choice_count_] = choice_).word_ = detail::word_(choice_.text_);
-      if (choice_.type_ != Type_::none_ && decider_ == by_operands_)
-        choices_[choice_count_].format_ = format_(choice_.text_);
-      if (word_)
-        slot_.words_ |= filter_(word_);
+  template <int N_> NVPTX_CONSTEXPR const Slot_ *slot_(int place_, bool is_open_, const Choice_ (&all_)[N_]) {
+    Slot_ &slot_ = *slots_++ = {place_, is_open_, choices_, choices_ + N_, nullptr, 0};
+    for (const Choice_ &given_ : all_) {
+      Choice_ &choice_ = *choices_++ = given_;
+      if ((choice_.word_ = word_(choice_.text_)))
+        slot_.words_ |= bit_of_(choice_.word_);
       else
-        slot_.empty_ = choice_count_;
-      ++choice_count_;
+        slot_.empty_ = &choice_;
+      if (is_open_ && choice_.type_ != Type_::none_)
+        choice_.format_ = format_(choice_.text_);
     }
-    return slot_count_++;
+    return &slot_;
   }
 
-  NVPTX_CONSTEXPR int operand_(const char *name_, Role_ role_, Fact_<Type_> type_, Fact_<int> length_,
-                               Fact_<Window_> window_, Source_ packs_ = no_slot_) {
-    operands_[operand_count_] = {name_, role_, type_, length_, window_, packs_};
-    return operand_count_++;
+  NVPTX_CONSTEXPR const Operand_ *operand_(const Operand_ &given_) { return &(*operands_++ = given_); }
+
+  template <int N_> NVPTX_CONSTEXPR const Operand_ *immediate_(int place_, Role_ role_, const long long (&all_)[N_]) {
+    for (long long value_ : all_)
+      *values_++ = value_;
+    return operand_({place_, role_, {}, {}, {}, no_slot_, values_ - N_, values_});
   }
 
-  NVPTX_CONSTEXPR int immediate_(const char *name_, Role_ role_, Span_ values_) {
-    operands_[operand_count_] = {name_, role_, {}, {}, {}, no_slot_, values_};
-    return operand_count_++;
-  }
-
-  template <class... Index_> NVPTX_CONSTEXPR void line_(Need_ need_, Index_... slots_) {
-    add_line_(need_, list_(slots_...));
-  }
-  NVPTX_CONSTEXPR void add_line_(Need_ need_, Span_ row_) {
+  NVPTX_CONSTEXPR void line_(const Line_ &given_) {
     if (is_group_closed_)
-      group_.begin_ = line_count_, group_words_ = 0, is_group_closed_ = false;
-    Line_ &line_ = lines_[line_count_++] = {need_, row_};
-    for (int i_ = row_.begin_; i_ < row_.end_; ++i_) {
-      const Slot_ &slot_ = slots_[items_[i_]];
-      line_.words_ |= slot_.words_;
-      if (slot_.decider_ == by_name_ && slot_.choices_.end_ == slot_.choices_.begin_ + 1)
-        line_.required_ |= slot_.words_;
+      group_ = lines_, group_words_ = 0, is_group_closed_ = false;
+    Filter_ words_ = 0, required_ = 0;
+    for (int i_ = 0; const Slot_ *slot_ = given_.slots_[i_]; ++i_) {
+      words_ |= slot_->words_;
+      if (slot_->choices_ + 1 == slot_->end_ && !slot_->is_open_)
+        required_ |= slot_->words_;
     }
-    group_.end_ = line_count_, group_words_ |= line_.words_;
+    Line_ &line_ = *lines_++ = given_;
+    line_.words_ = words_, line_.required_ = required_, group_words_ |= words_;
   }
 
-  // The slots of a suffix come before the form that they belong to.
-  template <class... Index_> NVPTX_CONSTEXPR void suffix_(Index_... slots_) { next_suffix_ = list_(slots_...); }
-  template <class... Index_> NVPTX_CONSTEXPR void form_(int function_, int statement_, Index_... operands_) {
-    add_form_(function_, statement_, next_suffix_, list_(operands_...));
-    next_suffix_ = {};
-  }
-  NVPTX_CONSTEXPR void add_form_(int function_, int statement_, Span_ suffix_, Span_ list_) {
-    Form_ &form_ =
-        forms_[form_count_++] = {head_, function_, statement_, 0, 0, 0, group_, suffix_, list_, group_words_};
-    for (int i_ = suffix_.begin_; i_ < suffix_.end_; ++i_)
-      form_.words_ |= slots_[items_[i_]].words_;
-    for (int i_ = list_.begin_; i_ < list_.end_; ++i_) {
-      Role_ role_ = operands_[items_[i_]].role_;
-      ++(role_ < Role_::output_            ? form_.result_count_
-         : role_ < Role_::immediate_range_ ? form_.argument_count_
-                                           : form_.immediate_count_);
-    }
-    is_group_closed_ = true;
+  NVPTX_CONSTEXPR void form_(const Form_ &given_) {
+    Form_ &form_ = *forms_++ = given_;
+    form_.head_ = head_, form_.lines_ = group_, form_.end_ = lines_, is_group_closed_ = true;
+    form_.words_ = group_words_ | (form_.suffix_ ? form_.suffix_->words_ : 0);
+    for (int i_ = 0; const Operand_ *operand_ = given_.operands_[i_]; ++i_)
+      ++(operand_->role_ < Role_::output_            ? form_.result_count_
+         : operand_->role_ < Role_::immediate_range_ ? form_.argument_count_
+                                                     : form_.immediate_count_);
   }
 };
 
-template <int Choices_, int Slots_, int Operands_, int Lines_, int Forms_, int Items_> struct Tables_ {
-  Choice_ choices_[Choices_ + 1];
-  Slot_ slots_[Slots_ + 1];
-  Operand_ operands_[Operands_ + 1];
-  Line_ lines_[Lines_];
-  Form_ forms_[Forms_];
-  long long items_[Items_ + 1] = {};
+template <class Block_, int Choices_, int Slots_, int Operands_, int Values_, int Lines_, int Forms_> struct Tables_ {
+  Choice_ choices_[Choices_ + 1] = {};
+  Slot_ slots_[Slots_ + 1] = {};
+  Operand_ operands_[Operands_ + 1] = {};
+  long long values_[Values_ + 1] = {};
+  Line_ lines_[Lines_] = {};
+  Form_ forms_[Forms_] = {};
+  Syntax_ syntax_ = {choices_, slots_, operands_, values_, lines_, forms_};
 
-  NVPTX_CONSTEXPR Block_ block_() const { return {choices_, slots_, operands_, lines_, forms_, items_, Forms_}; }
+  NVPTX_CONSTEXPR Tables_() { Block_::describe_(syntax_); }
 };
+template <class Block_> inline constexpr OnHost_<typename Block_::Room_> tables_ = {HostAddress_{}, {}};
 
-template <class Family_> NVPTX_CONSTEXPR typename Family_::Storage_ build_() {
-  typename Family_::Storage_ all_;
-  Builder_ builder_ = {all_.choices_, all_.slots_, all_.operands_, all_.lines_, all_.forms_, all_.items_};
-  Family_::describe_(builder_);
-  return all_;
-}
-
-// Clang computes a constant twice more to see whether the device could have it, unless it starts with a host's address.
-template <class T_> struct Constant_ {
-  const char *host_;
-  T_ value_;
-};
-#if defined(__NVCC__) || defined(__CUDACC_RTC__)
-#define NVPTX_ON_HOST nullptr
-#else
-inline char on_host_;
-#define NVPTX_ON_HOST &on_host_
-#endif
-template <class Family_> struct Built_ {
-  static constexpr Constant_<typename Family_::Storage_> tables_ = {NVPTX_ON_HOST, build_<Family_>()};
-};
-
-// A part keeps its name, by which a mistake finds its message.
-#define NVPTX_SLOT(name, decider, ...) auto name = builder_.slot_(#name, decider, {__VA_ARGS__});
-#define NVPTX_OPERAND(name, ...) auto name = builder_.operand_(#name, Role_::__VA_ARGS__);
-#define NVPTX_IMMEDIATE(name, role, ...)                                                                               \
-  auto name = builder_.immediate_(#name, Role_::role, builder_.list_(__VA_ARGS__));
+// The words of a block's `describe_`. A call may leave out an optional slot, and the operands may decide an open one.
+// The words of a suffix are written like an optional slot.
+#define NVPTX_OPTIONAL(name, ...) auto name = syntax_.slot_(0, false, {__VA_ARGS__});
+#define NVPTX_OPEN(name, ...) auto name = syntax_.slot_(0, true, {__VA_ARGS__});
+#define NVPTX_REQUIRED(name, message, ...)                                                                             \
+  auto name = syntax_.slot_(__LINE__, false, {__VA_ARGS__});                                                           \
+  NVPTX_FAIL_IF(Syntax_::wrong_place_ == __LINE__, message)
+#define NVPTX_OPERAND(name, message, ...)                                                                              \
+  auto name = syntax_.operand_({__LINE__, Role_::__VA_ARGS__});                                                        \
+  NVPTX_FAIL_IF(Syntax_::wrong_place_ == __LINE__, message)
+#define NVPTX_IMMEDIATE(name, message, role, ...)                                                                      \
+  auto name = syntax_.immediate_(__LINE__, Role_::role, {__VA_ARGS__});                                                \
+  NVPTX_FAIL_IF(Syntax_::wrong_place_ == __LINE__, message)
+#define NVPTX_PARAMETERS(function, message) NVPTX_FAIL_IF(Syntax_::wrong_function_ == int(function), message)
 
 } // namespace nvptx::detail
 
@@ -913,70 +869,61 @@ template <class Family_> struct Built_ {
 namespace nvptx::detail {
 
 struct Match_ {
-  static constexpr int most_slots_ = 24;
-  const Block_ *block_ = nullptr;
   const Form_ *form_ = nullptr;
   const Line_ *line_ = nullptr;
   // Null for a slot that is left to the operands.
-  const Choice_ *chosen_[most_slots_] = {};
-  int slot_count_ = 0;
-  // The modifiers of the call that have found no slot, and the words of the suffix that it leaves out.
+  const Choice_ *chosen_[longest_list_] = {};
+  // The modifiers of the call that have found no slot.
   unsigned left_over_ = 0;
-  int omitted_ = 0;
+  bool omits_suffix_ = false;
   // The slots that need a modifier and got none: how many, and the first.
   int missing_count_ = 0;
   const Slot_ *missing_ = nullptr;
 
-  NVPTX_CONSTEXPR const Slot_ &slot_(int position_) const {
-    return block_->slots_[block_->items_[line_->slots_.begin_ + position_]];
-  }
-  NVPTX_CONSTEXPR const Operand_ &operand_(int index_) const {
-    return block_->operands_[block_->items_[form_->operands_.begin_ + index_]];
-  }
-
   // Returns the modifiers that are left after those of the form's suffix.
   NVPTX_CONSTEXPR unsigned take_suffix_(const Request_ &request_) {
-    unsigned rest_ = (1u << request_.word_count_) - 1;
-    omitted_ = 0;
-    for (int i_ = form_->suffix_.begin_; i_ < form_->suffix_.end_; ++i_) {
-      Word_ word_ = block_->choices_[block_->slots_[block_->items_[i_]].choices_.begin_].word_;
-      int given_ = request_.word_count_ - 1;
-      while (given_ >= 0 && !(rest_ >> given_ & 1 && request_.words_[given_].word_ == word_))
-        --given_;
-      if (given_ < 0)
-        ++omitted_;
-      else
-        rest_ ^= 1u << given_;
+    unsigned rest_ = request_.all_;
+    omits_suffix_ = false;
+    if (const Slot_ *suffix_ = form_->suffix_) {
+      for (const Choice_ *wanted_ = suffix_->choices_; wanted_ != suffix_->end_; ++wanted_) {
+        int given_ = request_.word_count_ - 1;
+        while (given_ >= 0 && !(rest_ >> given_ & 1 && request_.words_[given_].word_ == wanted_->word_))
+          --given_;
+        if (given_ < 0)
+          omits_suffix_ = true;
+        else
+          rest_ ^= 1u << given_;
+      }
     }
     return rest_;
   }
 
   // A slot takes the first modifier that it has, unless that must follow one which is still left.
   NVPTX_CONSTEXPR const Choice_ *take_(const Slot_ &slot_, const Request_ &request_) {
-    for (int given_ = 0; left_over_ >> given_; ++given_) {
-      const Request_::Entry_ &entry_ = request_.words_[given_];
-      if (!(left_over_ >> given_ & 1) || !(slot_.words_ >> entry_.word_ % 64 & 1) || entry_.follows_ & left_over_)
+    for (unsigned given_ = 0, rest_ = left_over_; rest_; ++given_, rest_ >>= 1) {
+      if (!(rest_ & 1))
         continue;
-      for (int i_ = slot_.choices_.begin_; i_ < slot_.choices_.end_; ++i_)
-        if (block_->choices_[i_].word_ == entry_.word_)
-          return left_over_ ^= 1u << given_, &block_->choices_[i_];
+      const Request_::Entry_ &entry_ = request_.words_[given_];
+      if (slot_.words_ & entry_.bit_ && !(entry_.follows_ & left_over_))
+        for (const Choice_ *choice_ = slot_.choices_; choice_ != slot_.end_; ++choice_)
+          if (choice_->word_ == entry_.word_)
+            return left_over_ ^= 1u << given_, choice_;
     }
     return nullptr;
   }
 
   // Whether the `modifiers_` fill the line's slots, with none left over and none missing.
-  NVPTX_CONSTEXPR bool fill_(const Request_ &request_, unsigned modifiers_) {
+  NVPTX_CONSTEXPR bool fill_(const Request_ &request_, unsigned modifiers_, bool counts_missing_ = false) {
     left_over_ = modifiers_, missing_count_ = 0;
-    slot_count_ = line_->slots_.end_ - line_->slots_.begin_;
-    for (int position_ = 0; position_ < slot_count_; ++position_) {
-      const Slot_ &slot_ = this->slot_(position_);
-      const Choice_ *&choice_ = chosen_[position_] = slot_.words_ & request_.filter_ ? take_(slot_, request_) : nullptr;
-      if (choice_ || slot_.decider_ == by_operands_)
-        continue;
-      if (slot_.empty_ >= 0)
-        choice_ = &block_->choices_[slot_.empty_];
-      else if (!missing_count_++)
-        missing_ = &slot_;
+    for (int position_ = 0; const Slot_ *slot_ = line_->slots_[position_]; ++position_) {
+      const Choice_ *choice_ = slot_->words_ & request_.filter_ ? take_(*slot_, request_) : nullptr;
+      if (!choice_ && !slot_->is_open_ && !(choice_ = slot_->empty_)) {
+        if (!counts_missing_)
+          return false;
+        if (!missing_count_++)
+          missing_ = slot_;
+      }
+      chosen_[position_] = choice_;
     }
     return !left_over_ && !missing_count_;
   }
@@ -984,28 +931,28 @@ struct Match_ {
   // What the target lacks for the line and its choices. A slot that is still open needs one choice that the target has.
   NVPTX_CONSTEXPR Need_ unmet_() const {
     Need_ unmet_ = line_->need_;
-    for (int position_ = 0; position_ < slot_count_ && !unmet_; ++position_) {
-      Span_ all_ = slot_(position_).choices_;
-      unmet_ = (chosen_[position_] ? *chosen_[position_] : block_->choices_[all_.begin_]).need_;
-      for (int i_ = all_.begin_; !chosen_[position_] && unmet_ && i_ < all_.end_; ++i_)
-        unmet_ = block_->choices_[i_].need_;
+    for (int position_ = 0; !unmet_ && line_->slots_[position_]; ++position_) {
+      const Slot_ &slot_ = *line_->slots_[position_];
+      const Choice_ *choice_ = chosen_[position_] ? chosen_[position_] : slot_.choices_;
+      do
+        unmet_ = choice_->need_;
+      while (unmet_ && !chosen_[position_] && ++choice_ != slot_.end_);
     }
     return unmet_;
   }
 };
 
-// Whether the target has a variant with the modifiers of the request. The `blocks_` end with an empty one.
-NVPTX_CONSTEXPR bool is_available_(const Block_ *blocks_, const Request_ &request_) {
+// Whether the target has a variant with the modifiers of the request.
+NVPTX_CONSTEXPR bool is_available_(const Syntax_ *syntax_, const Request_ &request_) {
+  if (!syntax_)
+    return false;
   Match_ match_;
-  for (match_.block_ = blocks_; match_.block_->forms_; ++match_.block_) {
-    for (int i_ = 0; i_ < match_.block_->form_count_; ++i_) {
-      const Form_ &form_ = *(match_.form_ = &match_.block_->forms_[i_]);
-      for (int j_ = form_.lines_.begin_; j_ < form_.lines_.end_ && !(request_.filter_ & ~form_.words_); ++j_) {
-        match_.line_ = &match_.block_->lines_[j_];
-        if (match_.fill_(request_, match_.take_suffix_(request_)) && !match_.unmet_())
-          return true;
-      }
-    }
+  for (match_.form_ = syntax_->first_form_; match_.form_ != syntax_->forms_; ++match_.form_) {
+    if (request_.filter_ & ~match_.form_->words_)
+      continue;
+    for (match_.line_ = match_.form_->lines_; match_.line_ != match_.form_->end_; ++match_.line_)
+      if (match_.fill_(request_, match_.take_suffix_(request_)) && !match_.unmet_())
+        return true;
   }
   return false;
 }
@@ -1043,28 +990,63 @@ NVPTX_CONSTEXPR bool is_whole_number_(const Data_ &data_) {
 NVPTX_CONSTEXPR bool widens_(const Data_ &from_, const Format_ &to_, int bytes_) {
   if (to_.is_integer_())
     return is_whole_number_(from_) && from_.bytes_ <= bytes_;
-  bool is_number_ = is_whole_number_(from_) || (from_.is_scalar_ && from_.name_ == word_("f32"));
-  return is_number_ && from_.bytes_ < bytes_ && (to_.name_ == word_("f32") || to_.name_ == word_("f64"));
+  bool is_number_ = is_whole_number_(from_) || (from_.is_scalar_ && from_.name_ == f32_word_);
+  return is_number_ && from_.bytes_ < bytes_ && (to_.name_ == f32_word_ || to_.name_ == word_("f64"));
 }
+
+NVPTX_CONSTEXPR bool is_address_(const Operand_ &operand_) {
+  return operand_.role_ == Role_::address_ || operand_.role_ == Role_::mutable_address_;
+}
+
+NVPTX_CONSTEXPR bool may_write_(Role_ role_, const Argument_ &argument_) {
+  return role_ < Role_::data_ ? !argument_.is_const_ : role_ != Role_::mutable_address_ || !argument_.points_to_const_;
+}
+
+// What a variant wants of one operand, or of the data at an address.
+struct Wanted_ {
+  const Operand_ &operand_;
+  Type_ type_;
+  const Storage_ &storage_;
+  int length_, bytes_;
+  // It is opaque for a mask, a descriptor or the like.
+  Format_ format_;
+
+  // Whether the bits of `data_`, taken as they are, mean what the instruction takes them for.
+  NVPTX_CONSTEXPR bool reads_(const Data_ &data_) const {
+    if (format_.kind_ == Kind_::untyped_ || data_.kind_ == Kind_::untyped_)
+      return true;
+    if (format_.kind_ == Kind_::opaque_)
+      return data_.is_integer_() || (data_.kind_ == Kind_::opaque_ && data_.is_scalar_ && length_ == 1);
+    if (data_.element_ == format_.element_ || (data_.element_ == f32_word_ && format_.name_ == word_("tf32")))
+      return true;
+    if (!data_.is_integer_() || !storage_.is_untyped_)
+      return data_.is_integer_() && format_.is_integer_() && data_.element_bytes_ == storage_.bytes_;
+    // Whole registers may pack anything, and the 32-bit integers of `dp4a` stand for narrower ones.
+    return data_.element_bytes_ >= storage_.bytes_ || format_.name_ == word_("u32") || format_.name_ == word_("s32");
+  }
+};
 
 // The operands of one match, with the arguments that a call gives them.
 struct Binding_ : Match_ {
   const Argument_ *arguments_ = nullptr;
+  int argument_count_ = 0;
   // What `mod::as` asks for. It has no bytes if nothing is asked.
-  Data_ asked_;
+  const Data_ *asked_ = nullptr;
+  // The operands that are no immediates: first the results, then the arguments.
+  int result_count_ = 0, operand_count_ = 0;
   // The position of each source, and a bit for each source that the operands decide.
   int positions_[source_count_] = {};
   unsigned open_ = 0;
-  const Data_ *given_[Request_::most_] = {};
+  const Data_ *given_[longest_list_] = {};
   int leaders_[first_length_] = {};
 
   NVPTX_CONSTEXPR void find_sources_() {
+    result_count_ = form_->result_count_, operand_count_ = result_count_ + argument_count_, open_ = 0;
     int type_ = first_type_, length_ = first_length_, window_ = first_window_;
-    open_ = 0;
-    for (int position_ = 0; position_ < slot_count_; ++position_) {
-      const Choice_ &choice_ = block_->choices_[slot_(position_).choices_.begin_];
+    for (int position_ = 0; const Slot_ *slot_ = line_->slots_[position_]; ++position_) {
+      const Choice_ &choice_ = *slot_->choices_;
       if (choice_.type_ != Type_::none_)
-        open_ |= unsigned(!chosen_[position_]) << type_, positions_[type_++] = position_;
+        open_ |= unsigned(!chosen_[position_]) << type_, leaders_[type_] = -1, positions_[type_++] = position_;
       if (choice_.length_)
         open_ |= unsigned(!chosen_[position_]) << length_, positions_[length_++] = position_;
       if (choice_.window_ != Window_::none_)
@@ -1073,20 +1055,21 @@ struct Binding_ : Match_ {
   }
   NVPTX_CONSTEXPR bool is_open_(Source_ source_) const { return open_ >> source_ & 1; }
   NVPTX_CONSTEXPR const Choice_ &choice_(Source_ source_) const { return *chosen_[positions_[source_]]; }
-  NVPTX_CONSTEXPR Type_ get_(const Fact_<Type_> &fact_) const {
-    return fact_.source_ ? choice_(fact_.source_).type_ : fact_.fixed_;
-  }
-  NVPTX_CONSTEXPR int get_(const Fact_<int> &fact_) const {
-    return fact_.source_ ? choice_(fact_.source_).length_ : fact_.fixed_;
-  }
-  NVPTX_CONSTEXPR Window_ get_(const Fact_<Window_> &fact_) const {
-    return fact_.source_ ? choice_(fact_.source_).window_ : fact_.fixed_;
+  NVPTX_CONSTEXPR const Operand_ &operand_(int index_) const { return *form_->operands_[index_]; }
+  NVPTX_CONSTEXPR Window_ window_(const Operand_ &operand_) const {
+    return operand_.window_.source_ ? choice_(operand_.window_.source_).window_ : operand_.window_.fixed_;
   }
 
-  // The operands that are no immediates.
-  NVPTX_CONSTEXPR int operand_count_() const { return form_->result_count_ + form_->argument_count_; }
-  NVPTX_CONSTEXPR bool is_address_(int index_) const {
-    return operand_(index_).role_ == Role_::address_ || operand_(index_).role_ == Role_::mutable_address_;
+  NVPTX_CONSTEXPR Wanted_ wanted_(int index_) const {
+    const Operand_ &operand_ = *form_->operands_[index_];
+    const Type_ type_ = operand_.type_.source_ ? choice_(operand_.type_.source_).type_ : operand_.type_.fixed_;
+    const int length_ = operand_.length_.source_ ? choice_(operand_.length_.source_).length_ : operand_.length_.fixed_;
+    const Storage_ &storage_ = storages_<>[int(type_)];
+    const Source_ named_ = operand_.named_by_();
+    const Format_ &format_ = !storage_.is_untyped_ ? storage_.format_
+                             : named_              ? choice_(named_).format_
+                                                   : storages_<>->format_;
+    return {operand_, type_, storage_, length_, storage_.bytes_ * length_, format_};
   }
 
   // As in C++, integers meet in the widest of their types, and in the unsigned one of two that are equally wide.
@@ -1102,24 +1085,25 @@ struct Binding_ : Match_ {
   // for. The leader of a type is the operand whose data has it: a pointer, else the first argument that
   // none outranks, else the result.
   NVPTX_CONSTEXPR void find_leaders_() {
-    for (int &leader_ : leaders_)
-      leader_ = -1;
-    for (int index_ = 0, results_ = form_->result_count_; index_ < operand_count_(); ++index_) {
-      const Operand_ &operand_ = this->operand_(index_);
-      const Data_ *data_ = index_ < results_     ? &asked_
-                           : is_address_(index_) ? &arguments_[index_ - results_].pointee_
-                                                 : &arguments_[index_ - results_].value_;
-      given_[index_] = data_->bytes_ && (index_ == 0 || index_ >= results_) ? data_ : nullptr;
-      int &leader_ = leaders_[operand_.packs_ ? operand_.packs_ : operand_.type_.source_];
-      if (given_[index_] &&
-          (leader_ < results_ || (is_address_(index_) ? !is_address_(leader_) : outranks_(index_, leader_))))
-        leader_ = index_;
+    for (int index_ = 0; index_ < operand_count_; ++index_) {
+      const Operand_ &operand_ = *form_->operands_[index_];
+      const bool is_pointer_ = is_address_(operand_);
+      const Data_ *data_ = index_ < result_count_ ? asked_
+                           : is_pointer_          ? &arguments_[index_ - result_count_].pointee_
+                                                  : &arguments_[index_ - result_count_].value_;
+      given_[index_] = data_ = data_->bytes_ && (index_ == 0 || index_ >= result_count_) ? data_ : nullptr;
+      if (const Source_ source_ = operand_.named_by_(); source_ && data_) {
+        int &leader_ = leaders_[source_];
+        if (leader_ < result_count_ ||
+            (is_pointer_ ? !is_address_(this->operand_(leader_)) : outranks_(index_, leader_)))
+          leader_ = index_;
+      }
     }
   }
 
   NVPTX_CONSTEXPR Rule_ rule_for_(int leader_, const Choice_ &choice_) const {
     const Operand_ &operand_ = this->operand_(leader_);
-    const Storage_ &storage_ = detail::storage_(operand_.packs_ ? operand_.type_.fixed_ : choice_.type_);
+    const Storage_ &storage_ = storages_<>[int(operand_.packs_ ? operand_.type_.fixed_ : choice_.type_)];
     bool is_packed_ = operand_.packs_ || (storage_.is_untyped_ && storage_.name_ != choice_.word_);
     Rule_ found_ = rule_(*given_[leader_], choice_.format_, storage_.bytes_, is_packed_);
     // Arithmetic that is only signed, like `abs` or `sub.sat`, would take a large unsigned number for a negative one.
@@ -1132,121 +1116,94 @@ struct Binding_ : Match_ {
   // the type of a number never chooses a meaning.
   NVPTX_CONSTEXPR bool has_its_shape_(int index_) const {
     const Operand_ &operand_ = this->operand_(index_);
-    const Argument_ &argument_ = arguments_[index_ - form_->result_count_];
+    const Argument_ &argument_ = arguments_[index_ - result_count_];
     const Data_ &value_ = argument_.value_;
-    if (is_address_(index_)) {
-      bool takes_offset_ = get_(operand_.window_) == Window_::shared_ && this->operand_(0).role_ != Role_::pointer_;
-      bool is_offset_ =
-          value_.is_scalar_ && value_.bytes_ == 4 && (value_.is_integer_() || value_.kind_ == Kind_::untyped_);
-      return argument_.is_pointer_ || (takes_offset_ && is_offset_);
+    if (is_address_(operand_)) {
+      // Shared memory also takes a 32-bit address, unless the call returns a pointer.
+      return argument_.is_pointer_ ||
+             (window_(operand_) == Window_::shared_ && this->operand_(0).role_ != Role_::pointer_ &&
+              value_.is_scalar_ && value_.bytes_ == 4 && (value_.is_integer_() || value_.kind_ == Kind_::untyped_));
     }
     if (operand_.role_ == Role_::guard_)
       return value_.is_scalar_ && value_.kind_ == Kind_::predicate_;
+    // Otherwise `f(variable, a)` could not be told from `f(a, b)`.
     if (operand_.role_ == Role_::output_)
       return !is_whole_number_(value_) && value_.kind_ != Kind_::pointer_;
     if (operand_.length_.source_ || operand_.type_.source_)
       return true;
-    return value_.is_scalar_ ? operand_.length_.fixed_ == 1 || !is_whole_number_(value_)
-                             : value_.bytes_ == storage_(operand_.type_.fixed_).bytes_ * operand_.length_.fixed_;
-  }
-
-  // The format that an operand's data must have. It is opaque for a mask, a descriptor or the like.
-  NVPTX_CONSTEXPR Format_ format_(const Operand_ &operand_) const {
-    const Storage_ &storage_ = detail::storage_(get_(operand_.type_));
-    Source_ source_ = operand_.packs_ ? operand_.packs_ : operand_.type_.source_;
-    return !storage_.is_untyped_ ? storage_.format_ : source_ ? choice_(source_).format_ : Format_();
-  }
-
-  // Whether the bits of `data_`, taken as they are, mean what the instruction takes them for.
-  NVPTX_CONSTEXPR bool reads_as_(const Data_ &data_, const Operand_ &operand_) const {
-    const Storage_ &storage_ = detail::storage_(get_(operand_.type_));
-    Format_ wanted_ = format_(operand_);
-    if (wanted_.kind_ == Kind_::untyped_ || data_.kind_ == Kind_::untyped_)
-      return true;
-    if (wanted_.kind_ == Kind_::opaque_)
-      return data_.is_integer_() || (data_.kind_ == Kind_::opaque_ && data_.is_scalar_ && get_(operand_.length_) == 1);
-    if (data_.element_ == wanted_.element_ || (data_.element_ == word_("f32") && wanted_.name_ == word_("tf32")))
-      return true;
-    // Whole registers may pack anything, and the 32-bit integers of `dp4a` stand for narrower ones.
-    bool packs_integers_ = wanted_.name_ == word_("u32") || wanted_.name_ == word_("s32");
-    return data_.is_integer_() &&
-           (storage_.is_untyped_ ? data_.element_bytes_ >= storage_.bytes_ || packs_integers_
-                                 : wanted_.is_integer_() && data_.element_bytes_ == storage_.bytes_);
+    return value_.is_scalar_
+               ? operand_.length_.fixed_ == 1 || !is_whole_number_(value_)
+               : value_.bytes_ == storages_<>[int(operand_.type_.fixed_)].bytes_ * operand_.length_.fixed_;
   }
 
   NVPTX_CONSTEXPR bool has_whole_value_(Source_ type_, int bytes_) const {
-    for (int index_ = 0; index_ < operand_count_(); ++index_)
+    for (int index_ = 0; index_ < operand_count_; ++index_)
       if (operand_(index_).type_.source_ == type_ && given_[index_] && given_[index_]->bytes_ == bytes_ &&
           !given_[index_]->is_scalar_)
         return true;
     return false;
   }
 
-  NVPTX_CONSTEXPR bool address_fits_(int index_, int bytes_) const {
-    const Operand_ &operand_ = this->operand_(index_);
-    const Argument_ &argument_ = arguments_[index_ - form_->result_count_];
-    const Data_ &data_ = argument_.pointee_;
-    if (operand_.role_ == Role_::mutable_address_ && argument_.points_to_const_)
-      return false;
-    if (!bytes_ || !data_.bytes_)
+  NVPTX_CONSTEXPR bool address_fits_(int index_, const Data_ &data_, const Wanted_ &wanted_) const {
+    const Source_ type_ = wanted_.operand_.type_.source_;
+    if (!wanted_.bytes_)
       return true;
     // A vector or a struct that decides the access must be all of it, and be aligned for it.
-    bool is_type_open_ = is_open_(operand_.type_.source_), is_length_open_ = is_open_(operand_.length_.source_);
-    bool is_number_ = data_.is_scalar_ && data_.kind_ != Kind_::opaque_, is_single_ = get_(operand_.length_) == 1;
-    if (data_.bytes_ == bytes_) {
-      if ((is_type_open_ || (is_length_open_ && !is_single_)) && data_.alignment_ < bytes_ && data_.alignment_ < 16)
+    const bool is_type_open_ = is_open_(type_), is_length_open_ = is_open_(wanted_.operand_.length_.source_);
+    if (data_.bytes_ == wanted_.bytes_) {
+      if (data_.alignment_ < data_.bytes_ && data_.alignment_ < 16 &&
+          (is_type_open_ || (is_length_open_ && wanted_.length_ > 1)))
         return false;
     } else if (is_type_open_) {
-      bool is_element_ = data_.element_bytes_ == storage_(get_(operand_.type_)).bytes_;
-      return is_number_ ? is_element_ || has_whole_value_(operand_.type_.source_, bytes_)
-                        : is_element_ && !is_length_open_ && !is_single_;
+      // The pointer is to the first element of a vector. A value shows the vector's length, or the call names it.
+      const bool is_element_ = data_.element_bytes_ == wanted_.storage_.bytes_;
+      return data_.is_scalar_ && data_.kind_ != Kind_::opaque_ ? is_element_ || has_whole_value_(type_, wanted_.bytes_)
+                                                               : is_element_ && !is_length_open_ && wanted_.length_ > 1;
     } else if (is_length_open_ && !data_.is_scalar_) {
       return false;
     }
-    // Only a type that the call names can be read from plain bytes, or from a struct.
-    bool is_raw_ = data_.kind_ == Kind_::opaque_ || (data_.is_integer_() && data_.element_bytes_ == 1);
-    return (is_type_open_ && leaders_[operand_.type_.source_] == index_) || is_raw_ || reads_as_(data_, operand_);
-  }
-
-  // Untyped operands that share a type of the opcode must have one C++ type, so that none is read as another.
-  NVPTX_CONSTEXPR const Data_ *common_type_(const Operand_ &operand_) const {
-    int leader_ = operand_.type_.source_ ? leaders_[operand_.type_.source_] : -1;
-    return leader_ < 0 ? nullptr : given_[leader_];
-  }
-
-  NVPTX_CONSTEXPR bool value_fits_(int index_, const Data_ &data_, int bytes_) const {
-    const Operand_ &operand_ = this->operand_(index_);
-    const Storage_ &storage_ = detail::storage_(get_(operand_.type_));
-    bool is_input_ = operand_.role_ >= Role_::data_, is_number_ = is_input_ && get_(operand_.length_) == 1;
-    if (!is_input_ && index_ >= form_->result_count_ && arguments_[index_ - form_->result_count_].is_const_)
+    // An operand that is always one integer, like an mbarrier, would overrun a narrower one.
+    if (!type_ && is_whole_number_(data_) && data_.bytes_ > 1 && data_.bytes_ < wanted_.bytes_ && wanted_.bytes_ <= 8 &&
+        wanted_.length_ == 1)
       return false;
+    // Only a type that the call names can be read from plain bytes, or from a struct.
+    return (is_type_open_ && leaders_[type_] == index_) || data_.kind_ == Kind_::opaque_ ||
+           (data_.element_bytes_ == 1 && data_.is_integer_()) || wanted_.reads_(data_);
+  }
+
+  NVPTX_CONSTEXPR bool value_fits_(const Data_ &data_, const Wanted_ &wanted_) const {
+    const Source_ type_ = wanted_.operand_.type_.source_;
+    const Storage_ &storage_ = wanted_.storage_;
+    const bool is_input_ = wanted_.operand_.role_ >= Role_::data_, is_number_ = is_input_ && wanted_.length_ == 1;
     if (storage_.format_.kind_ == Kind_::predicate_)
-      return is_whole_number_(data_) && (data_.kind_ == Kind_::predicate_ || (is_input_ && !operand_.type_.source_));
-    if (operand_.role_ == Role_::count_ && is_whole_number_(data_))
+      return is_whole_number_(data_) && (data_.kind_ == Kind_::predicate_ || (is_input_ && !type_));
+    if (wanted_.operand_.role_ == Role_::count_ && is_whole_number_(data_))
       return true;
-    if (!storage_.is_untyped_ && is_number_ && widens_(data_, storage_.format_, bytes_))
+    if (!storage_.is_untyped_ && is_number_ && widens_(data_, storage_.format_, wanted_.bytes_))
       return true;
-    const Data_ *common_ = format_(operand_).kind_ == Kind_::untyped_ ? common_type_(operand_) : nullptr;
-    if (common_ && is_number_ && common_->is_integer_() && common_->element_bytes_ == bytes_ &&
-        widens_(data_, *common_, bytes_))
+    // Untyped operands that share a type of the opcode must have one C++ type, so that none is read as another.
+    const Data_ *common_ =
+        wanted_.format_.kind_ == Kind_::untyped_ && type_ && leaders_[type_] >= 0 ? given_[leaders_[type_]] : nullptr;
+    if (common_ && is_number_ && common_->is_integer_() && common_->element_bytes_ == wanted_.bytes_ &&
+        widens_(data_, *common_, wanted_.bytes_))
       return true;
     // Bits that the call names may come through a pointer to elements of another width.
-    bool is_binding_ = common_ && (is_open_(operand_.type_.source_) || common_->element_bytes_ == storage_.bytes_ ||
-                                   (common_->kind_ == Kind_::float_ && data_.kind_ == Kind_::float_));
-    return data_.bytes_ == bytes_ && (is_binding_ ? have_same_elements_(data_, *common_) : reads_as_(data_, operand_));
-  }
-
-  NVPTX_CONSTEXPR int bytes_(int index_) const {
-    return storage_(get_(operand_(index_).type_)).bytes_ * get_(operand_(index_).length_);
+    const bool must_agree_ = common_ && (is_open_(type_) || common_->element_bytes_ == storage_.bytes_ ||
+                                         (common_->kind_ == Kind_::float_ && data_.kind_ == Kind_::float_));
+    return data_.bytes_ == wanted_.bytes_ &&
+           (must_agree_ ? have_same_elements_(data_, *common_) : wanted_.reads_(data_));
   }
 
   // Once each slot has its choice: the first operand that does not fit, or -1.
   NVPTX_CONSTEXPR int first_misfit_() const {
-    for (int index_ = 0; index_ < operand_count_(); ++index_) {
-      const Data_ *data_ = given_[index_];
-      if (is_address_(index_) ? !address_fits_(index_, bytes_(index_))
-                              : data_ && !value_fits_(index_, *data_, bytes_(index_)))
+    for (int index_ = 0; index_ < operand_count_; ++index_) {
+      const Operand_ &operand_ = *form_->operands_[index_];
+      if (index_ >= result_count_ && !may_write_(operand_.role_, arguments_[index_ - result_count_]))
         return index_;
+      if (const Data_ *data_ = given_[index_])
+        if (!(is_address_(operand_) ? address_fits_(index_, *data_, wanted_(index_))
+                                    : value_fits_(*data_, wanted_(index_))))
+          return index_;
     }
     return -1;
   }
@@ -1254,13 +1211,13 @@ struct Binding_ : Match_ {
   // An operand whose length the call neither names nor shows, or -1. It is an address if there is one.
   NVPTX_CONSTEXPR int unshown_length_() const {
     int unshown_ = -1;
-    for (int index_ = 0; index_ < operand_count_(); ++index_) {
-      Source_ source_ = operand_(index_).length_.source_;
+    for (int index_ = 0; open_ >> first_length_ && index_ < operand_count_; ++index_) {
+      const Source_ source_ = form_->operands_[index_]->length_.source_;
       bool is_shown_ = !is_open_(source_) || !choice_(source_).word_;
-      for (int other_ = 0; other_ < operand_count_() && !is_shown_; ++other_)
-        is_shown_ = operand_(other_).length_.source_ == source_ && given_[other_] &&
-                    (!is_address_(other_) || given_[other_]->bytes_ == bytes_(other_));
-      if (!is_shown_ && (unshown_ < 0 || is_address_(index_)))
+      for (int other_ = 0; other_ < operand_count_ && !is_shown_; ++other_)
+        is_shown_ = given_[other_] && operand_(other_).length_.source_ == source_ &&
+                    (!is_address_(operand_(other_)) || given_[other_]->bytes_ == wanted_(other_).bytes_);
+      if (!is_shown_ && (unshown_ < 0 || is_address_(operand_(index_))))
         unshown_ = index_;
     }
     return unshown_;
@@ -1269,7 +1226,7 @@ struct Binding_ : Match_ {
 
 } // namespace nvptx::detail
 
-// Finds the one variant that a call stands for, or else what is wrong with the call.
+// Finds the one variant of a block that a call stands for, or else what is wrong with the call.
 namespace nvptx::detail {
 
 // How far a call gets with a line. The line with which it gets furthest explains its mistake.
@@ -1281,6 +1238,8 @@ enum class Stage_ {
   immediate_,
   shape_,
   type_,
+  // One more modifier would make the call valid.
+  one_missing_,
   suffix_,
   open_slot_,
   none_
@@ -1288,226 +1247,262 @@ enum class Stage_ {
 
 struct Fault_ {
   Stage_ stage_ = Stage_::left_over_;
-  int progress_ = -Request_::most_ * Match_::most_slots_, block_ = 0;
-  // The slot or operand whose message applies, the modifier that is left over, or the function with other parameters.
-  const char *part_ = "";
+  // Within one stage, the higher the better.
+  int progress_ = -longest_list_ * longest_list_;
+  // The slot or operand whose message applies, the function with other parameters, or the modifier that is left over.
+  int place_ = 0, function_ = -1;
   modifier modifier_ = nullptr;
-  int function_ = -1;
+
+  NVPTX_CONSTEXPR bool is_beyond_(const Fault_ &other_) const {
+    return stage_ == other_.stage_ ? progress_ > other_.progress_ : stage_ > other_.stage_;
+  }
 };
 
-struct Search_ {
-  const Block_ *blocks_;
-  const Request_ &request_;
-  int argument_count_;
-  Binding_ current_, found_ = {};
-  // The rules by which the types of `found_` follow, a digit for each with the first type's highest.
-  unsigned rules_ = ~0u;
-  Fault_ fault_ = {};
-  // The first form that the call has the shape of, and whether there is one with another suffix.
-  Word_ suffix_ = 0;
-  bool has_shape_ = false, has_other_suffix_ = false, is_ambiguous_ = false;
+// Most calls have exactly the types of their opcode, and those are found quickest. A search that explains also tries
+// the lines that cannot fit.
+enum class Pass_ { exact_, converting_, explaining_ };
 
-  NVPTX_CONSTEXPR bool fail_(Stage_ stage_, int progress_, const char *part_, modifier modifier_ = nullptr) {
-    if (stage_ > fault_.stage_ || (stage_ == fault_.stage_ && progress_ > fault_.progress_))
-      fault_ = {stage_, progress_, int(current_.block_ - blocks_),
-                part_,  modifier_, stage_ == Stage_::operand_count_ ? current_.form_->function_ : -1};
+// The rules that lead to a variant, as one number, its *rank*: the lower, the earlier they apply. Each type has an
+// octal digit for its `Rule_`, the first type the highest. Above those are these.
+enum { length_unshown_ = 1 << 18, no_variant_ = 1 << 19, suffix_omitted_ = 1 << 20, no_shape_ = 1 << 21 };
+
+struct Search_ {
+  const Syntax_ &syntax_;
+  const Request_ &request_;
+  Pass_ pass_;
+  Binding_ current_, found_ = {};
+  // That of `found_`, or the highest that this pass accepts.
+  int best_rank_ = pass_ == Pass_::exact_ ? 0 : int(no_variant_);
+  Fault_ fault_ = {};
+  // The suffix of a form that the call has the shape of, and whether there is one with another suffix.
+  const Slot_ *suffix_ = nullptr;
+  bool has_shape_ = false, omits_suffix_ = false, has_other_suffix_ = false, is_ambiguous_ = false;
+
+  NVPTX_CONSTEXPR bool fail_(const Fault_ &new_) {
+    if (new_.is_beyond_(fault_))
+      fault_ = new_;
     return false;
   }
 
-  // The modifiers of a match as one word, to compare two opcodes.
-  static NVPTX_CONSTEXPR Word_ opcode_(const Match_ &match_) {
-    Word_ all_ = 0;
-    for (int position_ = 0; position_ < match_.slot_count_; ++position_)
-      all_ = word_(match_.chosen_[position_]->text_, 0, all_);
-    return all_;
+  // The variant whose first type follows best from the call says best what is wrong, and then its latest operand.
+  NVPTX_CONSTEXPR void fail_type_(Rule_ first_rule_, int operand_, int place_) {
+    fail_({Stage_::type_, operand_ - longest_list_ * first_rule_, place_});
   }
 
-  NVPTX_CONSTEXPR void try_variant_(unsigned rules_) {
-    // The types that follow best from the call say best what is wrong with it.
+  NVPTX_CONSTEXPR void try_variant_(int rank_) {
     if (int misfit_ = current_.first_misfit_(); misfit_ >= 0)
-      return void(fail_(Stage_::type_, misfit_ - 100 * int(rules_ >> 15), current_.operand_(misfit_).name_));
+      return fail_type_(Rule_(rank_ >> 3 * (sixth_type_ - first_type_)), misfit_, current_.operand_(misfit_).place_);
     // The length of a result may stay unsaid if there is only one, but not the length of an access.
-    int unshown_ = current_.unshown_length_();
-    if (unshown_ >= 0 && current_.is_address_(unshown_))
-      return void(fail_(Stage_::type_, -999, "types_"));
-    if ((rules_ |= unsigned(unshown_ >= 0) << 18) > this->rules_)
-      return;
-    // Two families have the same variant if a user's table repeats one.
-    is_ambiguous_ = rules_ == this->rules_ &&
-                    (is_ambiguous_ || found_.block_ == current_.block_ || opcode_(found_) != opcode_(current_));
-    found_ = current_, this->rules_ = rules_;
+    if (int unshown_ = current_.unshown_length_(); unshown_ >= 0) {
+      if (is_address_(current_.operand_(unshown_)))
+        return fail_type_(no_rule_, 1, 0);
+      rank_ |= length_unshown_;
+    }
+    if (rank_ <= best_rank_)
+      is_ambiguous_ = found_.form_ && rank_ == best_rank_, found_ = current_, best_rank_ = rank_;
   }
 
   // Tries each choice for the open slots, from that of `source_` on.
-  NVPTX_CONSTEXPR void try_choices_(int source_, unsigned rules_) {
+  NVPTX_CONSTEXPR void try_choices_(int source_, int rank_) {
     if (!(current_.open_ >> source_))
-      return try_variant_(rules_);
-    while (!current_.is_open_(Source_(source_)))
+      return try_variant_(rank_);
+    while (!(current_.open_ >> source_ & 1))
       ++source_;
-    if (current_.chosen_[current_.positions_[source_]])
-      return try_choices_(source_ + 1, rules_);
     int position_ = current_.positions_[source_], leader_ = source_ <= sixth_type_ ? current_.leaders_[source_] : -1;
-    Span_ choices_ = current_.slot_(position_).choices_;
-    for (int i_ = choices_.end_; i_-- > choices_.begin_;) {
-      const Choice_ &choice_ = *(current_.chosen_[position_] = &current_.block_->choices_[i_]);
-      if (source_ > sixth_type_) {
-        try_choices_(source_ + 1, rules_);
-        continue;
+    const Choice_ *&choice_ = current_.chosen_[position_];
+    if (choice_)
+      return try_choices_(source_ + 1, rank_);
+    const Slot_ &slot_ = *current_.line_->slots_[position_];
+    for (choice_ = slot_.choices_; choice_ != slot_.end_; ++choice_) {
+      int with_ = rank_;
+      if (source_ <= sixth_type_) {
+        if (pass_ == Pass_::exact_ && (leader_ < 0 || choice_->word_ != current_.given_[leader_]->name_))
+          continue;
+        Rule_ rule_ = leader_ < 0 ? no_operand_ : current_.rule_for_(leader_, *choice_);
+        if (rule_ == no_rule_) {
+          fail_type_(no_rule_, 0, current_.operand_(leader_).place_);
+          continue;
+        }
+        with_ |= rule_ << 3 * (sixth_type_ - source_);
       }
-      Rule_ rule_ = leader_ < 0 ? no_operand_ : current_.rule_for_(leader_, choice_);
-      unsigned with_ = rules_ | unsigned(rule_) << 3 * (sixth_type_ - source_);
-      if (rule_ == no_rule_)
-        fail_(Stage_::type_, -1000, current_.operand_(leader_).name_);
-      else if (with_ <= this->rules_)
+      if (with_ <= best_rank_)
         try_choices_(source_ + 1, with_);
     }
-    current_.chosen_[position_] = nullptr;
+    choice_ = nullptr;
   }
 
   NVPTX_CONSTEXPR bool immediates_fit_() {
     for (int i_ = 0; i_ < current_.form_->immediate_count_; ++i_) {
-      const Operand_ &operand_ = current_.operand_(current_.operand_count_() + i_);
-      const long long *allowed_ = current_.block_->items_ + operand_.values_.begin_, value_ = request_.immediates_[i_];
+      const Operand_ &operand_ = current_.operand_(current_.operand_count_ + i_);
+      const long long *allowed_ = operand_.values_, value_ = request_.immediates_[i_];
       bool is_range_ = operand_.role_ == Role_::immediate_range_;
       bool fits_ = is_range_ && value_ >= allowed_[0] && value_ <= allowed_[1] &&
                    value_ % allowed_[2] == allowed_[0] % allowed_[2];
-      for (int j_ = operand_.values_.begin_; !is_range_ && j_ < operand_.values_.end_; ++j_)
+      while (!is_range_ && allowed_ != operand_.end_)
         fits_ |= *allowed_++ == value_;
       if (i_ >= request_.immediate_count_ || !fits_)
-        return fail_(Stage_::immediate_, i_, operand_.name_);
+        return fail_({Stage_::immediate_, i_, operand_.place_});
     }
-    return current_.form_->immediate_count_ == request_.immediate_count_ ||
-           fail_(Stage_::immediate_count_, 0, "immediates_");
+    return current_.form_->immediate_count_ == request_.immediate_count_ || fail_({Stage_::immediate_count_, 0});
   }
 
-  NVPTX_CONSTEXPR bool line_fits_(unsigned modifiers_) {
-    if (!current_.fill_(request_, modifiers_)) {
-      int left_ = 0, last_ = 0;
-      for (int i_ = 0; current_.left_over_ >> i_; ++i_)
-        if (current_.left_over_ >> i_ & 1)
-          ++left_, last_ = i_;
-      return left_ ? fail_(Stage_::left_over_, -left_ * Match_::most_slots_ - current_.missing_count_, "",
-                           request_.words_[last_].modifier_)
-                   : fail_(Stage_::missing_, -current_.missing_count_, current_.missing_->name_);
-    }
+  NVPTX_CONSTEXPR bool modifiers_fit_(unsigned modifiers_) {
+    if (bool fits_ = current_.fill_(request_, modifiers_, pass_ == Pass_::explaining_);
+        fits_ || pass_ != Pass_::explaining_)
+      return fits_;
+    int left_ = 0, last_ = 0;
+    for (int i_ = 0; current_.left_over_ >> i_; ++i_)
+      if (current_.left_over_ >> i_ & 1)
+        ++left_, last_ = i_;
+    if (!left_)
+      return fail_({Stage_::missing_, -current_.missing_count_, current_.missing_->place_});
+    int progress_ = -left_ * longest_list_ - current_.missing_count_;
+    return fail_({Stage_::left_over_, progress_, 0, -1, request_.words_[last_].modifier_});
+  }
+
+  NVPTX_CONSTEXPR bool operands_fit_() {
+    const Form_ &form_ = *current_.form_;
     // A call that starts with no number is not meant to have a guard.
-    bool lacks_guard_ = argument_count_ && current_.form_->argument_count_ &&
-                        current_.operand_(current_.form_->result_count_).role_ == Role_::guard_ &&
+    bool lacks_guard_ = current_.argument_count_ && form_.argument_count_ &&
+                        form_.operands_[form_.result_count_]->role_ == Role_::guard_ &&
                         !is_whole_number_(current_.arguments_[0].value_);
-    if (int surplus_ = argument_count_ - current_.form_->argument_count_; surplus_ || lacks_guard_)
-      return fail_(Stage_::operand_count_, -surplus_ * surplus_ - 10 * lacks_guard_, "");
+    if (int surplus_ = current_.argument_count_ - form_.argument_count_; surplus_ || lacks_guard_)
+      return fail_({Stage_::operand_count_, lacks_guard_ ? -longest_list_ : -surplus_ * surplus_, 0, form_.function_});
+    current_.find_sources_();
     if (!immediates_fit_())
       return false;
-    current_.find_sources_();
-    for (int index_ = current_.form_->result_count_; index_ < current_.operand_count_(); ++index_)
+    for (int index_ = form_.result_count_; index_ < current_.operand_count_; ++index_)
       if (!current_.has_its_shape_(index_))
-        return fail_(Stage_::shape_, index_, current_.operand_(index_).name_);
+        return fail_({Stage_::shape_, index_, form_.operands_[index_]->place_});
     return true;
   }
 
-  NVPTX_CONSTEXPR void try_form_(bool may_omit_, bool is_thorough_) {
-    const Form_ &form_ = *current_.form_;
+  NVPTX_CONSTEXPR void try_form_(const Form_ &form_, bool may_omit_) {
+    current_.form_ = &form_;
     unsigned modifiers_ = current_.take_suffix_(request_);
-    if ((current_.omitted_ > 0) != may_omit_)
+    if (current_.omits_suffix_ != may_omit_)
       return;
-    for (int i_ = form_.lines_.begin_; i_ < form_.lines_.end_; ++i_) {
-      const Line_ &line_ = *(current_.line_ = &current_.block_->lines_[i_]);
-      bool is_hopeless_ = line_.required_ & ~request_.filter_ ||
-                          (modifiers_ + 1 == 1u << request_.word_count_ && request_.filter_ & ~line_.words_);
-      if ((is_hopeless_ && !is_thorough_) || !line_fits_(modifiers_))
+    const Filter_ absent_ = ~request_.filter_, needed_ = modifiers_ == request_.all_ ? request_.filter_ : 0;
+    for (const Line_ *line_ = form_.lines_; line_ != form_.end_; ++line_) {
+      if ((needed_ & ~line_->words_ || line_->required_ & absent_) && pass_ != Pass_::explaining_)
         continue;
-      Word_ suffix_ = 0;
-      for (int j_ = form_.suffix_.begin_; may_omit_ && j_ < form_.suffix_.end_; ++j_)
-        suffix_ = word_(current_.block_->slots_[current_.block_->items_[j_]].name_, 0, suffix_);
-      has_other_suffix_ |= has_shape_ && suffix_ != this->suffix_;
-      has_shape_ = true, this->suffix_ = suffix_;
+      current_.line_ = line_;
+      if (!modifiers_fit_(modifiers_) || !operands_fit_())
+        continue;
+      has_other_suffix_ |= may_omit_ && has_shape_ && suffix_ != form_.suffix_;
+      has_shape_ = true, omits_suffix_ = may_omit_, suffix_ = form_.suffix_;
       current_.find_leaders_();
       try_choices_(first_type_, 0);
     }
   }
 
-  // A call may leave out the words of a suffix only if no other variant has its shape. A thorough search also tries
-  // the lines that cannot fit, to find the best explanation.
-  NVPTX_CONSTEXPR const Search_ &run_(bool is_thorough_) {
-    for (int may_omit_ = 0; may_omit_ < 2 && !has_shape_; ++may_omit_) {
-      for (current_.block_ = blocks_; current_.block_->forms_; ++current_.block_) {
-        for (const Form_ *form_ = current_.block_->forms_, *end_ = form_ + current_.block_->form_count_; form_ != end_;
-             ++form_)
-          if ((form_->argument_count_ == argument_count_ && !(request_.filter_ & ~form_->words_)) || is_thorough_)
-            current_.form_ = form_, try_form_(may_omit_, is_thorough_);
-      }
-    }
-    current_.block_ = found_.block_ ? found_.block_ : blocks_;
-    if (has_other_suffix_)
-      fail_(Stage_::suffix_, 0, "suffixes_");
-    else if (is_ambiguous_)
-      fail_(Stage_::open_slot_, 0, "types_");
-    else if (found_.form_)
-      fail_(Stage_::none_, 0, "variables_");
-    return *this;
+  // Says whether `found_` is the variant. A call may leave out a suffix only if no other variant has its shape.
+  NVPTX_CONSTEXPR bool run_() {
+    const int count_ = current_.argument_count_;
+    for (int may_omit_ = 0; may_omit_ < 2 && !has_shape_; ++may_omit_)
+      for (const Form_ *form_ = syntax_.first_form_, *end_ = syntax_.forms_; form_ != end_; ++form_)
+        if ((form_->argument_count_ == count_ && !(request_.filter_ & ~form_->words_)) || pass_ == Pass_::explaining_)
+          try_form_(*form_, may_omit_);
+    if (has_other_suffix_ || is_ambiguous_)
+      return fail_({has_other_suffix_ ? Stage_::suffix_ : Stage_::open_slot_, 0});
+    if (found_.form_)
+      fault_ = {Stage_::none_};
+    return found_.form_;
   }
 };
 
-// How an operand of the chosen variant lies in registers.
-struct Place_ {
-  Role_ role_;
-  Type_ type_;
-  int length_;
-  Window_ window_;
-  // For a result: the argument whose type it has, or -1; and whether it is untyped bits if it has none.
-  int like_;
-  bool is_untyped_;
+} // namespace nvptx::detail
+
+// What a call keeps of its search: the opcode, the statement, and how each operand lies in registers.
+namespace nvptx::detail {
+
+// Where a result gets its C++ type from. The types of the arguments follow, and then the types that they point to.
+enum Like_ { own_type_, asked_type_, first_argument_ };
+
+struct Layout_ {
+  Role_ role_ = {};
+  Type_ type_ = {};
+  int length_ = 0;
+  Window_ window_ = {};
+  // For a result: whose type it has, and whether its own is untyped bits.
+  int like_ = own_type_;
+  bool is_untyped_ = false;
 };
 
-// What is left of a search once it is over. The compiler keeps one for each call, so it is small.
-template <int Places_> struct Variant_ {
-  int block_ = 0, function_ = -1, statement_ = 0, result_count_ = 0, opcode_size_ = 0;
-  Need_ unmet_ = nullptr;
-  Place_ places_[Places_] = {};
+struct Variant_ {
+  const Request_ *request_;
+  int argument_count_, function_ = -1, statement_ = 0, result_count_ = 0, opcode_size_ = 0;
+  Need_ unmet_ = 0;
+  int rank_ = no_shape_;
+  bool has_variable_ = false;
+  Layout_ layouts_[longest_list_] = {};
   char opcode_[256] = {};
 
-  NVPTX_CONSTEXPR explicit Variant_(const Search_ &search_) {
-    if (search_.fault_.stage_ != Stage_::none_)
-      return;
-    const Binding_ &found_ = search_.found_;
-    block_ = search_.fault_.block_, function_ = found_.form_->function_, statement_ = found_.form_->statement_;
-    result_count_ = found_.form_->result_count_, unmet_ = found_.unmet_();
-    for (int index_ = 0; index_ < found_.operand_count_(); ++index_) {
-      const Operand_ &operand_ = found_.operand_(index_);
-      places_[index_] = {
-          operand_.role_, found_.get_(operand_.type_), found_.get_(operand_.length_), found_.get_(operand_.window_), -1,
-          false};
+  // The `syntax_` is null if the call lacks the modifiers of its block.
+  NVPTX_CONSTEXPR Variant_(const Syntax_ *syntax_, const Request_ &given_, const Binding_ &arguments_)
+      : request_(&given_), argument_count_(arguments_.argument_count_) {
+    if (syntax_ && !try_({*syntax_, given_, Pass_::exact_, arguments_}))
+      try_({*syntax_, given_, Pass_::converting_, arguments_});
+  }
+
+  // Returns false if a variant could still follow from other rules.
+  NVPTX_CONSTEXPR bool try_(Search_ &&search_) {
+    if (search_.run_())
+      keep_(search_.found_);
+    if (search_.has_shape_)
+      rank_ = search_.best_rank_ + (search_.omits_suffix_ ? int(suffix_omitted_) : 0);
+    return search_.found_.form_ || !search_.has_shape_;
+  }
+
+  NVPTX_CONSTEXPR void keep_(const Binding_ &found_) {
+    const Form_ &form_ = *found_.form_;
+    function_ = form_.function_, statement_ = form_.statement_, result_count_ = form_.result_count_;
+    unmet_ = found_.unmet_();
+    for (int index_ = 0; index_ < found_.operand_count_; ++index_) {
+      const Wanted_ wanted_ = found_.wanted_(index_);
+      layouts_[index_] = {wanted_.operand_.role_, wanted_.type_, wanted_.length_, found_.window_(wanted_.operand_)};
       if (index_ < result_count_)
-        give_type_(places_[index_], operand_, found_);
+        give_type_(index_, wanted_, found_);
+      else
+        has_variable_ |= wanted_.operand_.role_ < Role_::data_;
     }
-    append_(found_.form_->head_);
-    for (int position_ = 0; position_ < found_.slot_count_; ++position_)
-      if (found_.chosen_[position_]->word_)
-        append_("."), append_(found_.chosen_[position_]->text_);
+    char *end_ = append_(opcode_, form_.head_);
+    for (int position_ = 0; found_.line_->slots_[position_]; ++position_)
+      if (const char *text_ = found_.chosen_[position_]->text_; *text_)
+        *end_ = '.', end_ = append_(end_ + 1, text_);
+    opcode_size_ = int(end_ - opcode_);
   }
 
-  NVPTX_CONSTEXPR void append_(const char *text_) {
-    while (*text_)
-      opcode_[opcode_size_++] = *text_++;
+  static NVPTX_CONSTEXPR char *append_(char *end_, const char *text_) {
+    while ((*end_ = *text_++))
+      ++end_;
+    return end_;
   }
 
-  // A result has the type of the call's data, if it is as much of that.
-  NVPTX_CONSTEXPR void give_type_(Place_ &place_, const Operand_ &operand_, const Binding_ &found_) const {
-    const Storage_ &storage_ = detail::storage_(place_.type_);
-    Format_ format_ = found_.format_(operand_);
-    bool is_bits_ = format_.kind_ == Kind_::untyped_;
-    place_.is_untyped_ =
-        storage_.is_untyped_ && (format_.kind_ == Kind_::float_ || (is_bits_ && operand_.role_ == Role_::loaded_));
+  // A result has the type that the call asks for, or that of the call's data if it is as much of that.
+  NVPTX_CONSTEXPR void give_type_(int index_, const Wanted_ &wanted_, const Binding_ &found_) {
+    Layout_ &layout_ = layouts_[index_];
+    const Source_ source_ = wanted_.operand_.type_.source_;
+    const int first_pointee_ = first_argument_ + argument_count_;
+    const bool is_bits_ = wanted_.format_.kind_ == Kind_::untyped_;
+    layout_.is_untyped_ = wanted_.storage_.is_untyped_ &&
+                          (wanted_.format_.kind_ == Kind_::float_ || (is_bits_ && layout_.role_ == Role_::loaded_));
     // The flat wrapper of `mov.b64` returns two words as a `double`, but the opcode does not say that they are one.
-    if (place_.type_ == Type_::f64_ && !operand_.type_.source_ && found_.operand_count_() > 1)
-      place_.is_untyped_ = found_.format_(found_.operand_(1)).kind_ == Kind_::untyped_;
-    int leader_ = operand_.type_.source_ ? found_.leaders_[operand_.type_.source_] : -1;
-    if (leader_ < result_count_ || found_.operand_(leader_).packs_)
-      return;
-    const Data_ &data_ = *found_.given_[leader_];
-    if (data_.bytes_ == storage_.bytes_ * place_.length_ &&
-        (is_bits_ || found_.is_open_(operand_.type_.source_) || data_.element_ == format_.element_))
-      place_.like_ = leader_ - result_count_;
+    if (layout_.type_ == Type_::f64_ && !source_ && found_.operand_count_ > 1)
+      layout_.is_untyped_ = found_.wanted_(1).format_.kind_ == Kind_::untyped_;
+
+    const int leader_ = source_ ? found_.leaders_[source_] : -1;
+    if (layout_.window_ != Window_::none_) {
+      layout_.like_ = first_pointee_;
+    } else if (found_.given_[index_]) {
+      layout_.like_ = asked_type_;
+    } else if (leader_ >= result_count_ && !found_.operand_(leader_).packs_) {
+      const Data_ &data_ = *found_.given_[leader_];
+      if (data_.bytes_ == wanted_.bytes_ &&
+          (is_bits_ || found_.is_open_(source_) || data_.element_ == wanted_.format_.element_))
+        layout_.like_ =
+            (is_address_(found_.operand_(leader_)) ? first_pointee_ : first_argument_) + leader_ - result_count_;
+    }
   }
 };
 
@@ -1520,57 +1515,27 @@ template <int Bytes_, bool IsSigned_>
 using SizedInteger_ = Either_<IsSigned_, Nth_<Bytes_ / 2, int8_t, int16_t, int32_t, void, int64_t>,
                               Nth_<Bytes_ / 2, uint8_t, uint16_t, uint32_t, void, uint64_t>>;
 
-// The registers of one operand.
-template <Type_ Of_, int Length_> struct Registers_ {
-  using Value_ = typename Stored_<Of_>::Value_;
-  using Register_ = typename Stored_<Of_>::Register_;
-  static constexpr bool is_narrow_ = sizeof(Value_) < sizeof(Register_);
-  Register_ v_[is_narrow_ ? Length_ : Length_ * sizeof(Value_) / sizeof(Register_)];
-
-  static NVPTX_CONSTEXPR bool is_(Type_ carrier_, int length_ = 1) {
-    return Stored_<Of_>::carrier_ == carrier_ && Length_ == length_;
-  }
-
-  template <class T_> NVPTX_FUNCTION void read_(const T_ &from_) {
-    // The rules have made sure that a number loses nothing here.
-    constexpr bool is_widened_float_ = data_<T_>.is_scalar_ && data_<T_>.name_ == word_("f32") && Of_ == Type_::f64_;
-    if constexpr ((is_whole_number_(data_<T_>) || is_widened_float_) && Length_ == 1 && !__is_class(Value_)) {
-      if constexpr (is_integer_<T_>) {
-        v_[0] = Register_(Value_(from_));
-      } else {
-        // An enum or a struct holds the number that its `mod::type` names.
-        Either_<is_widened_float_, float, SizedInteger_<sizeof(T_), data_<T_>.kind_ == Kind_::signed_>> number_;
-        NVPTX_MEMCPY(&number_, (const void *)&from_, sizeof number_);
-        v_[0] = Register_(Value_(number_));
-      }
-    } else if constexpr (is_narrow_) {
-      Value_ values_[Length_];
-      NVPTX_MEMCPY(values_, (const void *)&from_, sizeof values_);
-#pragma unroll
-      for (int i_ = 0; i_ < Length_; ++i_)
-        v_[i_] = values_[i_];
-    } else {
-      NVPTX_MEMCPY(v_, (const void *)&from_, sizeof v_);
-    }
-  }
-
-  template <class T_> NVPTX_FUNCTION void write_(T_ &to_) const {
-    if constexpr (is_same_<T_, volatile T_> && !__is_class(T_) && !is_array_<T_>) {
-      // Copying bytes into the variable would not be a volatile store.
-      Bare_<T_> value_;
-      write_(value_);
-      to_ = value_;
-    } else if constexpr (is_narrow_) {
-      Value_ values_[Length_];
-#pragma unroll
-      for (int i_ = 0; i_ < Length_; ++i_)
-        values_[i_] = Value_(v_[i_]);
-      NVPTX_MEMCPY((void *)&to_, values_, sizeof values_);
-    } else {
-      NVPTX_MEMCPY((void *)&to_, v_, sizeof v_);
-    }
-  }
+// A union, so that the type needs no default constructor.
+template <class T_> union Local_ {
+  Bare_<T_> value_;
+  NVPTX_FUNCTION Local_() {}
 };
+
+// A caller's variable is read and written with its own type. `memcpy` would ignore `volatile`, and under nvcc access
+// memory byte by byte.
+template <class To_, class From_> NVPTX_FUNCTION void assign_(To_ &to_, const From_ &from_) {
+  if constexpr (is_array_<To_>) {
+#pragma unroll
+    for (Size_ i_ = 0; i_ < sizeof to_ / sizeof *to_; ++i_)
+      detail::assign_(to_[i_], from_[i_]);
+  } else if constexpr (__is_trivially_assignable(To_ &, const From_ &) ||
+                       (data_<To_>.kind_ == Kind_::float_ && data_<To_>.is_scalar_ &&
+                        __is_assignable(To_ &, const From_ &))) {
+    to_ = from_;
+  } else {
+    NVPTX_MEMCPY((void *)&to_, (const void *)&from_, sizeof to_);
+  }
+}
 
 template <Window_ To_, class T_> NVPTX_FUNCTION uint64_t address_(const T_ &from_) {
   if constexpr (!Pointee_<T_>::exists_) {
@@ -1592,180 +1557,383 @@ template <Window_ To_, class T_> NVPTX_FUNCTION uint64_t address_(const T_ &from
   }
 }
 
-template <Type_ Of_, int Length_, Window_ To_>
-using RegistersFor_ = Registers_<To_ == Window_::none_     ? Of_
-                                 : To_ == Window_::shared_ ? Type_::b32_
-                                                           : Type_::b64_,
-                                 To_ == Window_::none_ ? Length_ : 1>;
+// The registers of one operand. An address is converted to the window `To_`.
+template <Type_ Data_, int Count_, Window_ To_>
+struct Registers_ : Registers_<To_ == Window_::shared_ ? Type_::b32_ : Type_::b64_, 1, Window_::none_> {
+  template <bool, class Pointee_>
+  using Result_ = Either_<To_ == Window_::shared_, cluster_pointer<Pointee_>, Pointee_ *>;
 
-// An operand that is an argument.
-template <Role_ As_, Type_ Of_, int Length_, Window_ To_> struct Input_ : RegistersFor_<Of_, Length_, To_> {
-  template <class T_> NVPTX_FUNCTION explicit Input_(const T_ &from_) {
-    if constexpr (To_ != Window_::none_)
-      this->v_[0] = typename Input_::Register_(detail::address_<To_>(from_));
-    else if constexpr (As_ != Role_::output_)
-      this->read_(from_);
-  }
-  template <class T_> NVPTX_FUNCTION void write_back_([[maybe_unused]] T_ &to_) const {
-    if constexpr (As_ == Role_::output_ || As_ == Role_::updated_)
-      this->write_(to_);
+  template <class T_> NVPTX_FUNCTION void read_(const T_ &from_) {
+    this->v_[0] = typename Registers_::Register_(detail::address_<To_>(from_));
   }
 };
-
-// An operand that the call returns as a `T_`.
-template <class T_, class Base_> struct Output_ : Base_ {
-  NVPTX_FUNCTION T_ get_() const {
-    // A union, so that the type needs no default constructor.
-    union Space_ {
-      char none_;
-      T_ value_;
-      NVPTX_FUNCTION Space_() : none_() {}
-    } space_;
-    this->write_(space_.value_);
-    return space_.value_;
-  }
-};
-
-// The type of a result. `Like_` is the type that the call gives it, or `void`.
-template <Type_ Of_, int Length_, bool IsUntyped_, class Like_> struct ResultType_ {
+template <Type_ Of_, int Length_> struct Registers_<Of_, Length_, Window_::none_> {
   using Value_ = typename Stored_<Of_>::Value_;
+  using Register_ = typename Stored_<Of_>::Register_;
+  enum { is_narrow_ = sizeof(Value_) < sizeof(Register_), carrier_ = int(storages_<>[int(Of_)].carrier_) };
+  Register_ v_[is_narrow_ ? Length_ : Length_ * sizeof(Value_) / sizeof(Register_)];
+
+  // The type of a result. `Like_` is the type that the call gives it, or `void`.
+  template <bool IsUntyped_>
   using One_ =
       Either_<IsUntyped_ && !__is_class(Value_), untyped<Either_<Of_ == Type_::f64_, uint64_t, Value_>>, Value_>;
-  using Own_ = Either_<(Length_ > 1), Convertible_<vector<One_, Length_>>,
-                       Either_<__is_class(Value_), Convertible_<Value_>, One_>>;
-  using type_ = Either_<is_same_<Like_, void> || is_array_<Like_>, Own_, Like_>;
+  template <bool IsUntyped_>
+  using Own_ = Either_<(Length_ > 1), Convertible_<vector<One_<IsUntyped_>, Length_>>,
+                       Either_<__is_class(Value_), Convertible_<Value_>, One_<IsUntyped_>>>;
+  template <bool IsUntyped_, class Like_>
+  using Result_ = Either_<is_same_<Like_, void> || is_array_<Like_>, Own_<IsUntyped_>, Bare_<Like_>>;
+
+  static NVPTX_CONSTEXPR bool is_(Type_ wanted_, int length_ = 1) {
+    return Length_ == length_ && carrier_ == int(wanted_);
+  }
+
+  template <class T_> NVPTX_FUNCTION void read_(const T_ &from_) {
+    // The rules have made sure that a number loses nothing here.
+    constexpr bool is_widened_float_ = data_<T_>.is_scalar_ && data_<T_>.name_ == f32_word_ && Of_ == Type_::f64_;
+    if constexpr ((is_whole_number_(data_<T_>) || is_widened_float_) && Length_ == 1 && !__is_class(Value_)) {
+      if constexpr (is_integer_<T_>) {
+        v_[0] = Register_(Value_(from_));
+      } else {
+        // An enum or a struct holds the number that its `mod::type` names.
+        Either_<is_widened_float_, float, SizedInteger_<sizeof(T_), data_<T_>.kind_ == Kind_::signed_>> number_;
+        NVPTX_MEMCPY(&number_, &from_, sizeof number_);
+        v_[0] = Register_(Value_(number_));
+      }
+    } else if constexpr (is_narrow_) {
+      Value_ values_[Length_];
+      NVPTX_MEMCPY(values_, &from_, sizeof values_);
+#pragma unroll
+      for (int i_ = 0; i_ < Length_; ++i_)
+        v_[i_] = values_[i_];
+    } else {
+      NVPTX_MEMCPY(v_, &from_, sizeof v_);
+    }
+  }
+
+  template <class T_> NVPTX_FUNCTION void write_(T_ &to_) const {
+    if constexpr (is_narrow_) {
+      Value_ values_[Length_];
+#pragma unroll
+      for (int i_ = 0; i_ < Length_; ++i_)
+        values_[i_] = Value_(v_[i_]);
+      NVPTX_MEMCPY((void *)&to_, values_, sizeof values_);
+    } else {
+      NVPTX_MEMCPY((void *)&to_, v_, sizeof v_);
+    }
+  }
+};
+
+// An operand that is an argument. The rules have made sure that a variable is not const.
+template <Role_ As_, class Registers_, class T_, class = void> struct Input_ : Registers_ {
+  const T_ &argument_;
+
+  NVPTX_FUNCTION Input_(const T_ &from_) : argument_(from_) {
+    if constexpr (As_ >= Role_::address_ || (As_ >= Role_::data_ && !__is_class(T_) && !is_array_<T_>)) {
+      this->read_(from_);
+    } else if constexpr (As_ != Role_::output_) {
+      Local_<T_> local_;
+      detail::assign_(local_.value_, from_);
+      this->read_(local_.value_);
+    }
+  }
+  NVPTX_FUNCTION void write_back_() const {
+    if constexpr (As_ == Role_::output_ || As_ == Role_::updated_) {
+      Local_<T_> local_;
+      this->write_(local_.value_);
+      detail::assign_(const_cast<T_ &>(argument_), local_.value_);
+    }
+  }
+};
+
+// An array of registers goes into the statement as it is. To optimise copies of it away would take long.
+template <Role_ As_, class Registers_, class T_>
+struct Input_<As_, Registers_, T_,
+              typename If_<(As_ < Role_::address_) && is_same_<T_, decltype(Registers_::v_)>>::type_> {
+  T_ &v_;
+
+  NVPTX_FUNCTION Input_(const T_ &from_) : v_(const_cast<T_ &>(from_)) {}
+  static NVPTX_CONSTEXPR bool is_(Type_ wanted_, int length_ = 1) { return Registers_::is_(wanted_, length_); }
+  NVPTX_FUNCTION void write_back_() const {}
+};
+
+// An operand that the call returns. Its `Index_` tells it from the others.
+template <int Index_, class Registers_, bool IsUntyped_, class Like_> struct Output_ : Registers_ {
+  using Result_ = typename Registers_::template Result_<IsUntyped_, Like_>;
+
+  NVPTX_FUNCTION Result_ get_() const {
+    Local_<Result_> local_;
+    this->write_(local_.value_);
+    return local_.value_;
+  }
 };
 
 } // namespace nvptx::detail
 
 // Joins the parts: searches for the variant of a call, and runs its statement.
+// NVRTC would write a static member into the PTX, so constants are variable templates or enumerators.
 namespace nvptx {
 namespace detail {
 
-template <long long Value_> struct Immediate_ {
-  static constexpr long long value_ = Value_;
+// Only a call with the modifiers of a block pays for its tables.
+template <class Block_, bool IsWanted_> inline constexpr const Syntax_ *syntax_if_ = &tables_<Block_>.syntax_;
+template <class Block_> inline constexpr const Syntax_ *syntax_if_<Block_, false> = nullptr;
+template <class Block_, auto... M_>
+inline constexpr const Syntax_ *syntax_for_ = syntax_if_<Block_, !(Block_::modifiers_ & ~request_<M_...>.filter_)>;
+
+template <class... T_> inline constexpr Argument_ all_arguments_[] = {argument_<T_>..., {}};
+template <class Asked_, class... T_>
+inline constexpr OnHost_<Binding_> binding_ = {HostAddress_{},
+                                               {Match_(), all_arguments_<T_...>, sizeof...(T_), &data_<Asked_>}};
+
+// A call, as one block sees it.
+template <class Block_, class Arguments_, auto... M_> struct Call_;
+template <class Call_> inline constexpr int variant_ = 0;
+template <class Block_, class... T_, auto... M_>
+inline constexpr OnHost_<Variant_> variant_<Call_<Block_, List_<T_...>, M_...>> = {
+    HostAddress_{}, {syntax_for_<Block_, M_...>, request_<M_...>, binding_<Asked_<M_...>, T_...>}};
+
+// `Next_` leads from a mnemonic to its first block, and on to the others. A later header may add one, so the list is
+// made for each call as the `Key_`.
+template <class> struct Next_;
+template <class Key_, class Last_, class = void, class... Block_> struct Chain_ {
+  using type_ = List_<Block_...>;
 };
+template <class Key_, class Last_, class... Block_>
+struct Chain_<Key_, Last_, IfValid_<typename Next_<Last_>::type_>, Block_...>
+    : Chain_<Key_, typename Next_<Last_>::type_, void, Block_..., typename Next_<Last_>::type_> {};
+template <class Mnemonic_, auto... M_> using Blocks_ = typename Chain_<Call_<Mnemonic_, void, M_...>, Mnemonic_>::type_;
+
+// How many blocks of a mnemonic take a call with this rank or a lower one.
+template <class Arguments_, auto... M_, class... Block_> NVPTX_CONSTEXPR int takers_(int rank_, List_<Block_...>) {
+  return (0 + ... + (variant_<Call_<Block_, Arguments_, M_...>>.rank_ <= rank_));
+}
+// Only a call that does not fit its variant exactly must ask whether another block has a better one.
+template <class Call_, bool = (variant_<Call_>.function_ >= 0 && variant_<Call_>.rank_ > 0)>
+inline constexpr int function_of_ = variant_<Call_>.function_;
+template <class Block_, class Arguments_, auto... M_>
+inline constexpr int function_of_<Call_<Block_, Arguments_, M_...>, true> =
+    takers_<Arguments_, M_...>(variant_<Call_<Block_, Arguments_, M_...>>.rank_,
+                               Blocks_<typename Block_::Mnemonic_, M_...>()) > 1
+        ? -1
+        : variant_<Call_<Block_, Arguments_, M_...>>.function_;
+
+// The text of a statement has the opcode between two parts. nvcc takes the opcode as the last operand, with this
+// number. Clang takes the whole text as a constant.
+#if defined(__NVCC__) || defined(__CUDACC_RTC__)
+#define NVPTX_TEXT(before, number, after) before "%" #number after
+#define NVPTX_OPCODE "C"(Call_::text_())
+template <class Call_, class = Below_<variant_<Call_>.opcode_size_ + 1>> inline constexpr char opcode_[] = "";
+template <class Call_, int... I_>
+inline constexpr char opcode_<Call_, Indices_<I_...>>[] = {variant_<Call_>.opcode_[I_]...};
+template <class Call_> struct Spelling_ {
+  static NVPTX_CONSTEXPR const char *text_() { return opcode_<Call_>; }
+};
+#else
+#define NVPTX_TEXT(before, number, after) (Call_::text_(before, after))
+#define NVPTX_OPCODE "n"(0)
+#pragma push_macro("data")
+#pragma push_macro("size")
+#undef data
+#undef size
+template <int Room_> struct Text_ {
+  char text_[Room_ + sizeof(Variant_::opcode_)] = {};
+  Size_ size_ = 0;
+  NVPTX_CONSTEXPR void append_(const char *part_) {
+    Size_ length_ = __builtin_strlen(part_);
+    __builtin_memcpy(text_ + size_, part_, length_), size_ += length_;
+  }
+  NVPTX_CONSTEXPR const char *data() const { return text_; }
+  NVPTX_CONSTEXPR Size_ size() const { return size_; }
+};
+#pragma pop_macro("data")
+#pragma pop_macro("size")
+template <class Call_> struct Spelling_ {
+  template <int Before_, int After_>
+  static NVPTX_CONSTEXPR Text_<Before_ + After_> text_(const char (&before_)[Before_], const char (&after_)[After_]) {
+    Text_<Before_ + After_> all_;
+    all_.append_(before_), all_.append_(variant_<Call_>.opcode_), all_.append_(after_);
+    return all_;
+  }
+};
+#endif
+
+template <class Block_, class... T_, auto... M_>
+struct Call_<Block_, List_<T_...>, M_...> : Spelling_<Call_<Block_, List_<T_...>, M_...>> {
+  template <int Like_> using TypeLike_ = Nth_<Like_, void, Asked_<M_...>, T_..., typename Pointee_<T_>::type_...>;
+};
+
+// The result of a function: nothing, its one result, or a `Struct_` of several. The template is wrapped in a type,
+// because Clang 21 cannot deduce one while a call's modifiers are being substituted.
+template <template <class...> class Struct_> struct Returning_ {
+  template <class First_ = void, class... Rest_> struct Holder_ {
+    using type_ = Struct_<First_, Rest_...>;
+  };
+  template <class Only_> struct Holder_<Only_> {
+    using type_ = Only_;
+  };
+};
+using Single_ = Returning_<List_>;
+
+// Tags that choose among a family's functions.
 template <int Name_> struct Statement_ {};
-template <auto Name_> struct FunctionTag_ {};
+template <Need_> struct Unmet_ {};
+template <long long> struct Immediate_ {};
 
-// The families that have a mnemonic. `next_` leads from one to another. Each `Key_` follows it anew, since a later
-// header may have added one.
-template <class Key_, class Last_, class = void, class... Family_> struct Chain_ {
-  using type_ = List_<Family_...>;
-};
-template <class Last_> using Next_ = typename PointeeOf_<decltype(next_((Last_ *)nullptr))>::type_;
-template <class Key_, class Last_, class... Family_>
-struct Chain_<Key_, Last_, IfValid_<Next_<Last_>>, Family_...>
-    : Chain_<Key_, Next_<Last_>, void, Family_..., Next_<Last_>> {};
+// Has members only for the one function of a block that takes the variant.
+template <class Call_, class Returning_, bool IsChosen_, class = Below_<variant_<Call_>.result_count_>,
+          class = Below_<variant_<Call_>.argument_count_>, class = Below_<variant_<Call_>.request_->immediate_count_>>
+struct Plan_ {};
+template <class Call_, class Returning_, int... Out_, int... In_, int... Fixed_>
+struct Plan_<Call_, Returning_, true, Indices_<Out_...>, Indices_<In_...>, Indices_<Fixed_...>> {
+  template <int I_>
+  using Operand_ = Registers_<variant_<Call_>.layouts_[I_].type_, variant_<Call_>.layouts_[I_].length_,
+                              variant_<Call_>.layouts_[I_].window_>;
+  template <int I_>
+  using OutputAt_ = Output_<I_, Operand_<I_>, variant_<Call_>.layouts_[I_].is_untyped_,
+                            typename Call_::template TypeLike_<variant_<Call_>.layouts_[I_].like_>>;
+  template <int I_>
+  using InputAt_ = Input_<variant_<Call_>.layouts_[sizeof...(Out_) + I_].role_, Operand_<sizeof...(Out_) + I_>,
+                          typename Call_::template TypeLike_<first_argument_ + I_>>;
+  using Outputs_ = Bases_<OutputAt_<Out_>...>;
+  using Result_ = typename Returning_::template Holder_<typename OutputAt_<Out_>::Result_...>::type_;
 
-template <class... Family_> NVPTX_CONSTEXPR bool is_available_in_(List_<Family_...>, const Request_ &request_) {
-  const Block_ blocks_[] = {Built_<Family_>::tables_.value_.block_()..., {}};
-  return is_available_(blocks_, request_);
-}
-
-// Runs the search, and keeps a `Kept_` of it: the variant, or the fault.
-template <class Kept_, class Given_, class... T_, class... Family_> NVPTX_CONSTEXPR Kept_ search_(List_<Family_...>) {
-  const Block_ blocks_[] = {Built_<Family_>::tables_.value_.block_()..., {}};
-  const Argument_ arguments_[] = {argument_<T_>..., {}};
-  Search_ search_ = {blocks_, Given_::request_, sizeof...(T_), Binding_()};
-  search_.current_.arguments_ = arguments_;
-  search_.current_.asked_ = data_<typename Given_::Result_>;
-  if constexpr (is_same_<Kept_, Fault_>)
-    return search_.run_(true).fault_;
-  else
-    return Kept_(search_.run_(false));
-}
-
-template <int N_, class> struct NthIn_;
-template <int N_, class... T_> struct NthIn_<N_, List_<T_...>> : NthOf_<N_, T_...> {};
-template <int N_, class Families_> using FamilyAt_ = typename NthIn_<N_, Families_>::type_;
-
-template <class Mnemonic_, class Given_, class... T_> struct Call_ {
-  using Families_ = typename Chain_<Given_, Mnemonic_>::type_;
-  static constexpr int most_results_ = 4;
-  using Found_ = Variant_<sizeof...(T_) + most_results_>;
-  static constexpr Constant_<Found_> found_ = {NVPTX_ON_HOST, search_<Found_, Given_, T_...>(Families_())};
-  using Family_ = FamilyAt_<found_.value_.block_, Families_>;
-  using Function_ = FunctionTag_<typename Family_::Function_(found_.value_.function_)>;
-  using Modifiers_ = Given_;
-  static constexpr int argument_count_ = sizeof...(T_);
-  template <int Index_> using ArgumentAt_ = Nth_<Index_, T_...>;
-  static NVPTX_CONSTEXPR bool needs_(const char *key_) { return word_(found_.value_.unmet_) == word_(key_); }
-};
-
-template <class Call_, int Index_> struct OutputOf_ {
-  static constexpr Place_ place_ = Call_::found_.value_.places_[Index_];
-  static constexpr bool is_address_ =
-      place_.like_ >= 0 &&
-      Call_::found_.value_.places_[Call_::found_.value_.result_count_ + place_.like_].window_ != Window_::none_;
-  using Leader_ = typename Call_::template ArgumentAt_<(place_.like_ < 0 ? Call_::argument_count_ : place_.like_)>;
-  using Like_ = Bare_<Either_<is_address_, typename Pointee_<Leader_>::type_, Leader_>>;
-  using Asked_ = typename Call_::Modifiers_::Result_;
-  using Data_ = typename ResultType_<place_.type_, place_.length_, place_.is_untyped_,
-                                     Either_<Index_ || is_same_<Asked_, void>, Like_, Asked_>>::type_;
-  using To_ = typename Pointee_<typename Call_::template ArgumentAt_<0>>::type_;
-  using Address_ = Either_<place_.window_ == Window_::shared_, cluster_pointer<To_>, To_ *>;
-  using Result_ = Either_<place_.window_ == Window_::none_, Data_, Address_>;
-  using type_ = Output_<Result_, RegistersFor_<place_.type_, place_.length_, place_.window_>>;
-};
-
-template <class Call_, class = Below_<Call_::found_.value_.opcode_size_>> struct Opcode_;
-template <class Call_, int... I_> struct Opcode_<Call_, Indices_<I_...>> {
-  static constexpr char text_[] = {Call_::found_.value_.opcode_[I_]..., 0};
-};
-
-template <class Call_, class Result_, class Outputs_, class Inputs_, class Immediates_> struct Run_;
-template <class Call_, class Result_, class... Out_, class... In_, class... Fixed_>
-struct Run_<Call_, Result_, List_<Out_...>, List_<In_...>, List_<Fixed_...>> {
-  using type_ = Result_;
-
-  template <class... T_> static NVPTX_FUNCTION Result_ call_(T_ &...arguments_) {
-    return with_(Out_()..., In_(arguments_)..., arguments_...);
-  }
-  template <class... T_> static NVPTX_FUNCTION Result_ with_(Out_... outputs_, In_... inputs_, T_ &...arguments_) {
-    if constexpr (NVPTX_REFUSES && Call_::found_.value_.unmet_ != nullptr)
-      Call_::Family_::template refuse_<Call_>();
-    else if constexpr (NVPTX_ARCH != 0)
-      Call_::Family_::template run_<Opcode_<Call_>>(Statement_<Call_::found_.value_.statement_>(), outputs_...,
-                                                    inputs_..., Fixed_()...);
-    (inputs_.write_back_(arguments_), ...);
+  static NVPTX_FUNCTION Result_ perform_(InputAt_<In_>... inputs_) {
+    [[maybe_unused]] Outputs_ outputs_ = {};
+    if constexpr (NVPTX_REFUSES && variant_<Call_>.unmet_)
+      refuse_(Unmet_<variant_<Call_>.unmet_>(), Call_());
+    else
+      run_(Statement_<variant_<Call_>.statement_>(), Call_(), static_cast<OutputAt_<Out_> &>(outputs_)..., inputs_...,
+           Immediate_<variant_<Call_>.request_->immediates_[Fixed_]>()...);
+    (inputs_.write_back_(), ...);
     if constexpr (sizeof...(Out_) == 1)
-      return (outputs_.get_(), ...);
+      return outputs_.get_();
     else if constexpr (sizeof...(Out_) > 1)
-      return {outputs_.get_()...};
+      return {static_cast<OutputAt_<Out_> &>(outputs_).get_()...};
   }
 };
 
-template <class Call_, int Index_>
-using InputOf_ = Input_<Call_::found_.value_.places_[Index_].role_, Call_::found_.value_.places_[Index_].type_,
-                        Call_::found_.value_.places_[Index_].length_, Call_::found_.value_.places_[Index_].window_>;
-
-template <class Call_, template <class...> class Results_, class = Below_<Call_::found_.value_.result_count_>,
-          class = Below_<Call_::argument_count_>, class = Below_<Call_::Modifiers_::request_.immediate_count_>>
-struct RunOf_;
-template <class Call_, template <class...> class Results_, int... Out_, int... In_, int... Fixed_>
-struct RunOf_<Call_, Results_, Indices_<Out_...>, Indices_<In_...>, Indices_<Fixed_...>> {
-  using type_ = Run_<Call_, Results_<typename OutputOf_<Call_, Out_>::Result_...>,
-                     List_<typename OutputOf_<Call_, Out_>::type_...>, List_<InputOf_<Call_, sizeof...(Out_) + In_>...>,
-                     List_<Immediate_<Call_::Modifiers_::request_.immediates_[Fixed_]>...>>;
-};
-
-// Has members only for the one function of a mnemonic that takes the variant. `Results_` holds what that returns.
-template <class... T_> using OnlyResult_ = Nth_<0, T_...>;
-// It is wrapped in a type, because Clang 21 cannot deduce a template while a call's modifiers are being substituted.
-template <template <class...> class Results_> struct Returning_ {
-  template <class Call_> using Run_ = typename RunOf_<Call_, Results_>::type_;
-};
-template <class Call_, auto Function_, class Returns_ = Returning_<OnlyResult_>, class = FunctionTag_<Function_>>
-struct Chosen_ {};
-template <class Call_, auto Function_, class Returns_>
-struct Chosen_<Call_, Function_, Returns_, typename Call_::Function_> : Returns_::template Run_<Call_> {};
+// The functions that users call are made of these two. A pass for the host needs only their types.
+template <class Block_, int Name_, class Returning_, class Arguments_, auto... M_>
+struct Function_
+    : Plan_<Call_<Block_, Arguments_, M_...>, Returning_, function_of_<Call_<Block_, Arguments_, M_...>> == Name_> {};
+template <class Block_, class Returning_, auto... M_, class... T_,
+          class Chosen_ = Plan_<Call_<Block_, List_<T_...>, M_...>, Returning_, true>>
+NVPTX_FUNCTION typename Chosen_::Result_ call_([[maybe_unused]] const T_ &...arguments_) {
+#if NVPTX_ARCH
+  return Chosen_::perform_({arguments_}...);
+#else
+  NVPTX_UNREACHABLE;
+#endif
+}
 
 } // namespace detail
 
+// The generated functions name these parts without `detail::`, which is quicker to compile.
 using namespace detail;
 
 } // namespace nvptx
+
+// Whether a statement is needed. On an architecture that the tables do not know, ptxas decides.
+#define NVPTX_MAY(key) (NVPTX_HAS_##key || (NVPTX_ARCH && !NVPTX_REFUSES))
+
+// What takes all blocks of a mnemonic: `nvptx::has`, and the sentence for a call that no function takes.
+namespace nvptx::detail {
+
+template <auto... M_, class... Block_> NVPTX_CONSTEXPR bool has_(List_<Block_...>) {
+  return (is_available_(syntax_for_<Block_, M_...>, request_<M_...>) || ...);
+}
+
+// The passes for the device report a mistake, and so does the pass for the host that an editor runs.
+// Clang would print the condition before the message.
+#if !defined(__NVCC__) && !defined(__CUDACC_RTC__)
+#define NVPTX_FAIL_IF(is_wrong, message)                                                                               \
+  if constexpr (is_wrong)                                                                                              \
+    static_assert(false, message);
+#elif NVPTX_ARCH
+#define NVPTX_FAIL_IF(is_wrong, message) static_assert(!(is_wrong), message);
+#else
+#define NVPTX_FAIL_IF(is_wrong, message)
+#endif
+
+// A line of a family's `refuse_`.
+#ifdef NVPTX_EARLY_ERRORS
+#define NVPTX_REFUSE_WITHOUT(key) NVPTX_FAIL_IF(Lacks_ == key##_, "this call " NVPTX_WHY_##key)
+#else
+#define NVPTX_REFUSE_WITHOUT(key)                                                                                      \
+  if constexpr (Lacks_ == key##_)                                                                                      \
+    nvptx_require_##key<Lacks_>();
+#endif
+
+// The place of a slot whose modifier is all that a call lacks, or 0. It counts only if a type then follows from the
+// operands, since `st.bulk` and its like could fit by chance.
+NVPTX_CONSTEXPR int only_missing_(const Syntax_ &syntax_, const Request_ &request_, const Binding_ &arguments_) {
+  for (const Slot_ *slot_ = syntax_.first_slot_; slot_ != syntax_.slots_; ++slot_) {
+    if (!slot_->place_)
+      continue;
+    Request_ longer_ = request_;
+    longer_.add_({slot_->choices_->text_, Order_::any_, 0}, nullptr);
+    Search_ search_ = {syntax_, longer_, Pass_::converting_, arguments_};
+    if (search_.run_() && search_.found_.open_ % (1 << first_length_))
+      return slot_->place_;
+  }
+  return 0;
+}
+
+template <class Block_, auto... M_, class... T_> NVPTX_CONSTEXPR Fault_ explain_(List_<T_...>) {
+  const int rank_ = variant_<Call_<Block_, List_<T_...>, M_...>>.rank_;
+  const Blocks_<typename Block_::Mnemonic_, M_...> all_ = {};
+  Search_ search_ = {tables_<Block_>.syntax_, request_<M_...>, Pass_::explaining_, binding_<Asked_<M_...>, T_...>};
+  const bool is_found_ = search_.run_();
+  if (search_.fault_.stage_ <= Stage_::type_)
+    if (int place_ = only_missing_(search_.syntax_, search_.request_, binding_<Asked_<M_...>, T_...>))
+      return {Stage_::one_missing_, 0, search_.fault_.stage_ == Stage_::missing_ ? search_.fault_.place_ : place_};
+  // A block has nothing to explain if another one comes closer to taking the call.
+  if (rank_ && takers_<List_<T_...>, M_...>(rank_ - 1, all_))
+    return {};
+  return is_found_ && takers_<List_<T_...>, M_...>(rank_, all_) > 1 ? Fault_{Stage_::open_slot_} : search_.fault_;
+}
+template <class Block_, class Arguments_, auto... M_>
+inline constexpr Fault_ fault_ = explain_<Block_, M_...>(Arguments_());
+
+template <int N_> NVPTX_CONSTEXPR int furthest_(const Fault_ (&faults_)[N_]) {
+  int best_ = 0;
+  for (int i_ = 1; i_ < N_; ++i_)
+    best_ = faults_[i_].is_beyond_(faults_[best_]) ? i_ : best_;
+  return best_;
+}
+
+// A block's `describe_` fails with the message for a fault when it is given this in place of a `Syntax_`.
+template <class Call_, int Place_, int Function_, bool LacksSuffix_> struct Explainer_ : Syntax_ {
+  enum { wrong_place_ = Place_, wrong_function_ = Function_, lacks_suffix_ = LacksSuffix_ };
+};
+
+// Compilers show the modifier beside the message.
+template <modifier Modifier_> NVPTX_FUNCTION void left_over_() {
+  NVPTX_FAIL_IF(Modifier_().text_,
+                "no variant of the instruction has this modifier beside the others; nvgen show lists the variants")
+}
+
+template <class Arguments_, auto... M_, class... Each_> NVPTX_FUNCTION void report_(List_<Each_...>) {
+  using Block_ = Nth_<furthest_({fault_<Each_, Arguments_, M_...>...}), Each_...>;
+  constexpr Fault_ worst_ = fault_<Block_, Arguments_, M_...>;
+  NVPTX_FAIL_IF(worst_.stage_ == Stage_::open_slot_ || (worst_.stage_ == Stage_::type_ && !worst_.place_),
+                "the operands do not show every type and size of the opcode: name them, or the result with mod::as<T>")
+  NVPTX_FAIL_IF(worst_.stage_ == Stage_::immediate_count_,
+                "the call has more immediates than the instruction takes with these modifiers")
+  // The search sees every header, arrays whole, and nothing as const. So it may find what no function could take.
+  [[maybe_unused]] constexpr bool has_variable_ = variant_<Call_<Block_, Arguments_, M_...>>.has_variable_;
+  NVPTX_FAIL_IF(worst_.stage_ == Stage_::none_ && has_variable_,
+                "an operand that the instruction writes must be a variable that is not const")
+  NVPTX_FAIL_IF(worst_.stage_ == Stage_::none_ && !has_variable_,
+                "the header with this variant must come before the call, and a single register takes no array")
+  if constexpr (worst_.stage_ == Stage_::left_over_)
+    left_over_<worst_.modifier_>();
+  else
+    (void)&Block_::template describe_<Explainer_<Call_<Block_, Arguments_, M_...>, worst_.place_, worst_.function_,
+                                                 worst_.stage_ == Stage_::suffix_>>;
+}
+
+} // namespace nvptx::detail
 
 // Once for each mnemonic: its query, and the function for the calls with a mistake. If its name is shared with a
 // function of the flat headers, that one takes the calls without modifiers.
@@ -1774,105 +1942,13 @@ using namespace detail;
   struct Mnemonic;                                                                                                     \
   }                                                                                                                    \
   namespace has {                                                                                                      \
-  template <auto... M_>                                                                                                \
-  inline constexpr bool function =                                                                                     \
-      is_available_in_(typename Chain_<Modifiers_<M_...>, Mnemonic>::type_(), Modifiers_<M_...>::request_);            \
+  template <auto... M_> inline constexpr bool function = has_<M_...>(Blocks_<Mnemonic, M_...>());                      \
   }                                                                                                                    \
   template <auto... M_, class... T_>                                                                                   \
   NVPTX_FUNCTION typename If_<sizeof...(M_) || !is_shared, Mistaken_>::type_ function(const T_ &...) {                 \
-    Mistake_<Mnemonic, Modifiers_<M_...>, T_...>::report_();                                                           \
+    report_<List_<T_...>, M_...>(Blocks_<Mnemonic, M_...>());                                                          \
     return {};                                                                                                         \
   }
-
-#define NVPTX_MAY(key) (NVPTX_HAS_##key || (NVPTX_ARCH && !NVPTX_REFUSES))
-
-// The text of a statement has the opcode between two parts. nvcc takes the opcode as the last operand, with this
-// number. Clang takes the whole text as a constant.
-#if defined(__NVCC__) || defined(__CUDACC_RTC__)
-#define NVPTX_TEXT(before, number, after) before "%" #number after
-#define NVPTX_OPCODE "C"(Opcode_::text_)
-#else
-#define NVPTX_TEXT(before, number, after) (Joined_(before, Opcode_::text_, after))
-#define NVPTX_OPCODE "n"(0)
-#pragma push_macro("data")
-#pragma push_macro("size")
-#undef data
-#undef size
-namespace nvptx::detail {
-template <int Before_, int Opcode_, int After_> struct Joined_ {
-  char text_[Before_ + Opcode_ + After_] = {};
-  int size_ = 0;
-  NVPTX_CONSTEXPR Joined_(const char (&before_)[Before_], const char (&opcode_)[Opcode_],
-                          const char (&after_)[After_]) {
-    const char *const parts_[] = {before_, opcode_, after_};
-    for (const char *part_ : parts_)
-      while (*part_)
-        text_[size_++] = *part_++;
-  }
-  NVPTX_CONSTEXPR const char *data() const { return text_; }
-  NVPTX_CONSTEXPR int size() const { return size_; }
-};
-} // namespace nvptx::detail
-#pragma pop_macro("data")
-#pragma pop_macro("size")
-#endif
-
-// Fails with the sentence for a call that no function takes.
-namespace nvptx::detail {
-
-// The passes for the device report a mistake, and so does the pass for the host that an editor runs.
-#if NVPTX_ARCH || !defined(__NVCC__)
-#define NVPTX_EXPLAINS 1
-#else
-#define NVPTX_EXPLAINS 0
-#endif
-
-// Clang would print the condition before the message.
-#if defined(__NVCC__) || defined(__CUDACC_RTC__)
-#define NVPTX_FAIL_IF(is_wrong, message) static_assert(!(is_wrong), message);
-#else
-#define NVPTX_FAIL_IF(is_wrong, message)                                                                               \
-  if constexpr (is_wrong)                                                                                              \
-    static_assert(false, message);
-#endif
-
-// The words of a family's `explain_` and `refuse_`.
-#define NVPTX_MESSAGE(part, message) NVPTX_FAIL_IF(Mistake_::is_in_(#part), message)
-#define NVPTX_PARAMETERS(function, message) NVPTX_FAIL_IF(Mistake_::fault_.function_ == function, message)
-#ifdef NVPTX_EARLY_ERRORS
-#define NVPTX_REFUSE_WITHOUT(key) NVPTX_FAIL_IF(Call_::needs_(#key), "this call " NVPTX_WHY_##key)
-#else
-#define NVPTX_REFUSE_WITHOUT(key)                                                                                      \
-  if constexpr (Call_::needs_(#key))                                                                                   \
-    nvptx_require_##key<Call_::argument_count_>();
-#endif
-
-// Compilers show the modifier beside the message.
-template <modifier Modifier_> NVPTX_FUNCTION void left_over_() {
-  NVPTX_FAIL_IF(Modifier_().text_,
-                "no variant of the instruction has this modifier beside the others; nvgen show lists the variants")
-}
-
-template <class Mnemonic_, class Given_, class... T_> struct Mistake_ {
-  using Families_ = typename Chain_<Given_, Mnemonic_>::type_;
-  static constexpr Fault_ fault_ = search_<Fault_, Given_, T_...>(Families_());
-  static NVPTX_CONSTEXPR bool is_in_(const char *part_) { return word_(part_) == word_(fault_.part_); }
-
-  static NVPTX_FUNCTION void report_() {
-#if NVPTX_EXPLAINS
-    NVPTX_MESSAGE(
-        types_, "the operands do not show every type and size of the opcode: name them, or the result with mod::as<T>")
-    NVPTX_MESSAGE(immediates_, "the call has more immediates than the instruction takes with these modifiers")
-    NVPTX_MESSAGE(variables_, "an operand that the instruction writes must be a variable that is not const")
-    if constexpr (fault_.stage_ == Stage_::left_over_)
-      left_over_<fault_.modifier_>();
-    else
-      FamilyAt_<fault_.block_, Families_>::template explain_<Mistake_>();
-#endif
-  }
-};
-
-} // namespace nvptx::detail
 
 #endif
 #endif

@@ -28,7 +28,7 @@ fn with_tools() -> Command {
 }
 
 /// A family with more common variants than this is sampled.
-const SMALL_FAMILY: usize = 60;
+const SMALL_FAMILY: usize = 120;
 
 /// The flags for runs that together try each small family whole, and a few instructions of each table of the others.
 fn selections(name: &str) -> Vec<Option<String>> {
@@ -38,7 +38,7 @@ fn selections(name: &str) -> Vec<Option<String>> {
     let (small, large): (Vec<_>, Vec<_>) =
         DATABASE.families.iter().partition(|family| family.instructions.len() <= SMALL_FAMILY);
     let instructions = large.iter().flat_map(|family| &family.instructions);
-    let drawn = sample_each(instructions, 4, |instruction| table_of(instruction));
+    let drawn = sample_each(instructions, 8, |instruction| table_of(instruction));
     let source = scratch(name).join("sample.c");
     fs::write(&source, drawn.iter().filter_map(|instruction| instruction.c_name()).join("\n")).unwrap();
     let families = small.iter().map(|family| &family.name).join(",");

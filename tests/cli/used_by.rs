@@ -47,6 +47,19 @@ fn a_cut_has_all_types_and_target_macros() {
 }
 
 #[test]
+fn a_cut_has_the_calls_whose_required_modifiers_are_named() {
+    let header = |source: &str| {
+        let sandbox = Sandbox::with(&[("a.cu", source)]);
+        sandbox.run("headers --family tma --used-by a.cu --out out");
+        std::fs::read_to_string(sandbox.path("out/nvptx/tma.hpp")).unwrap()
+    };
+    let [plain, tensor, hinted] =
+        ["cp async bulk", "cp async bulk tensor", "cp async bulk tensor L2_cache_hint"].map(header);
+    assert!(!plain.contains("cp(") && tensor.contains("cp("));
+    assert!(!tensor.contains("L2::cache_hint") && hinted.contains("L2::cache_hint"));
+}
+
+#[test]
 fn a_carry_chain_alone_brings_its_header() {
     let sandbox = Sandbox::with(&[("a.cu", "nvptx::mad_chain(x, y, z);")]);
     sandbox.run("headers --used-by a.cu --out out");

@@ -10,9 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::breaking::narrows;
 use super::change::{Aspect, Change, Difference, Entry};
 use super::compare::Comparable as _;
-use super::expand::both;
-use crate::Result;
 use crate::model::{Database, GenericFunction, Instance, Instruction, Rule, Status, Targets, Text, Typing};
+use crate::parallel;
 
 /// One way to call a generic Rust function.
 struct GenericCall {
@@ -23,8 +22,9 @@ struct GenericCall {
 }
 
 /// The generic calls of the old side that the new side refuses.
-pub fn lost_generic_calls(pair: &[Database; 2]) -> Result<Vec<Change>> {
-    let [old, new] = both(pair, |side| Ok(generic_calls(side)))?;
+pub fn lost_generic_calls(pair: &[Database; 2]) -> Vec<Change> {
+    let calls: Vec<_> = parallel::map(pair, generic_calls);
+    let (old, new) = (&calls[0], &calls[1]);
     let by_text: FxHashMap<_, _> = new.iter().map(|call| (&call.text, call)).collect();
     let by_instruction: FxHashMap<_, _> = new.iter().rev().map(|call| (&call.instruction.name, call)).collect();
     let compare = |old: &GenericCall| {
@@ -38,7 +38,7 @@ pub fn lost_generic_calls(pair: &[Database; 2]) -> Result<Vec<Change>> {
         };
         Some(broken(old.instruction.entry(), Aspect::Signature, old.text.clone(), new))
     };
-    Ok(old.iter().filter_map(compare).collect())
+    old.iter().filter_map(compare).collect()
 }
 
 fn generic_calls(database: &Database) -> Vec<GenericCall> {

@@ -38,7 +38,7 @@ pub fn changes(generator: &Generator, old: &str, new: Option<&str>) -> Result<(V
     let mut changes = of_shared_tables(&pairs[0]);
     for pair in &*pairs {
         changes.extend(of_families(pair, &sources.replaced_instructions(pair)?)?);
-        changes.extend(unreported(&changes, derived::lost_generic_calls(pair)?));
+        changes.extend(unreported(&changes, derived::lost_generic_calls(pair)));
         changes.extend(unreported(&changes, derived::lost_opcodes(pair)));
     }
     let lose_requirement = |pairs: &[[Database; 2]]| unreported(&changes, derived::lost_requirements(pairs));

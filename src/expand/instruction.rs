@@ -1,6 +1,5 @@
 //! Expands an `[[instruction]]` table into instructions, with the intrinsics and builtins that reach them.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use super::builtin::BuiltinPattern;
@@ -31,8 +30,6 @@ pub struct InstructionPattern<'a> {
     location: Location,
     /// The opcode, split before each dot.
     pub segments: Vec<Pattern<'a>>,
-    /// Each segment's text in the name and in the opcode.
-    spelt_segments: Vec<Memo<Rc<[String; 2]>>>,
     pub name: Pattern<'a>,
     pub suffix: Pattern<'a>,
     doc: Pattern<'a>,
@@ -55,13 +52,15 @@ impl<'a> InstructionPattern<'a> {
         let statement = PtxParts::split(&table.ptx);
         let signature = SignaturePattern::new(scope, table, &statement, validity.guard_axis());
         let doc = Pattern::new(scope, &table.doc);
-        let segments: Vec<_> = statement.segments().iter().map(|text| Pattern::part(scope, text, &table.ptx)).collect();
         Self {
             grid: scope.grid,
             family: &scope.definitions.family,
             words: &scope.shared().words,
-            spelt_segments: segments.iter().map(|segment| Memo::new(segment.mask())).collect(),
-            segments,
+            segments: statement
+                .segments()
+                .into_iter()
+                .map(|segment| Pattern::part(scope, segment, &table.ptx))
+                .collect(),
             name: Pattern::new(scope, &table.name),
             suffix: Pattern::new(scope, &table.suffix),
             docs: Memo::new(doc.mask() | validity.guard_axis().map_or(0, |axis| axis.mask)),
@@ -150,22 +149,20 @@ impl<'a> InstructionPattern<'a> {
         })
     }
 
+    pub fn opcode(&self, variant: Variant) -> Result<Text, Diagnostic> {
+        let mut opcode = String::with_capacity(128);
+        for segment in &self.segments {
+            opcode += &segment.text(variant)?;
+        }
+        names::opcode(&opcode).map_err(|diagnostic| self.segments[0].blame(variant, diagnostic))
+    }
+
     /// The opcode and the name.
     pub fn spelling(&self, variant: Variant) -> Result<(Text, Text), Diagnostic> {
-        let [mut opcode, mut name] = [(); 2].map(|()| String::with_capacity(128));
-        for (segment, memo) in self.segments.iter().zip(&self.spelt_segments) {
-            let spell = |text: String| Rc::new([names::of_opcode(&text, None), text]);
-            let [in_name, in_opcode] = &*memo.get(variant, || segment.fill(variant).map(spell))?;
-            name += in_name;
-            opcode += in_opcode;
-        }
-        let opcode = names::opcode(&opcode).map_err(|diagnostic| self.segments[0].blame(variant, diagnostic))?;
-        if let Some(suffix) = self.suffix.optional(variant, |suffix| Ok(suffix.trim_start_matches('_').to_owned()))? {
-            name.extend(["_", &suffix]);
-        }
-        if let Some(stated) = self.name.optional(variant, |name| names::identifier("instruction", name))? {
-            name.replace_range(.., &stated);
-        }
+        let opcode = self.opcode(variant)?;
+        let stated = self.name.optional(variant, |name| names::identifier("instruction", name))?;
+        let suffix = self.suffix.optional(variant, |suffix| Ok(suffix.trim_start_matches('_').to_owned()))?;
+        let mut name = stated.map_or_else(|| names::of_opcode(&opcode, suffix.as_deref()), |stated| stated.to_string());
         if self.signature.has_guard(variant) {
             name.extend(["_", GUARD_SUFFIX]);
         }

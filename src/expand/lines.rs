@@ -8,7 +8,6 @@ use std::sync::Arc;
 
 use itertools::Itertools as _;
 use rustc_hash::FxHashMap;
-use strum::VariantArray as _;
 
 use super::grid::{Grid, Mask, Product};
 use super::instruction::InstructionPattern;
@@ -293,7 +292,7 @@ impl Operands<'_, '_> {
             self.pattern.signature.operands.iter().filter(|written| written.case.clause.holds(first) == Ok(true));
         let Some(written) = present.find(|written| written.get(first).is_ok_and(|found| found.name == operand.name))
         else {
-            return Ok([0, 1, 2].map(|kind| Fact::Fixed(fact(FactKind::VARIANTS[kind], operand).into())));
+            return Ok(FactKind::ALL.map(|kind| Fact::Fixed(fact(kind, operand).into())));
         };
         let mask = written.case.text_mask();
         let outcomes = self.part.outcomes(mask, |variant| written.get(variant))?;
@@ -305,7 +304,7 @@ impl Operands<'_, '_> {
         }))?;
 
         let mut facts = Vec::new();
-        for &kind in FactKind::VARIANTS {
+        for kind in FactKind::ALL {
             let Some(axis) = outcomes.only_axis(|operand| fact(kind, operand))? else {
                 facts.push(self.fixed(kind, operand, mask, is_output));
                 continue;

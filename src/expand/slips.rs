@@ -1,12 +1,12 @@
 //! Finds effects that an instruction's own text shows to be missing. Compilers would merge, move or drop its calls.
 
 use crate::error::{Diagnostic, Result};
-use crate::model::{Effect, Role, Signature, Words};
+use crate::model::{Effect, Signature, Words};
 
 pub fn check_signature(signature: &Signature, words: &Words) -> Result<(), Diagnostic> {
     let Signature { outputs, inputs, prefix, syntax, effects, .. } = signature;
     let text = [&**prefix, syntax].concat();
-    let has_results = !outputs.is_empty() || inputs.iter().any(|input| input.role == Role::Updated);
+    let has_results = signature.results().next().is_some();
     let accesses = effects.accesses_memory();
     let in_brackets = text.split('[').skip(1).filter_map(|rest| rest.strip_prefix('<')?.split('>').next());
     let addresses: Vec<_> = in_brackets.collect();

@@ -66,7 +66,7 @@ impl Spelling {
 /// An operand's type, length and window, in the order of [`FactKind`].
 pub type OperandFacts = [Fact; 3];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::VariantArray)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FactKind {
     Type,
     Length,
@@ -75,6 +75,8 @@ pub enum FactKind {
 }
 
 impl FactKind {
+    pub const ALL: [Self; 3] = [Self::Type, Self::Length, Self::Window];
+
     /// The fact that a spelling gives by itself: `.v4` a length of 4, and `.shared::cta` the window `shared`.
     pub fn implied_by(self, spelling: &str) -> &str {
         let word = spelling.trim_start_matches('.');

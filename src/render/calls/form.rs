@@ -2,7 +2,7 @@
 
 use itertools::Itertools as _;
 
-use super::row::{KINDS, ModifierSlot, Row};
+use super::row::{ModifierSlot, Row};
 use super::statement::{Frame, run_time, suffix_of};
 use crate::model::{Allowed, Effect, Fact, FactKind, Line, Operand, Role, Text, Type, Words};
 use crate::names::GUARD_SUFFIX;
@@ -134,7 +134,7 @@ impl CallForm {
             CallOperand {
                 name: operand.name.clone(),
                 role: role(line, index, operand, guard == Some(index)),
-                facts: KINDS.map(|kind| match &line.operands[index][kind as usize] {
+                facts: FactKind::ALL.map(|kind| match &line.operands[index][kind as usize] {
                     Fact::Chosen(position) => Fact::Chosen(among(kind, *position)),
                     fixed => fixed.clone(),
                 }),

@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use itertools::Itertools as _;
 
+use crate::names;
+
 /// Names each distinct item after its `words`. Items with the same words are counted from the second on.
 pub fn named<T: Ord>(items: impl Iterator<Item = T>, words: impl Fn(&T) -> Vec<&str>) -> BTreeMap<T, String> {
     let mut counts = BTreeMap::new();
@@ -18,6 +20,5 @@ pub fn named<T: Ord>(items: impl Iterator<Item = T>, words: impl Fn(&T) -> Vec<&
 
 /// A C++ name that is not for users.
 pub fn identifier<'a>(words: impl IntoIterator<Item = &'a str>) -> String {
-    let name = words.into_iter().filter(|word| !word.is_empty()).join("_").replace("::", "_").replace(':', "_");
-    format!("{}{name}_", if name.starts_with(|c: char| c.is_ascii_digit()) { "_" } else { "" })
+    names::in_cpp(&(words.into_iter().filter(|word| !word.is_empty()).join("_") + "_"))
 }

@@ -4,8 +4,6 @@ use itertools::Itertools as _;
 
 use crate::model::{Fact, FactKind, Line, Position, Spelling, Text, Words};
 
-pub const KINDS: [FactKind; 3] = [FactKind::Type, FactKind::Length, FactKind::Window];
-
 #[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Choice {
     /// Empty for no modifier.
@@ -45,7 +43,7 @@ impl ModifierSlot {
         let gives = |kind: FactKind| line.operands.iter().any(|facts| facts[kind as usize] == Fact::Chosen(index));
         let choice = |spelling: &Spelling| Choice {
             words: spelling.modifiers().map(Text::from).collect(),
-            facts: KINDS.map(|kind| match gives(kind) {
+            facts: FactKind::ALL.map(|kind| match gives(kind) {
                 true => spelling.value.clone().or(Some(kind.implied_by(&spelling.text).into())),
                 false => (kind == FactKind::Type && has_types).then(|| "void".into()),
             }),
@@ -124,7 +122,7 @@ impl Row {
 
     fn only_difference(&self, other: &Self) -> Option<usize> {
         let pairs = || self.slots.iter().zip(&other.slots);
-        let purpose = |slot: &ModifierSlot| (slot.is_open, KINDS.map(|kind| slot.gives(kind)));
+        let purpose = |slot: &ModifierSlot| (slot.is_open, FactKind::ALL.map(|kind| slot.gives(kind)));
         let are_alike = self.need == other.need
             && self.slots.len() == other.slots.len()
             && pairs().all(|(own, other)| purpose(own) == purpose(other));

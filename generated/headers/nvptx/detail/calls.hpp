@@ -98,10 +98,9 @@ namespace detail {
 // The compiler compares words by a hash of their text, which is much cheaper than comparing letters.
 using Word_ = unsigned long long;
 NVPTX_CONSTEXPR Word_ with_letter_(Word_ hash_, char letter_) { return hash_ * 131 + letter_; }
-// This is the compiler's busiest loop, so it spares it the call of `with_letter_`.
 NVPTX_CONSTEXPR Word_ word_(const char *text_, Word_ hash_ = 0) {
   while (*text_)
-    hash_ = hash_ * 131 + *text_++;
+    hash_ = with_letter_(hash_, *text_++);
   return hash_;
 }
 // A set of words that may seem to have more than it has. It rules out most of the syntax at a glance.
